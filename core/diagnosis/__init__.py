@@ -1,0 +1,1 @@
+"""Why a model misses, and what to try next."""

@@ -1,0 +1,1 @@
+"""R's formula language: parsed, expanded and evaluated, never run as code."""

@@ -1,0 +1,88 @@
+"""What a piece of work may use, how it reports progress and how it is cancelled."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Submit = Callable[[Callable[[Any], Any], Any], "Future[Any]"]
+
+MOST_DEFAULT_THREADS = 4  # lab servers are shared
+
+
+class Cancelled(Exception):
+    """The user stopped the job."""
+
+
+def default_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MOST_DEFAULT_THREADS)
+
+
+@dataclass(frozen=True)
+class Job:
+    threads: int = field(default_factory=default_threads)
+    memory: int | None = None  # bytes; None is whatever the machine and its cgroup allow
+    cluster: Submit | None = None  # runs block work elsewhere, `threads` blocks at a time
+    on_progress: Callable[[str, float | None], None] | None = None
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+
+_current: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+def current() -> Job:
+    return _current.get() or Job()
+
+
+@contextmanager
+def running(job: Job) -> Iterator[Job]:
+    token = _current.set(job)
+    try:
+        yield job
+    finally:
+        _current.reset(token)
+
+
+def checkpoint(label: str = "", done: float | None = None) -> None:
+    """Stop here if cancelled; with a label, also report progress (`done` runs from 0 to 1)."""
+    job = _current.get()
+    if job is None:
+        return
+    if job.cancel.is_set():
+        raise Cancelled
+    if label and job.on_progress:
+        job.on_progress(label, done)
+
+
+def each(work: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> Iterator[Result]:
+    """`work` on every item, in order, a few at a time. On a cluster, both must pickle."""
+    job = current()
+    if job.cluster is None and (job.threads == 1 or len(items) == 1):
+        for position, item in enumerate(items):
+            checkpoint(label, position / len(items))
+            yield work(item)
+        return
+    with ThreadPoolExecutor(job.threads) as pool:
+        submit = job.cluster or pool.submit
+        # One spare task keeps the threads busy; more would only hold finished blocks in memory.
+        pending = deque(submit(work, item) for item in items[: job.threads + 1])
+        try:
+            for position in range(len(items)):
+                checkpoint(label, position / len(items))
+                result = pending.popleft().result()
+                if (following := position + job.threads + 1) < len(items):
+                    pending.append(submit(work, items[following]))
+                yield result
+        finally:
+            for future in pending:
+                future.cancel()

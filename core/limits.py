@@ -1,0 +1,46 @@
+"""Sizes past which fitbench refuses, before it allocates. docs/files.md lists them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .jobs import current
+
+COLUMNS = 20_000
+CATEGORY_LEVELS = 50  # more than this is text, usable by name only
+COEFFICIENTS = 5_000
+TERMS = 5_000
+FORMULA_LENGTH = 100_000
+NESTING = 50
+DEGREE = 25
+
+
+def memory_budget() -> int:
+    """Bytes that this process may fill: the least of the machine, its cgroup, `ulimit -v` and `--memory`."""
+    import resource
+
+    bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), current().memory]
+    bounds.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    bounds += [int(text) for path in _cgroup_files() if (text := _read(path).strip()).isdigit()]
+    bounds += [int(line.split()[1]) * 1024 for line in _read(Path("/proc/meminfo")).splitlines() if "MemAvail" in line]
+    return min(bound for bound in bounds if bound is not None and bound > 0)
+
+
+def _cgroup_files() -> list[Path]:
+    """The memory limit of this process's cgroup and of each one above it, in either cgroup version."""
+    files = []
+    for line in _read(Path("/proc/self/cgroup")).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if controllers in ("", "memory"):
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            inside = Path(group.lstrip("/"))
+            files += [Path("/sys/fs/cgroup", controllers, folder, name) for folder in (inside, *inside.parents)]
+    return files
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""

@@ -1,0 +1,1 @@
+"""Encoding, fitting and measuring models."""

@@ -1,0 +1,1 @@
+"""Which rows play which part: the split, the folds and the cleaning recipe."""

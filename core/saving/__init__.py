@@ -1,0 +1,1 @@
+"""Everything that fitbench writes to disk."""

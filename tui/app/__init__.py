@@ -1,0 +1,1 @@
+"""The full-screen app: its state, its commands and the one controller."""

@@ -1,0 +1,1 @@
+"""The panes and dialogs that views are made of."""
