@@ -41,7 +41,7 @@ class Labels:
     def counts(self) -> dict[str, int]:
         """Rows for each level that has any."""
         tally = np.bincount(self.codes + 1, minlength=1)[1:]
-        return {self.levels[code]: int(tally[code]) for code in np.flatnonzero(tally)}
+        return {self.levels[code]: int(tally[code]) for code in np.flatnonzero(tally).tolist()}
 
 
 # Numbers are finite or NaN for missing. Dates are days since 1970-01-01, with the time of day as a fraction.
