@@ -1,1 +1,30 @@
-"""Advice from past purchases."""
+"""Advice from past purchases: association rules, similar items, and a check on held-out purchases."""
+
+from .advice import DEFAULT_TOP, Advice, Suggestion, recommend
+from .evaluation import Accuracy, Evaluation, evaluate
+from .layouts import baskets
+from .purchases import Baskets
+from .ranking import FEWEST_USERS
+from .rules import DEFAULT_CONFIDENCE, DEFAULT_SUPPORT, SORTS, Rule, Rules, Sort, find_rules
+from .search_limits import SupportTooLow
+
+__all__ = [
+    "DEFAULT_CONFIDENCE",
+    "DEFAULT_SUPPORT",
+    "DEFAULT_TOP",
+    "FEWEST_USERS",
+    "SORTS",
+    "Accuracy",
+    "Advice",
+    "Baskets",
+    "Evaluation",
+    "Rule",
+    "Rules",
+    "Sort",
+    "Suggestion",
+    "SupportTooLow",
+    "baskets",
+    "evaluate",
+    "find_rules",
+    "recommend",
+]
