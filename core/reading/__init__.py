@@ -1,1 +1,6 @@
-"""Files and DataFrames as sources of typed blocks."""
+"""Files and data frames as typed rows."""
+
+from .opening import first_rows, from_frame, open_source, sheet_names
+from .records import csv_cell
+
+__all__ = ["csv_cell", "first_rows", "from_frame", "open_source", "sheet_names"]
