@@ -7,9 +7,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -53,6 +54,16 @@ def running(job: Job) -> Iterator[Job]:
         _current.reset(token)
 
 
+def quietly() -> AbstractContextManager[Job]:
+    """For the inner steps of a loop that reports its own progress."""
+    return running(replace(current(), on_progress=None))
+
+
+def uncancellable() -> AbstractContextManager[Job]:
+    """For summing up work that may just have been cancelled."""
+    return running(replace(current(), on_progress=None, cancel=threading.Event()))
+
+
 def checkpoint(label: str = "", done: float | None = None) -> None:
     """Stop here if cancelled; with a label, also report progress (`done` runs from 0 to 1)."""
     job = _current.get()
@@ -64,6 +75,14 @@ def checkpoint(label: str = "", done: float | None = None) -> None:
         job.on_progress(label, done)
 
 
+@cache
+def _blas() -> Any:
+    """While blocks run side by side, BLAS must not start threads of its own in each."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def each(work: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> Iterator[Result]:
     """`work` on every item, in order, a few at a time. On a cluster, both must pickle."""
     job = current()
@@ -72,7 +91,7 @@ def each(work: Callable[[Item], Result], items: Sequence[Item], label: str = "")
             checkpoint(label, position / len(items))
             yield work(item)
         return
-    with ThreadPoolExecutor(job.threads) as pool:
+    with _blas().limit(limits=1), ThreadPoolExecutor(job.threads) as pool:
         submit = job.cluster or pool.submit
         # One spare task keeps the threads busy; more would only hold finished blocks in memory.
         pending = deque(submit(work, item) for item in items[: job.threads + 1])

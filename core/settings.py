@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from .errors import FitbenchError
+
 ColumnType = Literal["number", "binary", "category", "date", "text", "id"]
 
 
@@ -22,3 +24,126 @@ class Reading:
     keep_case: bool = False
     sheet: str | None = None  # a name, or a position from 1
     types: tuple[tuple[str, ColumnType], ...] = ()
+
+
+Sampler = Literal["r", "r-old", "hash"]
+SplitMethod = Literal["random", "stratified", "grouped", "in-order", "column"]
+
+
+@dataclass(frozen=True)
+class Split:
+    shares: tuple[float, float, float] = (70, 15, 15)
+    seed: int = 42
+    sampler: Sampler | None = None  # None until the number of rows settles it
+    method: SplitMethod = "random"
+    column: str | None = None  # the strata, the groups or the partition itself
+
+    @property
+    def shares_text(self) -> str:
+        return "/".join(f"{share:g}" for share in self.shares)
+
+    def __str__(self) -> str:
+        drawn = f"{self.shares_text}  seed {self.seed}"
+        return {
+            "random": f"{drawn}  {self.sampler or ''}".rstrip(),
+            "stratified": f"{drawn}  stratified by {self.column}",
+            "grouped": f"{drawn}  grouped by {self.column}",
+            "in-order": f"{self.shares_text}  in order",
+            "column": f"read from {self.column}",
+        }[self.method]
+
+
+def parse_shares(text: str) -> tuple[float, float, float]:
+    hint = "Give percentages for training/validation/test, such as 70/15/15 or 90/10."
+    try:
+        shares = [float(word.strip().removesuffix("%")) for word in text.split("/")]
+    except ValueError:
+        raise FitbenchError(f"The split {text!r} is not a list of numbers.", hint) from None
+    if len(shares) > 3 or not all(0 <= share <= 100 for share in shares) or abs(sum(shares) - 100) > 1e-9:
+        raise FitbenchError(f"The split {text} is not up to three shares that add up to 100.", hint)
+    if shares[0] == 0:
+        raise FitbenchError(f"The split {text} leaves no training rows.", hint)
+    train, validation, test = [*shares, 0.0, 0.0][:3]
+    return train, validation, test
+
+
+StepKind = Literal["edit", "exclude", "where", "derive", "fill", "baseline"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a cleaning recipe."""
+
+    kind: StepKind
+    column: str = ""
+    value: str = ""  # the new cell, the condition, the expression or the baseline level
+    row: int = 0  # counted from 1
+
+    def __str__(self) -> str:
+        return {
+            "edit": f"set {self.column} in row {self.row:,} to {self.value or 'missing'}",
+            "exclude": f"exclude row {self.row:,}",
+            "where": f"keep rows where {self.value}",
+            "derive": f"add {self.column} = {self.value}",
+            "fill": f"fill missing {self.column} from the training rows",
+            "baseline": f"make {self.value} the baseline of {self.column}",
+        }[self.kind]
+
+
+FamilyName = Literal["linear", "logistic"]
+Method = Literal["forward", "backward", "stepwise", "exhaustive"]
+Criterion = Literal["cp", "aic", "bic", "adj-r2", "p", "validation", "cv"]
+
+
+@dataclass(frozen=True)
+class Search:
+    """A variable selection among the terms of `candidates`, a formula."""
+
+    candidates: str
+    method: Method = "stepwise"
+    by: Criterion = "aic"
+    forced: tuple[str, ...] = ()
+    max_size: int | None = None
+    folds: int = 10
+
+    def __str__(self) -> str:
+        return f"{self.method} search by {self.by}"
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What to fit."""
+
+    formula: str
+    family: FamilyName | None = None  # None: as the response suggests
+    positive: str | None = None
+    weights: str | None = None
+    robust: bool = False
+    threshold: float | None = None  # wins over the miss cost's
+    miss_cost: float | None = None
+    chosen_by: Search | None = None
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise FitbenchError(f"The threshold {self.threshold:g} is not a probability.", "Give 0 to 1.")
+        if self.miss_cost is not None and not 0 < self.miss_cost < 1e12:
+            message = f"A miss cannot cost {self.miss_cost:g} false alarms."
+            raise FitbenchError(message, "Give a number above 0, such as 10.")
+
+    @property
+    def cutoff(self) -> float:
+        if self.threshold is not None:
+            return self.threshold
+        return 1 / (1 + (self.miss_cost or 1))
+
+
+@dataclass(frozen=True)
+class Folding:
+    """A cross-validation. No folds means leave-one-out."""
+
+    folds: int = 10
+    repeats: int = 1
+
+    def __str__(self) -> str:
+        name = f"{self.folds}-fold" if self.folds else "leave-one-out"
+        return f"{name} x {self.repeats}" if self.repeats > 1 else name

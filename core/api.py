@@ -1,0 +1,151 @@
+"""The Python interface: the commands' work, on a path or a DataFrame. docs/python.md describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .diagnosis.findings import all_notes
+from .models.crossval import CrossValidation
+from .models.evidence import model_of
+from .models.fit import Fit, fit_model, refit_on_all_rows
+from .models.model import Model, predict
+from .notes import Note
+from .reading import from_frame, open_source
+from .rows.browse import Table
+from .rows.dataset import Dataset
+from .rows.describe import Description
+from .rows.describe import describe as describe_table
+from .rows.prepare import prepare
+from .saving import model_file, scores
+from .saving.files import identified
+from .selection import search as selection
+from .settings import Criterion, FamilyName, Folding, Method, Reading, Sampler, Search, Spec, Split, Step, parse_shares
+from .table import Column, Source
+
+Data = str | Path | Sequence[str | Path] | pd.DataFrame
+
+
+def _source(data: Data, reading: Reading, like: Sequence[Column] = ()) -> Source:
+    if isinstance(data, pd.DataFrame):
+        return from_frame(data, reading, like=like)
+    return open_source([data] if isinstance(data, str | Path) else data, reading, like=like)
+
+
+def load(
+    data: Data,
+    *,
+    split: str | Split = "70/15/15",
+    seed: int = 42,
+    sampler: Sampler | None = None,
+    group: str | None = None,
+    where: str | None = None,
+    recipe: Sequence[Step] = (),
+    reading: Reading | None = None,
+) -> Dataset:
+    """Read and split a table once, for any number of fits."""
+    if isinstance(split, str):
+        split = Split(parse_shares(split), seed, sampler, "grouped" if group else "random", group)
+    reading = reading or Reading()
+    return prepare(_source(data, reading), reading, split, [*recipe, *([Step("where", value=where)] if where else [])])
+
+
+def _dataset(data: Data | Dataset, options: dict[str, Any]) -> Dataset:
+    if isinstance(data, Dataset) and options:
+        raise TypeError(f"{', '.join(options)}: pass these to load(), which made this dataset")
+    return data if isinstance(data, Dataset) else load(data, **options)
+
+
+def describe(data: Data | Dataset, *, training_only: bool = False, **options: Any) -> Description:
+    return describe_table(Table.of(_dataset(data, options)), training_only)
+
+
+def fit(
+    data: Data | Dataset,
+    formula: str,
+    *,
+    family: FamilyName | None = None,
+    positive: str | None = None,
+    weights: str | None = None,
+    robust: bool = False,
+    miss_cost: float | None = None,
+    test: bool = False,
+    **options: Any,
+) -> Fit:
+    """Fit on the training rows and measure on the validation rows; on the test rows too, with `test`."""
+    spec = Spec(formula, family, None if positive is None else str(positive), weights, robust, miss_cost=miss_cost)
+    return fit_model(_dataset(data, options), spec, test_open=test)
+
+
+def coefficients(fitted: Fit) -> pd.DataFrame:
+    return pd.DataFrame([asdict(row) for row in fitted.coefficients]).set_index("name")
+
+
+def notes_on(fitted: Fit) -> tuple[Note, ...]:
+    return all_notes(fitted)
+
+
+def cross_validate(fitted: Fit, folds: int = 10, repeats: int = 1) -> CrossValidation:
+    """`folds=0` leaves one row out at a time."""
+    return selection.cross_validate(fitted, Folding(folds, repeats))
+
+
+def select(
+    data: Data | Dataset,
+    formula: str,
+    *,
+    method: Method = "stepwise",
+    by: Criterion = "aic",
+    force: Sequence[str] = (),
+    max_size: int | None = None,
+    family: FamilyName | None = None,
+    positive: str | None = None,
+    weights: str | None = None,
+    **options: Any,
+) -> selection.Selection:
+    spec = Spec(formula, family, positive, weights)
+    return selection.select(_dataset(data, options), spec, Search(formula, method, by, tuple(force), max_size))
+
+
+def fit_chosen(dataset: Dataset, found: selection.Selection, *, test: bool = False) -> Fit:
+    """The chosen model. It remembers the search, which `cross_validate` then repeats in each fold."""
+    return fit_model(dataset, found.spec, test_open=test)
+
+
+def final_model(fitted: Fit) -> Model:
+    """The same model refitted on all rows, for scoring."""
+    return model_of(refit_on_all_rows(fitted), all_rows=True)
+
+
+def _model(model: Fit | Model) -> Model:
+    return model_of(model) if isinstance(model, Fit) else model
+
+
+def save_model(model: Fit | Model, path: str | Path, data: Sequence[str | Path] = ("-",)) -> None:
+    """`data` records the files that it came from, which `fitbench export` reads."""
+    model_file.save_model(_model(model), Path(path), identified(data))
+
+
+def load_model(path: str | Path) -> Model:
+    return model_file.load_model(Path(path))
+
+
+def score(model: Fit | Model, data: Data, *, reading: Reading | None = None) -> pd.DataFrame:
+    """One row for each row of `data`, with the columns that a score file appends."""
+    model = _model(model)
+    source = scores.checked(model, _source(data, scores.reading_for(model, reading or Reading()), model.columns))
+    frames = []
+    for piece in source.pieces:
+        block, kept = model.replayed.apply(piece.load(scores.needed(model, source)))
+        found = predict(model, block, kept)
+        remarks = np.full(len(block), "", dtype=object)
+        remarks[list(found.notes)] = list(found.notes.values())
+        columns = scores.score_columns(model, found, scores.has_residuals(model, source))
+        frames.append(pd.DataFrame({**columns, "note": remarks}, index=pd.Index(block.index + 1, name="row")))
+    result = pd.concat(frames)
+    return result.set_axis(data.index) if isinstance(data, pd.DataFrame) and len(data) == len(result) else result

@@ -1,0 +1,179 @@
+"""Notes on why a model misses. Each needs both a size that matters and a test that chance rarely passes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from ..models.evidence import Evidence, evidence
+from ..models.factor import triangle_of
+from ..models.fit import Fit
+from ..models.linear import Errors, f_tail
+from ..notes import Note, figure, listed, percent, ranked
+from ..table import Floats, date_label
+from .shape import curvature, fanning
+
+CHANCE = 1e-4  # of a false note of each kind
+LEAK = 0.995
+HIGH_VIF = 10
+
+
+def all_notes(fit: Fit) -> tuple[Note, ...]:
+    """The reader's, the fit's own and these findings, by effect."""
+    return ranked([*fit.notes, *findings(fit), *fit.dataset.source.notes])
+
+
+def findings(fit: Fit) -> list[Note]:
+    found = evidence(fit)
+    with np.errstate(all="ignore"):
+        leaks = list(_leaks(found))
+        notes = [*leaks, *_collinearity(fit), *_lopsided(fit)]
+        if leaks or fit.summary["df_residual"] < 3 or any(note.kind in ("exact", "separation") for note in fit.notes):
+            return notes  # the residuals are then too small to say anything
+        misses = list(_held_out_misses(found))
+        return [*notes, *(misses or _overfit(found)), *_deciding_rows(found), *curvature(found), *fanning(found)]
+
+
+def _beyond_chance(found: Evidence, among: int) -> float:
+    """The standardised residual that the largest of so many rarely reaches."""
+    return -float(special.stdtrit(found.fit.summary["df_residual"] - 1, CHANCE / among))
+
+
+def _cell(found: Evidence, name: str, value: float) -> str:
+    return date_label(value) if found.fit.dataset.columns[name].storage == "date" else figure(value)
+
+
+def _held_out_misses(found: Evidence) -> Iterator[Note]:
+    fit, tally = found.fit, found.fit.tallies.get("validation")
+    if not isinstance(tally, Errors) or tally.rows < 10:
+        return
+    losses = fit.family.losses(fit.design.observed(found.rows.block), fit.design.scale.to_own(found.fitted))
+    wild = np.flatnonzero(found.validation & (np.abs(found.standardised) > _beyond_chance(found, tally.rows)))
+    rows = wild[np.argsort(-losses[wild])[:3]]
+    rows = rows[losses[rows] >= 0.08 * tally.squared]
+    share = float(losses[rows].sum() / tally.squared)
+    if not share >= 0.25:
+        return
+    numbers = (found.rows.block.index[rows] + 1).tolist()
+    who = f"Row {numbers[0]} is" if len(rows) == 1 else f"Rows {listed(numbers)} are"
+    cells = {name: float(np.asarray(found.rows.block.values[name])[rows[0]]) for name in found.ranges}
+    excess = {
+        n: max(low - cells[n], cells[n] - high) / (high - low) for n, (low, high) in found.ranges.items() if high > low
+    }
+    name = max((name for name in excess if excess[name] > 0), key=excess.__getitem__, default=None)
+    whose = "its" if len(rows) == 1 else f"row {numbers[0]}'s"
+    why = f": {whose} {name}, {_cell(found, name, cells[name])}, is out of range" if name else ""
+    message = f"{who} {percent(share)} of the validation error{why}. Check {'it' if len(rows) == 1 else 'them'}."
+    yield Note("outlier", message, 0.4 + share / 2, numbers[0], name)
+
+
+def _deciding_rows(found: Evidence) -> Iterator[Note]:
+    fit, estimates, design = found.fit, found.fit.estimates, found.fit.design
+    rows, df = fit.rows["train"], fit.summary["df_residual"]
+    suspects = np.flatnonzero(found.train & (found.cooks * fit.problem.rank > 2))
+    for row in suspects[np.argsort(-found.cooks[suspects])[:2]].tolist() if len(estimates.kept) else ():
+        leverage, residual = found.leverage[row], found.standardised[row]
+        pull = estimates.root[1:] @ estimates.whitened(design, found.frame.take(slice(row, row + 1)))[0]
+        change = pull * np.sqrt(found.weights[row]) * found.pearson[row] / (1 - leverage)
+        shifts = np.abs(change) / (estimates.sigma * np.hypot.reduce(estimates.root[1:], axis=1))
+        place = int(shifts.argmax())
+        column = int(estimates.kept[place])
+        names = [
+            name for name in design.term_of[column].names if name in found.ranges and not design.columns[name].levels
+        ]
+        without_it = abs(residual) * np.sqrt((df - 1) / max(df - residual**2, 1e-9))
+        wild = design.family == "linear" and without_it > _beyond_chance(found, rows)
+        if shifts[place] > 2 and (wild or (names and leverage > max(0.5, 10 * fit.problem.rank / rows))):
+            number, slope = int(found.rows.block.index[row]) + 1, float(estimates.slopes[place])
+            cell = (
+                f" ({names[0]} {_cell(found, names[0], np.asarray(found.rows.block.values[names[0]])[row])})"
+                if names
+                else ""
+            )
+            message = (
+                f"Row {number}{cell} decides the slope of {design.names[column]}: {figure(slope, 3)} with it,"
+                f" {figure(slope - change[place], 3)} without. Check it."
+            )
+            yield Note(
+                "influence", message, 0.45 + min(float(shifts[place]), 20) / 100, number, next(iter(names), None)
+            )
+
+
+def _leaks(found: Evidence) -> Iterator[Note]:
+    fit, design = found.fit, found.fit.design
+    triangle, sample = fit.problem.factor.triangle, found.train & found.random
+    total = np.sum(triangle[:, -1] ** 2)
+    for term, places in zip(design.formula.terms, fit.term_places, strict=True):
+        if not places or fit.rows["train"] < 20 + 5 * len(places):
+            continue
+        explained = 1 - triangle_of(triangle[:, [*fit.estimates.kept[places], -1]])[-1, -1] ** 2 / total
+        values = found.frame.variables.get(term.text)
+        if 0.5 < explained < LEAK and values is not None and values.ndim == 1 and term.text not in design.levels:
+            # A leak stays one when the response is logged, though no longer a straight one.
+            ranks = _ranks(np.asarray(values[sample], float)), _ranks(found.frame.response[sample])
+            explained = max(explained, np.corrcoef(*ranks)[0, 1] ** 2)
+        if explained >= LEAK:
+            message = (
+                f"{term.label} alone explains {min(explained, 0.999):.1%} of {design.target.label}."
+                " Drop it if it is not known in advance."
+            )
+            yield Note("leak", message, 0.95, column=term.names[0], formula=design.formula.changed(drop=[term]))
+
+
+def _ranks(values: Floats) -> Floats:
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
+
+
+def _collinearity(fit: Fit) -> Iterator[Note]:
+    """Powers and interactions of a column are collinear with it by design, so they are not reported."""
+    terms, places = fit.design.formula.terms, fit.term_places
+    uses = Counter(name for term in terms for name in term.names)
+    plain = [t for t, term in enumerate(terms) if places[t] and all(uses[name] == 1 for name in term.names)]
+    if len(plain) < 2 or not fit.design.formula.intercept:
+        return
+    inflation = {t: fit.vifs[t] ** (1 / len(places[t])) for t in plain}
+    bar = HIGH_VIF * (fit.rows["train"] / max(fit.summary["df_residual"], 1)) ** 2  # few rows inflate it by chance
+    high = sorted((t for t in plain if inflation[t] > bar), key=lambda t: -inflation[t])
+    if not high:
+        return
+    root = fit.estimates.root[1:] / np.hypot.reduce(fit.estimates.root[1:], axis=1)[:, None]
+    ties = np.abs(root @ root[places[high[0]]].T).max(axis=1)
+    partners = sorted((t for t in range(len(terms)) if places[t]), key=lambda t: -ties[places[t]].max())
+    involved = [t for number, t in enumerate(partners) if number < 2 or ties[places[t]].max() > 0.5]
+    names = listed(terms[t].label for t in dict.fromkeys([*involved, *high]))
+    message = (
+        f"{names} move together (VIF {figure(inflation[high[0]], 3)}), so their slopes are unsteady. Try dropping one."
+    )
+    yield Note("collinear", message, 0.3, formula=fit.design.formula.changed(drop=[terms[high[0]]]))
+
+
+def _lopsided(fit: Fit) -> Iterator[Note]:
+    for variable in fit.design.formula.variables:
+        counts = fit.survey.level_counts.get(variable.text, Counter()).most_common()
+        if len(counts) > 1 and counts[0][1] >= 0.8 * fit.rows["train"] and counts[-1][1] <= 0.03 * fit.rows["train"]:
+            ends = [f"{percent(count / fit.rows['train'])} {level}" for level, count in (counts[0], counts[-1])]
+            message = f"{variable.label} is {ends[0]} and {ends[1]}. See the error for each level."
+            yield Note("lopsided", message, 0.25, column=variable.names[0])
+
+
+def _overfit(found: Evidence) -> Iterator[Note]:
+    fit = found.fit
+    if "validation" not in fit.tallies:
+        return
+    train, validation = (fit.tallies[name].error for name in ("train", "validation"))
+    linear = fit.design.family == "linear"
+    losses = found.pearson**2 if linear else fit.family.losses(found.frame.response, found.expected)
+    seen, new = losses[found.train & found.random], losses[found.validation & found.random]
+    if len(new) < 5 or not validation > 1.3 * train:
+        return
+    if linear:
+        sure = f_tail(new.mean() / seen.mean(), len(new), min(len(seen), int(fit.summary["df_residual"]))) < CHANCE / 10
+    else:
+        sure = new.mean() - seen.mean() > 3.5 * np.sqrt(new.var() / len(new) + seen.var() / len(seen))
+    if sure:
+        message = f"Validation {fit.family.error_name} is {validation / train:.1f} times training's. Try fewer terms."
+        yield Note("overfit", message, 0.55)

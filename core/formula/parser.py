@@ -1,0 +1,200 @@
+"""Text to tree, with R's precedence."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from .. import limits
+from ..errors import FitbenchError, Span
+from .tree import CONSTANTS, NAME, Call, Chain, Constant, Dot, Name, Node, Number, Prefix, Text
+
+_TOKEN = re.compile(
+    rf"""(?P<space>\s+)
+    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    |(?P<name>{NAME})
+    |(?P<quoted>`(?:[^`\\]|\\.)+`)
+    |(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’)
+    |(?P<operator>%in%|%%|\*\*|[<>=!]=|&&|\|\||[-+*/:^~(),<>=!&|])""",
+    re.VERBOSE | re.DOTALL,
+)
+_SYNONYMS = {"**": "^", "&&": "&", "||": "|"}
+_LEVELS = ("|", "&", "!", "< > <= >= == !=", "+ -", "* /", "%in% %%", ":", "sign", "^")
+_PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()}
+_HINTS = {
+    "=": "Write ~ between the response and its predictors, and == to compare.",
+    "~": "A formula has one ~, and a condition has none.",
+    ")": "It closes no bracket.",
+    ",": "Join terms with +.",
+    "and": "Write & for and.",
+    "or": "Write | for or.",
+}
+
+
+class Token(NamedTuple):
+    kind: str
+    value: str
+    span: Span
+
+
+@contextmanager
+def marking(text: str) -> Iterator[None]:
+    """Errors raised inside point into `text`."""
+    try:
+        yield
+    except FitbenchError as error:
+        if error.span and not error.text:
+            error.text = text
+        raise
+
+
+def parse_expression(text: str) -> Node:
+    with marking(text):
+        parser = _Parser(text)
+        node = parser.expression()
+        parser.finish()
+        return node
+
+
+def parse_formula(text: str) -> tuple[Node, Node]:
+    """The two sides of the `~`."""
+    example = "Write the response, a ~, then the predictors, as in y ~ x + z."
+    with marking(text):
+        parser = _Parser(text)
+        if parser.next.kind == "end" or parser.at("~"):
+            raise FitbenchError("The formula has no response.", example, parser.next.span)
+        left = parser.expression()
+        if parser.next.kind == "end":
+            raise FitbenchError("The formula has no ~.", example, parser.next.span)
+        if not parser.accept("~"):
+            raise parser.unexpected()
+        right = parser.expression()
+        parser.finish()
+        return left, right
+
+
+def _tokens(text: str) -> Iterator[Token]:
+    position = 0
+    while position < len(text):
+        found = _TOKEN.match(text, position)
+        if found is None:
+            stray, span = text[position], (position, position + 1)
+            if stray in "`\"'":
+                raise FitbenchError(f"This {stray} is never closed, or holds nothing.", f"Add a second {stray}.", span)
+            raise FitbenchError(f"A formula cannot hold {stray!r}.", "Put an unusual name in `backticks`.", span)
+        kind, value, position = found.lastgroup or "", found.group(), found.end()
+        if kind in ("quoted", "text"):
+            yield Token(kind, re.sub(r"\\([\\`\"'])", r"\1", value[1:-1]), found.span())
+        elif kind != "space":
+            yield Token(kind, _SYNONYMS.get(value, value), found.span())
+    yield Token("end", "", (len(text), len(text) + 1))
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        if len(text) > limits.FORMULA_LENGTH:
+            message = f"The formula is longer than the limit of {limits.FORMULA_LENGTH:,} characters."
+            raise FitbenchError(message, "A . stands for all the other columns.", (0, 1))
+        self.tokens = list(_tokens(text))
+        self.position = 0
+        self.depth = 0
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.position]
+
+    def take(self) -> Token:
+        self.position += 1
+        return self.tokens[self.position - 1]
+
+    def at(self, operator: str, ahead: int = 0) -> bool:
+        return self.tokens[self.position + ahead][:2] == ("operator", operator)
+
+    def accept(self, operator: str) -> bool:
+        found = self.at(operator)
+        self.position += found
+        return found
+
+    def finish(self) -> None:
+        if self.next.kind != "end":
+            raise self.unexpected()
+
+    def unexpected(self) -> FitbenchError:
+        kind, value, span = self.next
+        if kind == "end":
+            return FitbenchError("The formula ends too soon.", "Add a column, or remove the last operator.", span)
+        spaced = "Put an operator before it. A name with spaces, or a digit first, goes in `backticks`."
+        hint = _HINTS.get(value, "A column or a number belongs here." if kind == "operator" else spaced)
+        return FitbenchError(f"{value} is out of place.", hint, span)
+
+    def level(self) -> int:
+        """The precedence of the next token as a binary operator; -1 if it is none."""
+        return _PRECEDENCE.get(self.next.value, -1) if self.next.kind == "operator" and not self.at("!") else -1
+
+    def expression(self, lowest: int = 0) -> Node:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            message = f"The formula nests deeper than the limit of {limits.NESTING}."
+            raise FitbenchError(message, "Use fewer brackets.", self.next.span)
+        node, depth = self.operand(), self.depth
+        while (level := self.level()) >= lowest:
+            rest = []
+            while self.level() == level:
+                operator = self.take().value
+                rest.append((operator, self.expression(level if operator == "^" else level + 1)))
+            node = Chain((node.span[0], rest[-1][1].span[1]), node, tuple(rest))
+            self.depth += 1  # each chain wraps the last, so it deepens the tree as a bracket does
+        self.depth = depth - 1
+        return node
+
+    def operand(self) -> Node:
+        kind, value, span = self.next
+        if kind == "end" or (kind == "operator" and value not in ("(", "+", "-", "!")):
+            raise self.unexpected()
+        self.take()
+        if kind == "number":
+            if math.isinf(float(value)):
+                raise FitbenchError(f"{value} is too large a number.", "Use a smaller one.", span)
+            return Number(span, float(value))
+        if kind == "text":
+            return Text(span, value)
+        if kind == "operator":
+            return self.prefix(value, span)
+        if kind == "name" and self.at("("):
+            return self.call(value, span)
+        if kind == "name" and value in CONSTANTS:
+            return Constant(span, value)
+        return Dot(span) if (kind, value) == ("name", ".") else Name(span, value)
+
+    def prefix(self, operator: str, span: Span) -> Node:
+        if operator == "(":
+            inside = self.expression()
+            return Prefix((span[0], self.close(span)), operator, inside)
+        operand = self.expression(_PRECEDENCE["!" if operator == "!" else "sign"])
+        return Prefix((span[0], operand.span[1]), operator, operand)
+
+    def call(self, function: str, span: Span) -> Node:
+        opening = self.take().span
+        arguments: list[tuple[str | None, Node]] = []
+        while not self.at(")") and self.next.kind != "end":
+            keyword = None
+            if self.next.kind == "name" and self.at("=", ahead=1):
+                keyword = self.take().value
+                self.take()
+            argument = self.expression()
+            if keyword in ("raw", "center", "scale") and argument.text in ("T", "F"):  # elsewhere they are columns
+                argument = Constant(argument.span, "TRUE" if argument.text == "T" else "FALSE")
+            arguments.append((keyword, argument))
+            if not self.accept(","):
+                break
+        return Call((span[0], self.close(opening)), function, tuple(arguments))
+
+    def close(self, opening: Span) -> int:
+        if self.next.kind == "end":
+            raise FitbenchError("This bracket is never closed.", "Add a ).", opening)
+        if not self.at(")"):
+            raise self.unexpected()
+        return self.take().span[1]

@@ -1,0 +1,79 @@
+"""One new case, typed in by hand, and how its prediction moves along each input."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import FitbenchError, unknown_column
+from ..formula.tree import Name
+from ..formula.values import as_labels
+from ..rows.browse import Table
+from ..rows.recipe import parse_cell
+from ..rows.split import TRAIN
+from ..table import Block, Column, Labels, Values, date_label, in_level_order, number_label
+from .model import Model, Scores, predict
+
+Cell = float | str | None
+STEPS = 60
+
+
+@dataclass(frozen=True)
+class Field:
+    column: Column
+    typical: str  # the training median, or the commonest level
+    levels: tuple[str, ...]  # the choices, where there are few
+    span: tuple[float, float] | None
+
+
+def fields(model: Model, table: Table) -> tuple[Field, ...]:
+    train = table.kept & ((table.partition == TRAIN) | model.all_rows)
+    found = []
+    for column in model.inputs:
+        values, node = table.column(column.name)[train], Name((0, 0), column.name)
+        as_factor = any(f"factor({node.text}" in key for key in model.design.levels)
+        if isinstance(values, Labels) or column.levels or as_factor:
+            counts = as_labels(values, node).counts()
+            levels = model.design.levels.get(node.text) or tuple(in_level_order(counts))
+            found.append(Field(column, max(levels, key=lambda level: counts.get(level, 0), default=""), levels, None))
+        else:
+            known = values[~np.isnan(values)]
+            write = date_label if column.storage == "date" else number_label
+            typical = write(float(np.median(known))) if len(known) else ""
+            found.append(Field(column, typical, (), model.ranges.get(column.name)))
+    return tuple(found)
+
+
+def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, Cell]:
+    inputs = {column.name: column for column in model.inputs}
+    for name in typed.keys() - inputs.keys():
+        raise unknown_column(name, inputs)
+    if absent := [name for name in inputs if name not in typed]:
+        raise FitbenchError(f"The model also needs {', '.join(absent)}.", f"Add {absent[0]}=VALUE.")
+    levels = {name: model.design.levels.get(Name((0, 0), name).text, ()) for name in inputs}
+    return {name: parse_cell(typed[name], column, levels[name]) for name, column in inputs.items()}
+
+
+def predict_cases(model: Model, cases: Sequence[Mapping[str, Cell]]) -> Scores:
+    values = {column.name: _column(column, [case[column.name] for case in cases]) for column in model.inputs}
+    return predict(model, *model.replayed.apply(Block(np.arange(len(cases)), values)))
+
+
+def along(model: Model, case: Mapping[str, Cell], field: Field) -> tuple[list[Cell], Scores]:
+    """The case with one input moved over its levels, or over its range and out to the case's own value."""
+    name = field.column.name
+    stops: list[Cell] = [parse_cell(level, field.column, field.levels) for level in field.levels]
+    if field.span:
+        own = case[name]
+        ends = [*field.span, *([own] if isinstance(own, float) else [])]
+        stops = list(np.linspace(min(ends), max(ends), STEPS).tolist())
+    return stops, predict_cases(model, [{**case, name: stop} for stop in stops])
+
+
+def _column(column: Column, cells: Sequence[Cell]) -> Values:
+    if column.storage != "label":
+        return np.array([np.nan if cell is None else cell for cell in cells], dtype=float)
+    levels = list(dict.fromkeys(str(cell) for cell in cells if cell is not None))
+    return Labels(np.array([-1 if cell is None else levels.index(str(cell)) for cell in cells], np.int32), levels)

@@ -1,0 +1,196 @@
+"""Logistic regression, fitted by statsmodels on the centred, full-rank design, made orthonormal."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+from scipy.linalg import block_diag
+
+from ..errors import FitbenchError
+from ..jobs import checkpoint
+from ..notes import Note, listed
+from ..table import Flags, Floats
+from .estimates import Estimates, wald
+from .factor import Solution, inverse_of, triangle_of
+from .family import DropTest, Estimated, Problem
+from .folding import held_matrix
+from .ranking import Ranking, log_losses
+
+ITERATIONS = 25  # as in R
+WARM_UP_ROWS = 40_000
+LIKELIHOOD_RATIO_CELLS = 50_000_000  # rows x columns x terms; past this, drop tests are Wald's and need no refit
+_CHUNK = 8_192
+
+
+@dataclass(frozen=True, eq=False)
+class Maximum:
+    """Where the likelihood is highest, for the columns as they were given."""
+
+    parameters: Floats
+    deviance: float
+
+
+def maximise(x: Floats, y: Floats, weights: Floats | None, start: Floats | None = None) -> Maximum:
+    if not x.shape[1]:
+        return Maximum(np.empty(0), _deviance(x, y, weights, np.empty(0)))
+    if start is None and len(y) > 3 * WARM_UP_ROWS:
+        step = len(y) // WARM_UP_ROWS
+        trial = maximise(np.asfortranarray(x[::step]), y[::step], None if weights is None else weights[::step])
+        start = trial.parameters if np.abs(trial.parameters).max(initial=0) < 10 else None
+    cold = np.zeros(x.shape[1])
+    found = _newton(x, y, weights, cold if start is None else start)
+    # Newton's method can overshoot from a borrowed start, and then ends worse than it began.
+    if start is not None and not found.deviance <= _deviance(x, y, weights, start) * (1 + 1e-9):
+        return _newton(x, y, weights, cold)
+    return found
+
+
+def _newton(x: Floats, y: Floats, weights: Floats | None, start: Floats) -> Maximum:
+    from statsmodels.base.model import LikelihoodModel
+    from statsmodels.discrete.discrete_model import Logit
+    from statsmodels.genmod import families, generalized_linear_model
+
+    path = [start]
+
+    def watch(parameters: Floats) -> None:
+        checkpoint()
+        if np.isfinite(parameters).all():
+            path.append(parameters)
+
+    # Under separation the Hessian ends singular; the path so far is then the answer, as it is in R.
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        if weights is None:
+            model = Logit(y, x, check_rank=False, hasconst=False)
+        else:
+            model = generalized_linear_model.GLM(y, x, families.Binomial(), var_weights=weights, hasconst=False)
+        options = {"tol": 1e-5, "ridge_factor": 0, "skip_hessian": True, "full_output": False, "disp": False}
+        LikelihoodModel.fit(model, start, method="newton", maxiter=ITERATIONS, callback=watch, **options)
+    if len(path) <= ITERATIONS // 2:
+        return Maximum(path[-1], _deviance(x, y, weights, path[-1]))
+    ends = (Maximum(parameters, _deviance(x, y, weights, parameters)) for parameters in path[ITERATIONS // 2 :])
+    return min(ends, key=lambda end: end.deviance)
+
+
+def _deviance(x: Floats, y: Floats, weights: Floats | None, parameters: Floats) -> float:
+    losses = np.logaddexp(0, (1 - 2 * y) * (x @ parameters))
+    return 2 * float(losses.sum() if weights is None else weights @ losses)
+
+
+def orthonormal(matrix: Floats, solution: Solution, weight: float, intercept: bool) -> tuple[Floats, Floats]:
+    """Overwrite `[X y]` with a basis of `[1 X]`. Also gives the map from its parameters to (level, slopes)."""
+    turn, width = solution.inverse * math.sqrt(weight), len(solution.kept)
+    for start in range(0, len(matrix), _CHUNK):
+        rows = matrix[start : start + _CHUNK]
+        rows[:, 1 : width + 1] = (turn.T @ (rows[:, solution.kept] - solution.centre[:-1]).T).T
+    matrix[:, 0] = 1
+    skipped = 0 if intercept else 1
+    return matrix[:, skipped : width + 1], block_diag(np.ones((1, 1)), turn)[:, skipped:]
+
+
+class Logistic:
+    error_name = "log loss"
+
+    def estimate(self, problem: Problem) -> Estimated:
+        if problem.spec.robust:
+            raise FitbenchError("Robust errors are for linear models.", "Leave them off, or choose the linear family.")
+        solution, intercept = problem.solution, problem.design.formula.intercept
+        x, y, weights, back = _arrays(problem)
+        best = maximise(x, y, weights)
+        root, step = _curvature(x, y, weights, best.parameters)
+        centred = back @ best.parameters
+        full_root = np.pad(back @ root, ((0, 0), (0, 1 - intercept)))
+        estimates = Estimates(solution.kept, solution.centre[:-1], float(centred[0]), centred[1:], full_root, 1.0, None)
+        rate = float(problem.factor.mean[-1]) if intercept else 0.5
+        share = float(problem.factor.mean[-1])
+        null = -2 * problem.factor.weight * float(special.xlogy(share, rate) + special.xlogy(1 - share, 1 - rate))
+        summary = {
+            "deviance": best.deviance,
+            "null_deviance": null,
+            "df_residual": len(y) - problem.rank,
+            "df_null": len(y) - intercept,
+            "aic": best.deviance + 2 * problem.rank,
+            "bic": best.deviance + math.log(len(y)) * problem.rank,
+        }
+        # At a true maximum the next step is nil. Under separation it never shrinks, and points along the culprits.
+        moving = np.abs(x @ step) > 0.05
+        if not moving.any():
+            return Estimated(estimates, full_root, summary)
+        withheld = _diverging(problem, back @ step)
+        return Estimated(estimates, full_root, summary, withheld, (_separation(problem, withheld, moving),))
+
+    def drop_tests(self, problem: Problem, estimated: Estimated, terms: list[list[int]]) -> list[DropTest]:
+        estimates, skipped = estimated.estimates, 0 if problem.design.formula.intercept else 1
+        if problem.factor.rows * problem.rank * len(terms) > LIKELIHOOD_RATIO_CELLS:
+            name = "Wald"
+            statistics = [wald(estimates.slopes[places], estimated.root[1:][places]) for places in terms]
+            doubtful = [not estimated.withheld.isdisjoint(estimates.kept[places].tolist()) for places in terms]
+            statistics = list(np.where(doubtful, np.nan, statistics))
+        else:
+            name, statistics = "LR", []
+            x, y, weights, back = _arrays(problem)
+            columns = np.linalg.inv(back[skipped:])  # each original column, in the orthonormal basis
+            for places in terms:
+                others = np.linalg.qr(np.delete(columns, np.array(places, int) + 1 - skipped, axis=1))[0]
+                gain = maximise(x @ others, y, weights).deviance - estimated.summary["deviance"]
+                statistics.append(max(gain, 0) if places else np.nan)
+        tails = special.chdtrc([len(places) for places in terms], statistics)
+        return [DropTest(name, float(s), float(p)) for s, p in zip(statistics, tails, strict=True)]
+
+    def tally(self, observed: Floats, predicted: Floats) -> Ranking:
+        return Ranking(((predicted[observed == 1], predicted[observed == 0]),))
+
+    def losses(self, observed: Floats, predicted: Floats) -> Floats:
+        return log_losses(observed, predicted)
+
+    def error(self, mean_loss: float) -> float:
+        return max(mean_loss, 0)
+
+
+def _arrays(problem: Problem) -> tuple[Floats, Floats, Floats | None, Floats]:
+    matrix, weights = held_matrix(problem.dataset, problem.design, problem.train, "A logistic fit", copies=3)
+    y = matrix[:, -1].copy()
+    x, back = orthonormal(matrix, problem.solution, problem.factor.weight, problem.design.formula.intercept)
+    return x, y, weights, back
+
+
+def _curvature(x: Floats, y: Floats, weights: Floats | None, parameters: Floats) -> tuple[Floats, Floats]:
+    """The root of the inverse information, and Newton's next step. QR keeps both sound when it is nearly singular."""
+    fitted = x @ parameters
+    high, low = special.expit(fitted), special.expit(-fitted)
+    each = 1.0 if weights is None else weights
+    roots = np.sqrt(each * np.maximum(high * low, 1e-30))[:, None]
+    starts = range(0, len(x), _CHUNK)
+    root = inverse_of(triangle_of(np.vstack([triangle_of(x[s : s + _CHUNK] * roots[s : s + _CHUNK]) for s in starts])))
+    return root, root @ (root.T @ (x.T @ (each * np.where(y == 1, low, -high))))
+
+
+def _diverging(problem: Problem, step: Floats) -> frozenset[int]:
+    solution = problem.solution
+    spreads = np.hypot.reduce(solution.triangle[:, :-1], axis=0) / math.sqrt(problem.factor.weight)
+    moving = np.abs(step[1:]) * spreads > 1e-5
+    at_zero = step[0] - solution.centre[:-1][moving] @ step[1:][moving]
+    return frozenset([*solution.kept[moving].tolist(), *([-1] if abs(at_zero) > 1e-3 else [])])
+
+
+def _separation(problem: Problem, withheld: frozenset[int], perfect: Flags) -> Note:
+    design, columns = problem.design, sorted(withheld - {-1})
+    matrix = held_matrix(problem.dataset, design, problem.train, "A logistic fit")[0]
+    yes = matrix[:, -1] == 1
+    # When one column separates every row, all coefficients run off with it; name that column alone.
+    alone = [
+        c
+        for c in columns
+        if matrix[yes, c].min() > matrix[~yes, c].max() or matrix[yes, c].max() < matrix[~yes, c].min()
+    ]
+    terms = list(dict.fromkeys(design.term_of[column] for column in alone or columns))
+    extent = "Complete separation" if perfect.all() or alone else f"Partial separation in {int(perfect.sum()):,} rows"
+    message = (
+        f"{extent}: {listed(term.label for term in terms) or 'the model'} predicts the class perfectly, so the estimate"
+        " has no limit and its test is withheld. Drop the term, or merge its levels."
+    )
+    return Note("separation", message, 1.0, formula=design.formula.changed(drop=terms[:1]) if terms else None)

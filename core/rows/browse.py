@@ -1,0 +1,98 @@
+"""The rows that a user may look at: all of a held table or a sample of a streamed one, with the test set sealed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..table import Block, Flags, Indices, Labels, Values, in_level_order, join_values
+from .dataset import Dataset, Rows, join_rows, sampled
+from .split import Partition
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows are addressed by their place here, which is their row number only when nothing was sampled."""
+
+    dataset: Dataset
+    runs: tuple[Rows, ...]  # left in their blocks, which share memory with the source
+    sealed: frozenset[str] = frozenset()  # columns that are hidden in test rows
+
+    @staticmethod
+    def of(dataset: Dataset) -> Table:
+        share = dataset.shown_share
+
+        def shown(rows: Rows) -> Rows:
+            return rows if share >= 1 else rows.take(sampled(rows.block.index, share))
+
+        runs = tuple(dataset.map(shown, dataset.columns, "Sampling"))
+        return Table(dataset, runs if share >= 1 else (join_rows(runs),))
+
+    def sealing(self, response: Iterable[str]) -> Table:
+        return Table(self.dataset, self.runs, frozenset(self.dataset.recipe.relatives(response)))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def is_sample(self) -> bool:
+        return self.dataset.shown_share < 1
+
+    @property
+    def index(self) -> Indices:
+        return self.dataset.shown_index
+
+    @cached_property
+    def partition(self) -> Partition:
+        return np.concatenate([run.partition for run in self.runs])
+
+    @cached_property
+    def kept(self) -> Flags:
+        return np.concatenate([run.kept for run in self.runs])
+
+    @cached_property
+    def _starts(self) -> Indices:
+        return np.cumsum([0, *map(len, self.runs)])
+
+    def place_of(self, row: int) -> int:
+        """Where the row with this number is, or the next one if it was not sampled."""
+        return min(int(np.searchsorted(self.index, row - 1)), len(self) - 1)
+
+    def values(self, name: str, rows: Rows) -> Values:
+        """One column of some rows, missing wherever it is sealed."""
+        values = rows.block.values[name]
+        if name not in self.sealed:
+            return values
+        seen = rows.seen(test_open=False)
+        if isinstance(values, Labels):
+            return Labels(np.where(seen, values.codes, np.int32(-1)), values.levels)
+        return np.where(seen, values, np.nan)
+
+    def column(self, name: str) -> Values:
+        return join_values([self.values(name, run) for run in self.runs])
+
+    def row(self, place: int, names: Iterable[str]) -> Block:
+        run = int(np.searchsorted(self._starts, place, "right")) - 1
+        at, rows = slice(place - self._starts[run], place - self._starts[run] + 1), self.runs[run]
+        block = Block(rows.block.index[at], {name: rows.block.values[name][at] for name in names})
+        one = Rows(block, rows.partition[at], rows.kept[at], rows.marks[at])
+        return Block(block.index, {name: self.values(name, one) for name in block.values})
+
+
+def sort_order(values: Values, descending: bool) -> Indices:
+    """Stable, with missing and sealed values last either way."""
+    if isinstance(values, Labels):
+        ranks = values.positions({level: rank for rank, level in enumerate(in_level_order(values.levels))})
+        values = np.where(ranks < 0, np.nan, ranks)
+    return np.argsort(-values if descending else values, kind="stable")
+
+
+def matches(values: Values, text: str, number: float | None) -> Flags:
+    """Text cells that hold `text`, whatever its case; numbers that equal `number`."""
+    if isinstance(values, Labels):
+        wanted = text.casefold()
+        return np.asarray(values.positions({level: 1 for level in values.levels if wanted in level.casefold()}) == 1)
+    return np.zeros(len(values), dtype=bool) if number is None else np.isclose(values, number, rtol=1e-12, atol=0)

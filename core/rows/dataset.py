@@ -1,0 +1,141 @@
+"""A source with its split and its recipe. All work on rows goes through `Dataset.map`, held or streamed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..jobs import each
+from ..settings import Reading, Split
+from ..table import Block, Column, Flags, Indices, Part, Piece, Source, join_blocks
+from .recipe import Recipe
+from .samplers import row_hash
+from .split import TEST, TRAIN, UNUSED, VALIDATION, Partition
+
+Result = TypeVar("Result")
+SHOWN_WHEN_STREAMED = 100_000
+_SAMPLE_SEED = 2**40  # out of reach of a user's seed, so that a sample never lines up with a hashed split
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A cleaned block, with each row's part in the work."""
+
+    block: Block
+    partition: Partition
+    kept: Flags  # not filtered out or excluded
+    marks: NDArray[Any]  # these rows' share of whatever the caller passed to `map`
+
+    def __len__(self) -> int:
+        return len(self.block)
+
+    def within(self, role: int) -> Flags:
+        found: Flags = self.kept & (self.partition == role)
+        return found
+
+    def seen(self, test_open: bool) -> Flags:
+        """The rows whose response may be shown or used. The one rule that seals the test set."""
+        return np.ones(len(self), dtype=bool) if test_open else self.partition != TEST
+
+    def take(self, rows: Indices | Flags | slice) -> Rows:
+        return Rows(self.block.take(rows), self.partition[rows], self.kept[rows], self.marks[rows])
+
+
+def join_rows(runs: Iterable[Rows]) -> Rows:
+    parts = list(runs)
+    return Rows(
+        join_blocks([part.block for part in parts]),
+        np.concatenate([part.partition for part in parts]),
+        np.concatenate([part.kept for part in parts]),
+        np.concatenate([part.marks for part in parts]),
+    )
+
+
+def sampled(index: Indices, share: float) -> Flags:
+    """The same random share of the rows, whichever blocks they come in."""
+    return np.ones(len(index), dtype=bool) if share >= 1 else row_hash(_SAMPLE_SEED, index) < share
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    source: Source
+    reading: Reading
+    split: Split
+    partition: Partition
+    columns: dict[str, Column]  # after the recipe
+    recipe: Recipe
+
+    @property
+    def rows(self) -> int:
+        return len(self.partition)
+
+    @cached_property
+    def shown_share(self) -> float:
+        """How much of the table is browsed and charted: all of it, unless it is streamed."""
+        return 1.0 if self.source.held else min(1.0, SHOWN_WHEN_STREAMED / max(self.rows, 1))
+
+    @cached_property
+    def shown_index(self) -> Indices:
+        starts = range(0, self.rows, SHOWN_WHEN_STREAMED)
+        runs = (np.arange(start, min(start + SHOWN_WHEN_STREAMED, self.rows)) for start in starts)
+        return np.concatenate([run[sampled(run, self.shown_share)] for run in runs])
+
+    def map(
+        self, work: Callable[[Rows], Result], names: Iterable[str], label: str = "", marks: NDArray[Any] | None = None
+    ) -> Iterator[Result]:
+        """`work` on each block in order, with these columns. `marks` has a value for every row."""
+        marks = self.partition if marks is None else marks
+        ends = np.cumsum([piece.size for piece in self.source.pieces]).tolist()
+        runs = [slice(end - piece.size, end) for piece, end in zip(self.source.pieces, ends, strict=True)]
+        tasks = [(piece, self.partition[run], marks[run]) for piece, run in zip(self.source.pieces, runs, strict=True)]
+        return each(partial(_run, work, self.recipe, self.recipe.raw_names(names)), tasks, label)
+
+    def gather(self, names: Collection[str], wanted: Callable[[Rows], Flags], marks: Flags | None = None) -> Rows:
+        """The wanted rows, in memory."""
+        return join_rows(self.map(lambda rows: _subset(rows, wanted(rows)), names, "Sampling", marks))
+
+    def holding(self, rows: Rows) -> Dataset:
+        """Some gathered rows as a small dataset of their own, numbered afresh."""
+        columns = {name: column for name, column in self.columns.items() if name in rows.block.values}
+        piece = _Gathered(Block(np.arange(len(rows)), rows.block.values))
+        source = Source(tuple(columns.values()), (Part("sample", len(rows)),), (piece,), held=True)
+        return Dataset(source, self.reading, self.split, rows.partition, columns, Recipe())
+
+    def training_on(self, train: Flags, validate: Flags | None = None) -> Dataset:
+        """The same table with other rows to learn from. Its recipe is not learned again: see `relearned`."""
+        roles = np.where(train, TRAIN, UNUSED).astype(np.int8)
+        if validate is not None:
+            roles[validate] = VALIDATION
+        return replace(self, partition=roles)
+
+
+@dataclass(frozen=True, eq=False)
+class _Gathered:
+    block: Block
+
+    @property
+    def size(self) -> int:
+        return len(self.block)
+
+    def load(self, names: Collection[str]) -> Block:
+        return Block(self.block.index, {name: self.block.values[name] for name in names})
+
+    def records(self) -> list[bytes]:
+        raise TypeError("gathered rows are cleaned, so they have no records as typed")
+
+
+def _subset(rows: Rows, wanted: Flags) -> Rows:
+    return rows if wanted.all() else rows.take(wanted)
+
+
+def _run(
+    work: Callable[[Rows], Result], recipe: Recipe, names: set[str], task: tuple[Piece, Partition, NDArray[Any]]
+) -> Result:
+    piece, partition, marks = task
+    block, kept = recipe.apply(piece.load(names))
+    return work(Rows(block, partition, kept, marks))

@@ -1,0 +1,161 @@
+"""What each column holds. The figures cover every row, even when the table is streamed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+
+from ..formula.tree import Name
+from ..formula.values import as_labels
+from ..jobs import each
+from ..notes import Note
+from ..table import Column, Flags, Floats, Labels, Values, in_level_order
+from .browse import Table
+from .dataset import Rows
+from .split import TRAIN
+
+QUARTILES = np.array([0.25, 0.5, 0.75])
+CORRELATION_CELLS = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    column: Column
+    count: int
+    missing: int
+    mean: float
+    sd: float
+    quantiles: tuple[float, ...]  # minimum, the quartiles, maximum
+    levels: dict[str, int] | None
+    sample: Floats  # sorted numbers, thinned evenly to a few thousand, for histograms
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    rows: int
+    training_only: bool
+    columns: tuple[Profile, ...]
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Sums:
+    count: int
+    missing: int
+    levels: Counter[str]
+    mean: float = 0.0
+    spread: float = 0.0
+    low: float = np.inf
+    high: float = -np.inf
+
+    @staticmethod
+    def of(column: Column, values: Values) -> _Sums:
+        levels = Counter(as_labels(values, Name((0, 0), column.name)).counts() if column.levels else {})
+        known = values.codes[values.codes >= 0] if isinstance(values, Labels) else values[~np.isnan(values)]
+        if isinstance(values, Labels) or not len(known):
+            return _Sums(len(known), len(values) - len(known), levels)
+        with np.errstate(over="ignore", invalid="ignore"):
+            figures = known.mean(), known.var() * len(known), known.min(), known.max()
+        return _Sums(len(known), len(values) - len(known), levels, *map(float, figures))
+
+    def __add__(self, other: _Sums) -> _Sums:
+        count, gap = self.count + other.count, other.mean - self.mean
+        share = other.count / (count or 1)
+        spread = self.spread + other.spread + gap * gap * self.count * share
+        ends = min(self.low, other.low), max(self.high, other.high)
+        return _Sums(
+            count, self.missing + other.missing, self.levels + other.levels, self.mean + gap * share, spread, *ends
+        )
+
+
+def _wanted(sealed: frozenset[str], name: str, rows: Rows, training_only: bool) -> Values:
+    wanted = rows.within(TRAIN) if training_only else rows.kept & rows.seen(test_open=name not in sealed)
+    return rows.block.values[name] if wanted.all() else rows.block.values[name][wanted]
+
+
+def describe(table: Table, training_only: bool = False) -> Description:
+    dataset = table.dataset
+    columns = list(dataset.columns.values())
+
+    def ordered(column: Column) -> Floats:
+        runs = [
+            _wanted(table.sealed, column.name, run, training_only) for run in table.runs if column.storage != "label"
+        ]
+        numbers = np.sort(np.concatenate([np.empty(0), *(run for run in runs if not isinstance(run, Labels))]))
+        return numbers[: np.searchsorted(numbers, np.nan)]
+
+    def sketch(column: Column) -> tuple[Floats, Floats]:
+        """An even sample, and the quartiles or, of a sample, bounds that all but surely hold the true ones."""
+        numbers = ordered(column)
+        if not len(numbers):
+            return numbers, np.tile([-np.inf, np.inf], (3, 1))
+        reach = np.array([-3, 3]) / np.sqrt(len(numbers)) * table.is_sample
+        places = (QUARTILES[:, None] + reach) * (len(numbers) - 1)
+        bounds = np.interp(places, np.arange(len(numbers)), numbers, left=-np.inf, right=np.inf)
+        return numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), 5_000)).astype(np.intp)], bounds
+
+    sketches = [sketch(column) for column in columns] if table.is_sample else list(each(sketch, columns))
+    brackets = [bounds for _, bounds in sketches] if table.is_sample else None
+    work = partial(_block_sums, columns, table.sealed, training_only, brackets)
+    parts = list(dataset.map(work, dataset.columns, "Describing"))
+    profiles = []
+    for place, (column, (sample, bounds)) in enumerate(zip(columns, sketches, strict=True)):
+        sums = reduce(add, (part[1][place] for part in parts))
+        near = [part[2][place] for part in parts] if table.is_sample else None
+        profiles.append(_profile(column, sums, sample, bounds, near))
+    notes = dataset.source.notes + tuple(Note("unclear", c.problem, 0.5, column=c.name) for c in columns if c.problem)
+    return Description(sum(part[0] for part in parts), training_only, tuple(profiles), notes)
+
+
+Near = list[tuple[int, Floats]]  # for each quartile: how many values are up to its lower bound, and those between
+
+
+def _block_sums(
+    columns: list[Column], sealed: frozenset[str], training_only: bool, bounds: list[Floats] | None, rows: Rows
+) -> tuple[int, list[_Sums], list[Near]]:
+    sums, near = [], []
+    for place, column in enumerate(columns):
+        values = _wanted(sealed, column.name, rows, training_only)
+        sums.append(_Sums.of(column, values))
+        if bounds is not None:
+            x = np.empty(0) if isinstance(values, Labels) else values
+            near.append([(int((x <= a).sum()), x[(x > a) & (x < b)]) for a, b in bounds[place]])
+    return int((rows.within(TRAIN) if training_only else rows.kept).sum()), sums, near
+
+
+def _profile(column: Column, sums: _Sums, sample: Floats, bounds: Floats, near: list[Near] | None) -> Profile:
+    order = dict.fromkeys([*column.levels, *in_level_order(sums.levels)])
+    levels = {level: sums.levels[level] for level in order if sums.levels[level]} if column.levels else None
+    if column.storage == "label" or not sums.count:
+        return Profile(column, sums.count, sums.missing, np.nan, np.nan, (np.nan,) * 5, levels, sample)
+    quartiles = bounds[:, 0].tolist()
+    for number, place in enumerate(QUARTILES * (sums.count - 1) if near else ()):
+        found = [block[number] for block in near or ()]
+        below, between = sum(part[0] for part in found), np.sort(np.concatenate([part[1] for part in found]))
+        known = np.clip([bounds[number, 0], *between, bounds[number, 1]], sums.low, sums.high)
+        quartiles[number] = float(np.interp(place, np.arange(len(known)) + below - 1, known))
+    sd = float(np.sqrt(sums.spread / (sums.count - 1))) if sums.count > 1 else np.nan
+    return Profile(column, sums.count, sums.missing, sums.mean, sd, (sums.low, *quartiles, sums.high), levels, sample)
+
+
+def shown_rows(table: Table, training_only: bool) -> Flags:
+    return table.kept & (table.partition == TRAIN) if training_only else table.kept
+
+
+def correlations(table: Table, training_only: bool = False) -> tuple[list[str], Floats, int]:
+    """Pearson's r for each pair of numeric columns on the rows that have both; and how many rows were looked at."""
+    names = [column.name for column in table.dataset.columns.values() if column.storage != "label"]
+    rows = np.flatnonzero(shown_rows(table, training_only))
+    rows = rows[:: max(1, len(rows) * len(names) // CORRELATION_CELLS)]
+    x = np.array([table.column(name)[rows] for name in names], dtype=float).reshape(len(names), len(rows))
+    known = (~np.isnan(x)).astype(float)
+    with np.errstate(all="ignore"):
+        x = np.nan_to_num(x - (np.nansum(x, axis=1) / known.sum(axis=1))[:, None])
+        counts, sums = known @ known.T, x @ known.T
+        spreads = x**2 @ known.T - sums**2 / counts
+        spreads[spreads <= 1e-12 * (x**2 @ known.T)] = np.nan
+        return names, np.clip((x @ x.T - sums * sums.T / counts) / np.sqrt(spreads * spreads.T), -1, 1), len(rows)

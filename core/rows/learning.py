@@ -1,0 +1,70 @@
+"""Passes that learn from training rows, shared by recipes and models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..errors import FitbenchError
+from ..formula.bases import State
+from ..formula.evaluate import Learned, evaluate
+from ..formula.functions import Arguments, learn, learns
+from ..formula.tree import Call, Node
+from ..formula.values import as_numbers
+from ..notes import counted, listed
+from ..table import Flags, Floats, Indices
+from .dataset import Dataset, Rows
+
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class RowSet:
+    """How many rows, and the first few of their numbers."""
+
+    count: int = 0
+    first: tuple[int, ...] = ()
+
+    @staticmethod
+    def of(index: Indices, rows: Flags) -> RowSet:
+        found = index[rows]
+        return RowSet(len(found), tuple((found[:EXAMPLES] + 1).tolist()))
+
+    def __add__(self, other: RowSet) -> RowSet:
+        return RowSet(self.count + other.count, (self.first + other.first)[:EXAMPLES])
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+    def __str__(self) -> str:
+        return f"row{'s' * (self.count > 1)} {listed(self.first, EXAMPLES, self.count)}"
+
+
+def outside_domain(node: Node, rows: RowSet) -> FitbenchError:
+    message = f"{node.text} has no finite value in {counted(rows.count, 'row')}: {rows}."
+    hint = "Correct or filter those rows, or use another function, such as log1p() for a column with zeros."
+    return FitbenchError(message, hint, node.span)
+
+
+def learning_calls(nodes: Iterable[Node]) -> list[Call]:
+    """Every call that learns, inner ones first."""
+    calls = {part.text: part for node in nodes for part in node.walk() if isinstance(part, Call) and learns(part)}
+    return list(calls.values())
+
+
+def learn_transforms(dataset: Dataset, nodes: Iterable[Node], rows: Flags) -> dict[str, State]:
+    """What each scale(), poly() and ns() learns from these rows. Each holds one column in memory while it does."""
+    learned: dict[str, State] = {}
+    for call in learning_calls(nodes):
+        work = partial(_values, Arguments.of(call).given["x"], dict(learned))
+        learned[call.text] = learn(call, np.concatenate(list(dataset.map(work, call.names, "Learning", rows))))
+    return learned
+
+
+def _values(node: Node, learned: Learned, rows: Rows) -> Floats:
+    found = evaluate(node, rows.block, learned)
+    wanted: Flags = rows.marks & rows.kept & ~found.missing
+    return as_numbers(found.value, node)[wanted]

@@ -1,0 +1,57 @@
+"""Random draws of rows: R's two samplers, and a hash that needs no state. docs/methods.md defines them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..table import Floats, Indices
+
+
+def row_hash(seed: int, index: Indices) -> Floats:
+    """A uniform number in [0, 1) for each row: the SplitMix64 output at its row number."""
+    keyed = _mix(np.array([seed % 2**64], dtype=np.uint64))
+    steps = (index + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    return (_mix(steps + keyed) >> np.uint64(11)).astype(np.float64) / 2.0**53
+
+
+def _mix(z: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+class RStream:
+    """R's generator after set.seed(), for sample() by rejection or, before R 3.6, by rounding."""
+
+    def __init__(self, seed: int, rounding: bool) -> None:
+        self.rounding = rounding
+        self.words = _mersenne_words(seed)
+
+    def sample(self, pool: Indices, count: int) -> Indices:
+        left = pool.tolist()
+        drawn = []
+        for size in range(len(left), len(left) - count, -1):
+            place = size * next(self.words) >> 32 if self.rounding else self._below(size)
+            drawn.append(left[place])
+            left[place] = left[size - 1]
+        return np.array(drawn, dtype=np.intp)
+
+    def _below(self, size: int) -> int:
+        bits = (size - 1).bit_length()
+        while True:
+            value = 0
+            for _ in range(bits // 16 + 1):
+                value = value << 16 | next(self.words) >> 16
+            if (value := value & (1 << bits) - 1) < size:
+                return value
+
+
+def _mersenne_words(seed: int) -> Iterator[int]:
+    scrambled = [seed := (69069 * seed + 1) % 2**32 for _ in range(675)]
+    generator = np.random.MT19937(0)
+    generator.state = {"bit_generator": "MT19937", "state": {"key": np.array(scrambled[-624:], np.uint32), "pos": 624}}
+    while True:
+        yield from generator.random_raw(4096).tolist()

@@ -1,0 +1,90 @@
+"""Writing files whole or not at all, and telling whether a data file is still the same."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from ..errors import FitbenchError
+from ..workspace import DataFile
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "data"
+
+
+def refuse_input(target: Path, inputs: Iterable[str | Path]) -> None:
+    for source in inputs:
+        with suppress(OSError, ValueError):
+            if target.is_file() and target.samefile(source):
+                raise FitbenchError(f"{target} is an input, and is never written over.", "Choose another name.")
+
+
+@contextmanager
+def writing(target: Path, inputs: Iterable[str | Path] = (), private: bool = False) -> Iterator[BinaryIO]:
+    refuse_input(target, inputs)
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced, only written to
+            with target.open("wb") as stream:
+                yield stream
+        else:
+            with _replacing(target.resolve(), private) as stream:
+                yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FitbenchError(f"Cannot write {target}: {error.strerror}.", "Nothing was changed there.") from None
+
+
+@contextmanager
+def _replacing(target: Path, private: bool) -> Iterator[BinaryIO]:
+    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    mode = 0o600 if private else target.stat().st_mode & 0o777 if target.exists() else 0o666
+    try:
+        with open(partial, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(target)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def checksum(path: str | Path) -> str:
+    """Empty for anything that is not a readable file."""
+    with suppress(OSError, ValueError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest()
+    return ""
+
+
+def identified(paths: Iterable[str | Path]) -> tuple[DataFile, ...]:
+    return tuple(DataFile("-") if path == "-" else DataFile(os.path.abspath(path), checksum(path)) for path in paths)  # noqa: PTH100
+
+
+def relative_to(files: Iterable[DataFile], folder: Path) -> tuple[DataFile, ...]:
+    """Paths as a colleague would need them: from the saved file, naming nobody's home."""
+
+    def path(file: DataFile) -> str:
+        inside = file.path == "-" or Path(file.path).parent == EXAMPLES
+        return Path(file.path).name if inside else os.path.relpath(file.path, folder)
+
+    return tuple(replace(file, path=path(file)) for file in files)
+
+
+def located(file: DataFile, folder: Path) -> DataFile:
+    """A saved file's data: where it says, beside it, here, or among the examples. The same contents win."""
+    name = Path(file.path).name
+    places = [place for place in (folder / file.path, folder / name, Path.cwd() / name) if os.path.isfile(place)]  # noqa: PTH113
+    same = (place for place in (*places, EXAMPLES / name) if file.sha256 and checksum(place) == file.sha256)
+    found = next(same, None) or next(iter(places), None)
+    if found is None:
+        where = "came from standard input or a DataFrame" if file.path == "-" else f"file {file.path} is missing"
+        raise FitbenchError(f"The data {where}.", f"Put it in {folder}, or name it with --data.")
+    return replace(file, path=str(found.resolve()))

@@ -1,0 +1,58 @@
+"""The envelope of every saved file: JSON with a format and a version, checked against its types. Nothing in it runs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from ..errors import FitbenchError
+
+Body = TypeVar("Body")
+VERSIONS = {"fitbench-model": 1, "fitbench-project": 1}
+
+
+class Malformed(FitbenchError):
+    """The file is damaged, or is something else."""
+
+
+class _Envelope(msgspec.Struct):
+    format: str
+    version: int
+
+
+def encode(kind: str, body: Any) -> bytes:
+    document = {"format": kind, "version": VERSIONS[kind], **msgspec.to_builtins(body)}
+    try:
+        return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+    except UnicodeError:
+        raise FitbenchError("A name here is not valid Unicode, so it cannot be saved.", "Rename the file.") from None
+
+
+def read(path: Path) -> tuple[str, bytes]:
+    """The file's format, and its contents."""
+    try:
+        with path.open("rb") as stream:
+            contents = stream.read(1)
+            contents += stream.read() if contents in b"{ \t\r\n" else b""  # a data file by mistake may be huge
+    except OSError as error:
+        raise FitbenchError(f"Cannot read {path}: {error.strerror}.", "Check the name.") from None
+    envelope = decode(path, contents, _Envelope)
+    if envelope.format not in VERSIONS or envelope.version < 1:
+        raise malformed(path, "its format is unknown")
+    if envelope.version > VERSIONS[envelope.format]:
+        message = f"{path} has format version {envelope.version}, which is newer than this fitbench."
+        raise FitbenchError(message, "Upgrade fitbench to open it.")
+    return envelope.format, contents
+
+
+def decode(path: Path, contents: bytes, body: type[Body]) -> Body:
+    try:
+        return msgspec.json.decode(contents, type=body)
+    except (msgspec.DecodeError, UnicodeError, RecursionError, FitbenchError) as error:
+        raise malformed(path, str(error)) from None
+
+
+def malformed(path: Path, why: str) -> Malformed:
+    return Malformed(f"{path} is not a fitbench model or project, or is damaged: {why}.", "Save it again.")

@@ -1,0 +1,41 @@
+"""Projects: a workspace that opens on another machine, beside its data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import FitbenchError
+from ..workspace import DataFile, Project
+from . import formats
+from .files import located, relative_to, writing
+
+FORMAT = "fitbench-project"
+SUFFIXES = (".fitbench", ".json")
+
+
+def save_project(project: Project, path: Path) -> None:
+    files = project.workspace.files
+    portable = replace(project.workspace, files=relative_to(files, path.resolve().parent))
+    with writing(path, [file.path for file in files]) as stream:
+        stream.write(formats.encode(FORMAT, replace(project, workspace=portable)))
+
+
+def load_project(path: Path, data: Sequence[str] = ()) -> Project:
+    """A project, or a saved model as one. `data` names its data files, if they have moved."""
+    kind, contents = formats.read(path)
+    if kind == FORMAT:
+        project = formats.decode(path, contents, Project)
+    else:
+        from .model_file import SavedModel
+
+        project = Project(formats.decode(path, contents, SavedModel).workspace)
+    files = project.workspace.files
+    if not files:
+        raise formats.malformed(path, "it names no data")
+    if data and len(data) != len(files):
+        raise FitbenchError(f"{path} was made from {len(files)} data files.", "Give --data once for each, in order.")
+    moved = [DataFile(str(Path(name).absolute()), file.sha256) for name, file in zip(data, files, strict=False)]
+    files = tuple(moved or (located(file, path.resolve().parent) for file in files))
+    return replace(project, workspace=replace(project.workspace, files=files))

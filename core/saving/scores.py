@@ -1,0 +1,152 @@
+"""The score file: each input row as it was typed, with its prediction appended. One block is in memory at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import FitbenchError, nearest
+from ..formula.evaluate import no_rows
+from ..jobs import each
+from ..models.family import Tally, family_named
+from ..models.model import Model, Scores, predict
+from ..notes import Note, counted, listed
+from ..reading import csv_cell, open_source
+from ..rows.dataset import Dataset
+from ..rows.recipe import Recipe
+from ..settings import Reading
+from ..table import Block, Flags, Floats, Piece, Source
+
+
+@dataclass(frozen=True)
+class Scored:
+    rows: int
+    unscored: int
+    tally: Tally | None  # where the file holds the response
+    notes: tuple[Note, ...]
+
+
+def reading_for(model: Model, given: Reading) -> Reading:
+    """What the model's file said about values holds for new files too; its layout need not."""
+    missing, kept = model.reading.missing + given.missing, model.reading.not_missing + given.not_missing
+    return replace(given, missing=missing, not_missing=kept, keep_case=model.reading.keep_case or given.keep_case)
+
+
+def open_for_scoring(model: Model, files: Sequence[str | Path], reading: Reading) -> Source:
+    return checked(model, open_source(files, reading_for(model, reading), like=model.columns, hold=False))
+
+
+def checked(model: Model, source: Source) -> Source:
+    present = {column.name: column for column in source.columns}
+    if lacking := [column.name for column in model.inputs if column.name not in present]:
+        guess = nearest(lacking[0], present.keys() - {column.name for column in model.columns})
+        hint = f"Is {guess} meant to be {lacking[0]}?" if guess else f"The file has {listed(present, 8)}."
+        raise FitbenchError(f"The model needs {listed(lacking)}, which the file lacks.", hint)
+    for column in model.columns:
+        if column.name in present and present[column.name].problem:
+            raise FitbenchError(present[column.name].problem)
+    return source
+
+
+def needed(model: Model, source: Source) -> set[str]:
+    return {column.name for column in model.columns} & {column.name for column in source.columns}
+
+
+def has_residuals(model: Model, source: Source) -> bool:
+    made_of = model.recipe.ancestry(model.design.formula.response.names) - model.recipe.derived.keys()
+    return made_of <= needed(model, source)
+
+
+def score_columns(model: Model, scores: Scores, residuals: bool) -> dict[str, Floats | list[str]]:
+    """What is appended to each row, besides its note."""
+    found: dict[str, Floats | list[str]] = {"predicted": scores.predicted}
+    if model.design.family == "logistic" and (classes := model.design.classes):
+        names = np.array([classes.negative, classes.positive, ""], dtype=object)
+        labels = names[np.where(np.isnan(scores.predicted), 2, scores.predicted >= model.spec.cutoff)]
+        found = {"probability": scores.predicted, "predicted": labels.tolist()}
+    found |= {"low": scores.low, "high": scores.high}
+    return found | ({"residual": scores.observed - scores.predicted} if residuals else {})
+
+
+def free_name(name: str, taken: Sequence[str]) -> str:
+    folded = {other.casefold() for other in taken}
+    return next(new for new in (name + "_fitbench" * tries for tries in range(len(taken) + 1)) if new not in folded)
+
+
+def write_scores(model: Model, source: Source, stream: BinaryIO) -> Scored:
+    return _write(model, model.replayed, source, [None] * len(source.pieces), stream)
+
+
+def write_own_scores(model: Model, dataset: Dataset, rows: Flags, stream: BinaryIO) -> Scored:
+    """Some of the rows that the model came from, with their corrections; filtered and excluded ones are left out."""
+    ends = np.cumsum([piece.size for piece in dataset.source.pieces])
+    return _write(model, dataset.recipe, dataset.source, np.split(rows, ends[:-1]), stream)
+
+
+def _write(model: Model, recipe: Recipe, source: Source, wanted: Sequence[Flags | None], stream: BinaryIO) -> Scored:
+    residuals, names = has_residuals(model, source), [column.name for column in source.columns]
+    added = [*score_columns(model, predict(model, recipe.apply(no_rows(model.columns))[0]), residuals), "note"]
+    header = [free_name("row", names), *names, *(free_name(name, names) for name in added)]
+    stream.write(",".join(map(csv_cell, header)).encode() + b"\n")
+    work = partial(_lines, model, recipe, needed(model, source), residuals)
+    rows = unscored = doubtful = 0
+    tally: Tally | None = None
+    for text, counts, part in each(work, list(zip(source.pieces, wanted, strict=True)), "Scoring"):
+        stream.write(text)
+        rows, unscored, doubtful = rows + counts[0], unscored + counts[1], doubtful + counts[2]
+        tally = part if tally is None else tally + part
+    notes = [Note("unscored", f"{counted(unscored, 'row')} could not be scored: see the note column.", 0.6)] * bool(
+        unscored
+    )
+    notes += [
+        Note("outside", f"{counted(doubtful, 'row')} unlike the training rows: see the note column.", 0.4)
+    ] * bool(doubtful)
+    return Scored(rows, unscored, tally if tally and tally.rows else None, (*notes, *source.notes))
+
+
+def _lines(
+    model: Model, recipe: Recipe, names: set[str], residuals: bool, task: tuple[Piece, Flags | None]
+) -> tuple[bytes, tuple[int, int, int], Tally]:
+    piece, wanted = task
+    block, kept = recipe.apply(piece.load(names))
+    records = piece.records()
+    if wanted is not None:
+        places = np.flatnonzero(wanted & kept)
+        block, kept, records = block.take(places), kept[places], [records[place] for place in places.tolist()]
+    scores = predict(model, block, kept)
+    unscored = np.isnan(scores.predicted)
+    doubtful = sum(not unscored[place] for place in scores.notes)
+    notes = [b"\n"] * len(records)
+    for place, note in _with_corrections(scores.notes, recipe, block):
+        notes[place] = csv_cell(note).encode() + b"\n"
+    cells = [_cells(values) for values in score_columns(model, scores, residuals).values()]
+    text = b"".join(map(b",".join, zip(_cells(block.index + 1), records, *cells, notes, strict=False)))
+    known = ~unscored & ~np.isnan(scores.observed)
+    tally = family_named(model.design.family).tally(scores.observed[known], scores.predicted[known])
+    return text, (len(records), int(unscored.sum()), doubtful), tally
+
+
+def _with_corrections(notes: dict[int, str], recipe: Recipe, block: Block) -> Iterator[tuple[int, str]]:
+    """The cells are written as typed, so a row whose prediction used a correction says so."""
+    notes = dict(notes)
+    for step in (applied.step for applied in recipe.only("edit").steps):
+        for place in np.flatnonzero(block.index == step.row - 1).tolist():
+            notes[place] = "; ".join(
+                filter(None, [notes.get(place), f"{step.column} corrected to {step.value or 'NA'}"])
+            )
+    return iter(notes.items())
+
+
+def _cells(values: NDArray[Any] | list[str]) -> list[bytes]:
+    if isinstance(values, list):
+        spelled = {label: csv_cell(label).encode() if label else b"" for label in set(values)}
+        return [spelled[label] for label in values]
+    # A JSON encoder writes the shortest exact digits, many times faster than formatting each number.
+    return msgspec.json.encode(values.tolist())[1:-1].replace(b"null", b"").split(b",")

@@ -1,0 +1,98 @@
+"""Autosave. Each running copy holds a lock on a slot of its own, so two copies never write to one file."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import os
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from platformdirs import user_state_path
+
+from ..errors import FitbenchError
+from ..workspace import Project
+from . import formats
+from .files import writing
+from .project import FORMAT
+
+KEPT_SLOTS = 10
+
+
+class Autosave:
+    """The saved work on one list of files."""
+
+    def __init__(self, key: Sequence[str]) -> None:
+        digest = hashlib.sha256(b"\0".join(map(os.fsencode, key))).hexdigest()[:20]
+        self.folder = user_state_path("fitbench") / digest
+        self.slot: Path | None = None
+        self._lock: BinaryIO | None = None
+
+    def slots(self) -> list[Path]:
+        """Newest first."""
+        with suppress(OSError):
+            return sorted(self.folder.glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
+        return []
+
+    def resume(self) -> tuple[Project | None, str]:
+        """The latest work, and a message about any that could not be read. Work in use elsewhere is copied."""
+        message = ""
+        for slot in self.slots():
+            try:
+                project = read_slot(slot)
+            except formats.Malformed:
+                with suppress(OSError):
+                    message = f"Damaged saved work was set aside as {slot.rename(slot.with_suffix('.damaged'))}."
+            except FitbenchError as error:
+                message = str(error)
+            else:
+                with suppress(OSError):
+                    self._claim(slot)
+                return project, message
+        return None, message
+
+    def save(self, project: Project) -> None:
+        try:
+            slot = self.slot or self._new_slot()
+        except OSError as error:
+            raise FitbenchError(f"Cannot write {self.folder}: {error.strerror}.") from None
+        with writing(slot, private=True) as stream:
+            stream.write(formats.encode(FORMAT, project))
+
+    def release(self) -> None:
+        """Leave the present slot as it is; the next save starts another."""
+        if self._lock:
+            self._lock.close()
+        self.slot = self._lock = None
+
+    def _claim(self, slot: Path) -> None:
+        self._lock, self.slot = _locked(slot), slot
+
+    def _new_slot(self) -> Path:
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        for old in self.slots()[KEPT_SLOTS - 1 :]:
+            with suppress(OSError), _locked(old):
+                for path in (old, old.with_suffix(".lock"), *self.folder.glob(f".{old.name}.*.part")):
+                    path.unlink()
+        slot = self.folder / f"{secrets.token_hex(6)}.json"
+        self._claim(slot)
+        return slot
+
+
+def read_slot(slot: Path) -> Project:
+    return formats.decode(slot, formats.read(slot)[1], Project)
+
+
+def _locked(slot: Path) -> BinaryIO:
+    """The lock lasts until this file is closed or the process dies. BlockingIOError if another has it."""
+    stream = open(slot.with_suffix(".lock"), "ab", opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
+    try:
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        stream.close()
+        raise
+    return stream

@@ -1,0 +1,50 @@
+"""Forward selection, backward elimination, and both at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..jobs import checkpoint
+from .judge import Judge
+from .space import Terms
+
+SIGNIFICANCE = 0.05
+
+
+def steps(judge: Judge, cap: int) -> Iterator[Terms]:
+    """The starting model, then each one after it. Stepwise starts empty, as forward does."""
+    space, method = judge.space, judge.search.method
+    current = space.everything if method == "backward" else space.forced
+    visited = {current}
+    while True:
+        yield current
+        size = space.size(current)
+        checkpoint(f"Step {len(visited)}: {len(current)} terms")
+        drops = space.droppable(current) if method != "forward" else []
+        adds = (
+            [t for t in space.addable(current) if size + len(space.columns[t]) <= cap] if method != "backward" else []
+        )
+        drops, adds = ([term for term in terms if current ^ {term} not in visited] for terms in (drops, adds))
+        choose = _by_p_value if judge.search.by == "p" else _by_score
+        change = choose(judge, current, drops, adds, must=size > cap) if drops or adds else None
+        if change is None:
+            return
+        current = current ^ {change}
+        visited.add(current)
+
+
+def _by_score(judge: Judge, current: Terms, drops: list[int], adds: list[int], must: bool) -> int | None:
+    changes = drops + adds
+    scores = judge.scores(current, changes)
+    best = int(np.argmin(scores[1:]))
+    return changes[best] if must or scores[best + 1] < scores[0] - 1e-12 * abs(scores[0]) else None
+
+
+def _by_p_value(judge: Judge, current: Terms, drops: list[int], adds: list[int], must: bool) -> int | None:
+    tests = dict(zip(drops + adds, judge.tests(current, drops + adds), strict=True))
+    weakest, strongest = max(drops, key=tests.__getitem__, default=None), min(adds, key=tests.__getitem__, default=None)
+    if weakest is not None and (must or tests[weakest][0] > SIGNIFICANCE):
+        return weakest
+    return strongest if strongest is not None and tests[strongest][0] < SIGNIFICANCE else None

@@ -1,0 +1,72 @@
+"""One frozen value for a piece of work. Undo, autosave and hand-off all follow from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from .settings import Reading, Spec, Split, Step
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: str
+    sha256: str = ""  # empty until the file has been read
+
+
+@dataclass(frozen=True)
+class Accepted:
+    spec: Spec
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    files: tuple[DataFile, ...] = ()
+    reading: Reading = field(default_factory=Reading)
+    recipe: tuple[Step, ...] = ()
+    split: Split = field(default_factory=Split)
+    spec: Spec | None = None
+    previous: Spec | None = None  # the model before this one, which errors are compared with
+    models: tuple[Accepted, ...] = ()
+
+    def accepting(self, spec: Spec) -> Workspace:
+        """This model is current, and is listed once. A new threshold is the same model."""
+        if self.spec and _essence(self.spec) == _essence(spec):
+            previous = self.previous
+        else:
+            previous = self.spec
+        models = tuple(replace(m, spec=spec) if _essence(m.spec) == _essence(spec) else m for m in self.models)
+        models += () if any(model.spec == spec for model in models) else (Accepted(spec),)
+        return replace(self, spec=spec, previous=previous, models=models)
+
+    def without_row_steps(self) -> Workspace:
+        return replace(self, recipe=tuple(step for step in self.recipe if not step.row))
+
+
+def _essence(spec: Spec) -> Spec:
+    return replace(spec, threshold=None, miss_cost=None, robust=False)
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What is saved but never undone: where the user was, and what they have seen."""
+
+    view: str = "Model"
+    draft: str | None = None  # a formula that is still being typed
+    row: int = 1
+    dismissed: tuple[str, ...] = ()  # the messages of notes
+    test_open: bool = False
+    looks: int = 0  # at the test set
+    past_splits: tuple[Split, ...] = ()  # under which models were fitted
+
+    def after(self, old: Workspace, new: Workspace) -> Desk:
+        """Another model or split seals the test set again, so that each look at it is counted."""
+        same = old.split == new.split and (old.spec and _essence(old.spec)) == (new.spec and _essence(new.spec))
+        past = (*self.past_splits, old.split) if old.spec and old.split != new.split else self.past_splits
+        return replace(self, test_open=self.test_open and same, past_splits=tuple(dict.fromkeys(past)))
+
+
+@dataclass(frozen=True)
+class Project:
+    workspace: Workspace
+    desk: Desk = field(default_factory=Desk)
