@@ -1,0 +1,113 @@
+"""Where a command's output goes: results to standard output, progress and errors to standard error."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any, TextIO
+
+from ...core.errors import FitbenchError
+from ...core.jobs import Cancelled, Job, running
+from ...core.notes import Note
+from ..options import Options
+from ..text.lines import Line, cells, clip, in_ascii, plain, unstyled, wrap
+
+WIDTH = 80
+QUIET_SECONDS = 0.5
+
+
+class _Progress:
+    def __init__(self) -> None:
+        self.next = time.monotonic() + QUIET_SECONDS
+        self.showing = False
+
+    def __call__(self, label: str, done: float | None) -> None:
+        if time.monotonic() >= self.next and sys.stderr.isatty():
+            self.next, self.showing = time.monotonic() + 0.2, True
+            words = label if done is None else f"{label} {done:.0%}"
+            print(f"\r{plain(clip(words, WIDTH - 1)):{WIDTH - 1}}", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self.showing:
+            print(f"\r{'':{WIDTH - 1}}\r", end="", file=sys.stderr, flush=True)
+        self.showing = False
+
+
+_progress = _Progress()
+
+
+def show(lines: Iterable[Line], stream: TextIO | None = None) -> None:
+    _progress.clear()
+    stream = stream or sys.stdout
+    text = "".join(unstyled(line) + "\n" for line in lines)
+    stream.write(text if (stream.encoding or "utf-8").lower().startswith("utf") else in_ascii(text))
+    stream.flush()
+
+
+def show_json(result: dict[str, Any], notes: Iterable[Note]) -> None:
+    import msgspec
+
+    _progress.clear()
+    result = {**result, "notes": [{"kind": note.kind, "message": plain(note.message)} for note in notes]}
+    # The first encoder writes null for NaN; the second escapes everything that a terminal might act on.
+    encoded = msgspec.json.encode(result, enc_hook=lambda value: value.item())
+    print(json.dumps(json.loads(encoded), indent=2), flush=True)
+
+
+def error_lines(error: FitbenchError) -> list[Line]:
+    lines: list[Line] = [[(f"Error: {error.message}", "")]]
+    if error.span and error.text:
+        start = max(0, error.span[0] - WIDTH // 2) if len(error.text) > WIDTH - 4 else 0
+        marks = " " * cells(error.text[start : error.span[0]]) + "^" * max(cells(error.text[slice(*error.span)]), 1)
+        lines += [[("  " + clip(error.text[start:], WIDTH - 2), "")], [("  " + marks[: WIDTH - 2], "")]]
+    return lines + (wrap(error.hint, max(WIDTH, cells(error.hint))) if error.hint else [])
+
+
+@contextmanager
+def reported(options: Options) -> Iterator[None]:
+    """Run a command: bad input exits 2 with a message, and Ctrl-C cancels the work in hand."""
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(running(replace(options.job(), on_progress=_progress)))
+            if options["scheduler"]:
+                from ...core.cluster import on_cluster
+
+                stack.enter_context(on_cluster(options["scheduler"]))
+            yield
+    except FitbenchError as error:
+        show(error_lines(error), sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        show(
+            error_lines(FitbenchError("Memory ran out.", "Use fewer terms, or --memory to stream the table.")),
+            sys.stderr,
+        )
+        sys.exit(2)
+    except (Cancelled, KeyboardInterrupt):
+        show([[("Cancelled.", "")]], sys.stderr)
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader left, as `head` does
+        sys.exit(141)
+
+
+@contextmanager
+def interrupt_cancels(job: Job) -> Iterator[None]:
+    """The first Ctrl-C lets a search stop with its best so far."""
+
+    def stop(number: int, frame: object) -> None:
+        job.cancel.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    before = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        job.cancel.clear()

@@ -1,0 +1,70 @@
+"""`fitbench score` and `fitbench predict`."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import FitbenchError
+from ...core.models.cases import predict_cases, read_case
+from ...core.notes import Note, counted
+from ...core.saving.files import writing
+from ...core.saving.model_file import load_model
+from ...core.saving.scores import open_for_scoring, score_columns, write_scores
+from ...core.settings import Reading
+from ..options import Options, pair
+from ..text import models
+from ..text.summary import WIDTH, section, text
+from .console import show, show_json
+from .fitting import tally_json
+
+
+def score(options: Options) -> None:
+    model, target = load_model(Path(options["model"])), options["output"]
+    source = open_for_scoring(model, options["files"], options.reading(Reading()))
+    to_screen = target in (None, "-")
+    captured = io.BytesIO() if to_screen and (options["as_json"] or sys.stdout.isatty()) else None
+    inputs = [options["model"], *options["files"]]
+    with nullcontext(captured or sys.stdout.buffer) if to_screen else writing(Path(target), inputs) as stream:
+        found = write_scores(model, source, stream)
+        stream.flush()
+    notes = [*found.notes, *[Note("all-rows", "This model was refitted on all of its rows.")] * model.all_rows]
+    if options["as_json"]:
+        result: dict[str, Any] = {"rows": found.rows, "scored": found.rows - found.unscored, "unscored": found.unscored}
+        result["metrics"] = found.tally and tally_json(found.tally, model.spec.cutoff)
+        if captured:
+            result["scores"] = list(csv.DictReader(io.StringIO(captured.getvalue().decode(), newline="")))
+        show_json(result, notes)
+        return
+    if captured:  # a terminal must not be sent the file's own control characters
+        show([(line, "")] for line in captured.getvalue().decode().removesuffix("\n").split("\n"))
+    lines = text(f"Scored {found.rows - found.unscored:,} of {counted(found.rows, 'row')}.")
+    lines += text(models.class_phrase(model.design, model.spec), "Class: ") if model.design.classes else []
+    if found.tally:
+        metrics = {counted(found.tally.rows, "row"): found.tally.metrics(model.spec.cutoff)}
+        lines += section("Error where the response is known:", models.metric_columns(metrics))
+    show(lines + models.note_lines(notes, WIDTH), sys.stderr if to_screen else sys.stdout)
+
+
+def predict(options: Options) -> None:
+    model = load_model(Path(options["model"]))
+    case = read_case(model, dict(pair(words, "The input", "COLUMN=VALUE") for words in options["case"]))
+    found = predict_cases(model, [case])
+    if math.isnan(found.predicted[0]):
+        raise FitbenchError(f"This case cannot be scored: {found.notes[0]}.")
+    notes = [Note("outside", f"This case is {note}.") for note in found.notes.values()]
+    if options["as_json"]:
+        columns = score_columns(model, found, residuals=False)
+        show_json({name: values[0] for name, values in columns.items()}, notes)
+    else:
+        show(
+            [
+                *(line for words in models.prediction_phrases(model, found) for line in text(words)),
+                *models.note_lines(notes, WIDTH),
+            ]
+        )

@@ -1,0 +1,166 @@
+"""The `fitbench` command. It only declares options: each command's work is imported when it runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from typing import Any, get_args
+
+import click
+
+from ..core.settings import Criterion, Method
+from .batch.console import reported
+from .options import CLUSTER, JSON, MODEL, READING, RECIPE, RESOURCES, SPLIT, Options, option, together
+
+FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
+SAVED = click.argument("model", metavar="MODEL.json")
+FORMULA = option("-f", "--formula", required=True, help="Such as 'Price ~ Age + KM'.")
+OUTPUT = option("-o", "--output", metavar="OUT", help="Write here, not to standard output.")
+DATA = option("--data", multiple=True, metavar="FILE", help="The data of a saved model or project, if it has moved.")
+TABLE = together(SPLIT, RECIPE, READING, RESOURCES)
+RESULTS = together(
+    option("--test", is_flag=True, help="Open the test set."),
+    option("--cv", metavar="K", help="Cross-validate with K folds, or loo to leave one out."),
+    option("--repeats", type=click.IntRange(1, 1000), metavar="N", help="Repeat the cross-validation."),
+    option("--scores", metavar="OUT.csv", help="Write the validation rows with their predictions."),
+    option("--save", metavar="MODEL.json", help="Save the model."),
+    option("--all-rows", is_flag=True, help="Refit the saved model on all rows, held-out ones too."),
+)
+BASKETS = together(
+    click.argument("files", nargs=-1, required=True, metavar="FILE"),
+    option("--user", metavar="COL", help="Who bought."),
+    option("--item", metavar="COL", help="What was bought, in a file with one purchase a row."),
+)
+
+
+class _AppByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        named = args and (args[0] in self.commands or args[0] in ("-h", "--help", "--version"))
+        return super().parse_args(ctx, args if named else ["app", *args])
+
+
+@click.group(cls=_AppByDefault, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="fitbench")
+def cli() -> None:
+    """A workbench for regression.
+
+    \b
+    fitbench           opens the app on an example
+    fitbench FILE...   opens it on your data; see fitbench app --help
+    """
+
+
+def _run(module: str, function: str, values: dict[str, Any]) -> None:
+    options = Options(values)
+    with reported(options):
+        getattr(import_module(module, __package__), function)(options)
+
+
+@cli.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@option("-f", "--formula", help="Such as 'Price ~ Age + KM'.")
+@option("--fresh", is_flag=True, help="Start over; do not resume the saved work.")
+@option("--ascii", is_flag=True, help="Draw with ASCII alone.")
+@together(DATA, MODEL, TABLE)
+def app(**values: Any) -> None:
+    """Open the app on data, a project or a model."""
+    _run(".app.launch", "launch", values)
+
+
+@cli.command()
+@together(FILES, option("--correlations", is_flag=True, help="Add the correlation table."), JSON, TABLE)
+def describe(**values: Any) -> None:
+    """Summarise the columns; with --split, of the training rows."""
+    _run(".batch.describing", "describe", values)
+
+
+@cli.command()
+@together(FILES, FORMULA, RESULTS)
+@option("--checks", is_flag=True, help="Add term tests, residual tests and influential rows.")
+@option("--ideas", is_flag=True, help="Rank next moves by their cross-validated gain.")
+@together(JSON, MODEL, TABLE, CLUSTER)
+def fit(**values: Any) -> None:
+    """Fit on the training rows, and measure on held-out ones."""
+    _run(".batch.fitting", "fit", values)
+
+
+@cli.command()
+@together(FILES, FORMULA)
+@option("--method", type=click.Choice(get_args(Method)), default="stepwise", show_default=True)
+@option("--by", type=click.Choice(get_args(Criterion)), default="aic", show_default=True)
+@option("--force", multiple=True, metavar="TERM", help="Keep this term in every model.")
+@option("--max-size", type=click.IntRange(0), metavar="N", help="Most coefficients besides the intercept.")
+@option("--seconds", type=click.FloatRange(0), help="Stop an exhaustive linear search after this long.")
+@together(RESULTS, JSON, MODEL, TABLE, CLUSTER)
+def select(**values: Any) -> None:
+    """Choose among the formula's terms."""
+    _run(".batch.choosing", "select", values)
+
+
+@cli.command()
+@FILES
+@option("-f", "--formula", "formulas", multiple=True, required=True, help="Give one for each model.")
+@option("--seeds", type=click.IntRange(2, 1000), metavar="N", help="Redraw the split for the last model.")
+@option("--degrees", metavar="COL", help="Raise this column's degree in the last model.")
+@together(JSON, MODEL, TABLE)
+def compare(**values: Any) -> None:
+    """Set models side by side, on the same rows."""
+    _run(".batch.choosing", "compare", values)
+
+
+@cli.command()
+@together(SAVED, FILES, OUTPUT, JSON, READING, RESOURCES)
+def score(**values: Any) -> None:
+    """Predict each row of a file with a saved model."""
+    _run(".batch.scoring", "score", values)
+
+
+@cli.command()
+@together(SAVED, click.argument("case", nargs=-1, metavar="COLUMN=VALUE..."), JSON)
+def predict(**values: Any) -> None:
+    """Predict one case with a saved model."""
+    _run(".batch.scoring", "predict", values)
+
+
+@cli.command()
+@SAVED
+@option("--to", type=click.Choice(["r", "python", "markdown"]), required=True)
+@together(OUTPUT, DATA, RESOURCES)
+def export(**values: Any) -> None:
+    """Write a saved model or project as a script or a report."""
+    _run(".batch.exporting", "export", values)
+
+
+@cli.command()
+@BASKETS
+@option("--support", type=float, metavar="S", help="Least share of baskets.  [default: 0.02]")
+@option("--confidence", type=float, metavar="C", help="Least confidence.  [default: 0.5]")
+@option("--with", "with_item", metavar="ITEM", help="Only rules that mention this item.")
+@option("--fold", is_flag=True, help="Drop rules that add nothing to a shorter one.")
+@option("--sort", type=click.Choice(["lift", "confidence", "support"]), default="lift", show_default=True)
+@option("--top", type=click.IntRange(1), metavar="N", help="How many; by default 40, or all in JSON.")
+@together(JSON, READING, RESOURCES)
+def rules(**values: Any) -> None:
+    """Find items that are bought together."""
+    _run(".batch.baskets", "rules", values)
+
+
+@cli.command()
+@BASKETS
+@option("--for", "buyer", metavar="USER", help="Whom to advise.")
+@option("--basket", multiple=True, metavar="ITEM", help="Advise on these items instead.")
+@option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="N")
+@option("--evaluate", is_flag=True, help="Check the advice on held-out purchases.")
+@option("--seed", type=int, default=42, show_default=True)
+@together(JSON, READING, RESOURCES)
+def recommend(**values: Any) -> None:
+    """Offer items like those that a user has."""
+    _run(".batch.baskets", "recommend", values)
+
+
+def main() -> None:
+    # Blocks run side by side on our own threads, and --threads must bound them all.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[name] = "1"
+    cli(sys.argv[1:], prog_name="fitbench")

@@ -1,0 +1,175 @@
+"""Options that the app and the commands share, and the settings that they add up to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar, get_args
+
+import click
+
+from ..core.errors import FitbenchError
+from ..core.formula.parser import parse_expression
+from ..core.jobs import Job, default_threads
+from ..core.settings import ColumnType, FamilyName, Reading, Sampler, Spec, Split, SplitMethod, Step, parse_shares
+from ..core.workspace import Workspace
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+option = click.option
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def apply(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+SPLIT = together(
+    option("--split", metavar="70/15/15", help="Shares for training, validation and test."),
+    option("--seed", type=int, metavar="42", help="Seed of the split and the folds."),
+    option("--sampler", type=click.Choice(get_args(Sampler)), help="r up to 100,000 rows, then hash."),
+    option("--group", metavar="COL", help="Keep each group whole in the split and the folds."),
+    option("--stratify", metavar="COL", help="Give each level, or fifth of a number, its shares."),
+    option("--in-order", is_flag=True, help="Train on the first rows and hold out the last."),
+    option("--split-column", metavar="COL", help="Read train, validation or test from a column."),
+)
+MODEL = together(
+    option("--weights", metavar="COL", help="Weight each row."),
+    option("--family", type=click.Choice(get_args(FamilyName)), help="Logistic for two classes, else linear."),
+    option("--positive", metavar="LEVEL", help="The class to predict."),
+    option("--miss-cost", type=float, metavar="RATIO", help="False alarms that one miss is worth."),
+    option("--threshold", type=float, metavar="P", help="Say positive from this probability up."),
+    option("--robust", is_flag=True, help="HC3 standard errors."),
+)
+RECIPE = together(
+    option("--where", multiple=True, metavar="CONDITION", help="Keep the rows where this holds."),
+    option("--derive", multiple=True, metavar="NAME=EXPR", help="Add a column."),
+    option("--fill", multiple=True, metavar="COL", help="Fill holes with the training median or mode."),
+    option("--baseline", multiple=True, metavar="COL=LEVEL", help="Choose a category's baseline."),
+    option("--set", multiple=True, metavar="ROW:COL=VALUE", help="Correct a cell; the file is not changed."),
+    option("--exclude", multiple=True, type=int, metavar="ROW", help="Leave a row out."),
+)
+READING = together(
+    option("--separator", metavar="CHAR", help="A character, tab or space."),
+    option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    option("--encoding", metavar="NAME", help="Such as utf-8 or cp1252."),
+    option("--header", type=click.IntRange(0), metavar="LINE", help="The header's line; 0 for none."),
+    option("--missing", multiple=True, metavar="MARK", help="Read this as missing."),
+    option("--not-missing", multiple=True, metavar="MARK", help="Read this as a value."),
+    option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
+    option("--keep-case", is_flag=True, help="Keep North and NORTH apart."),
+    option("--sheet", metavar="NAME", help="A spreadsheet's sheet, by name or from 1."),
+    option("--type", "types", multiple=True, metavar="COL=TYPE", help="Overrule a column's type."),
+)
+RESOURCES = together(
+    option("--threads", type=click.IntRange(1, 1024), metavar="N", help="Cores to use; at most 4 by default."),
+    option("--memory", metavar="SIZE", help="Stream a table that would not fit in this, such as 400MB."),
+)
+JSON = option("--json", "as_json", is_flag=True, help="Print JSON.")
+CLUSTER = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What was given on the command line. Each method lays that over settings that already exist."""
+
+    values: dict[str, Any]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values.get(name)
+
+    def given(self, *names: str) -> dict[str, Any]:
+        found = {name: self[name] for name in names}
+        return {
+            name: v
+            for name, v in found.items()
+            if v is not None and v != () and (v is not False or name == "day_first")
+        }
+
+    @property
+    def splits(self) -> bool:
+        return bool(self.given("split", "seed", "sampler", "group", "stratify", "in_order", "split_column"))
+
+    def job(self) -> Job:
+        return Job(self["threads"] or default_threads(), parse_size(self["memory"]) if self["memory"] else None)
+
+    def reading(self, base: Reading) -> Reading:
+        given = self.given(*(field.name for field in fields(Reading)))
+        types = dict(base.types) | dict(_column_type(text) for text in given.pop("types", ()))
+        return replace(base, **given, types=tuple(types.items()))
+
+    def split(self, base: Split) -> Split:
+        methods: dict[str, SplitMethod]
+        methods = {"group": "grouped", "stratify": "stratified", "in_order": "in-order", "split_column": "column"}
+        if len(chosen := self.given(*methods)) > 1:
+            names = " and ".join("--" + name.replace("_", "-") for name in chosen)
+            raise FitbenchError(f"{names} each decide the split.", "Choose one.")
+        for name, value in chosen.items():
+            base = replace(base, method=methods[name], column=None if value is True else value)
+        shares = base.shares if self["split"] is None else parse_shares(self["split"])
+        return replace(base, shares=shares, **self.given("seed", "sampler"))
+
+    def spec(self, base: Spec | None) -> Spec | None:
+        if self["formula"] is not None and (base is None or base.formula != self["formula"]):
+            base = Spec(self["formula"])
+        if base and self["miss_cost"] is not None:
+            base = replace(base, threshold=None)
+        return base and replace(base, **self.given("weights", "family", "positive", "miss_cost", "threshold", "robust"))
+
+    def steps(self) -> list[Step]:
+        """Filters, fills, then derived columns; a step that needs a derived column comes after them."""
+        derived = [Step("derive", *pair(text, "--derive", "NAME=EXPRESSION")) for text in self["derive"] or ()]
+        steps = [_edit(text) for text in self["set"] or ()] + [
+            Step("exclude", row=row) for row in self["exclude"] or ()
+        ]
+        steps += [Step("where", value=text) for text in self["where"] or ()]
+        steps += [Step("fill", name) for name in self["fill"] or ()]
+        steps += [Step("baseline", *pair(text, "--baseline", "COLUMN=LEVEL")) for text in self["baseline"] or ()]
+
+        def late(step: Step) -> bool:
+            names = parse_expression(step.value).names if step.kind == "where" else (step.column,)
+            return any(new.column in names for new in derived)
+
+        return [*(step for step in steps if not late(step)), *derived, *filter(late, steps)]
+
+    def workspace(self, base: Workspace) -> Workspace:
+        steps = self.steps()
+        replaced = {(step.kind, step.column) for step in steps if step.kind in ("where", "derive")}
+        kept = [step for step in base.recipe if step not in steps and (step.kind, step.column) not in replaced]
+        recipe = base.recipe if set(steps) <= set(base.recipe) else (*kept, *steps)
+        changed = replace(base, reading=self.reading(base.reading), split=self.split(base.split), recipe=recipe)
+        spec = self.spec(base.spec)
+        return changed.accepting(spec) if spec else changed
+
+
+def pair(text: str, name: str, shape: str) -> tuple[str, str]:
+    left, equals, right = text.partition("=")
+    if not equals or not left.strip():
+        raise FitbenchError(f"{name} {text} is not understood.", f"Write {shape}.")
+    return left.strip().strip("`"), right.strip()
+
+
+def _column_type(text: str) -> tuple[str, ColumnType]:
+    name, _, kind = text.rpartition("=")
+    known: dict[str, ColumnType] = {kind: kind for kind in get_args(ColumnType)}
+    if not name or kind.strip() not in known:
+        raise FitbenchError(f"--type {text} is not understood.", f"Write COLUMN=TYPE, with one of {', '.join(known)}.")
+    return name.strip(), known[kind.strip()]
+
+
+def _edit(text: str) -> Step:
+    row, _, rest = text.partition(":")
+    if not row.strip().isdecimal():
+        raise FitbenchError(f"--set {text} is not understood.", "Write ROW:COLUMN=VALUE.")
+    return Step("edit", *pair(rest, "--set", "ROW:COLUMN=VALUE"), int(row))
+
+
+def parse_size(text: str) -> int:
+    found = re.fullmatch(r"(\d+\.?\d*) *([KMGT])(I?)B?", text.strip().upper())
+    if not found or not float(found[1]):
+        raise FitbenchError(f"--memory {text} is not a size.", "Write a number and a unit, such as 400MB or 2GB.")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** ("KMGT".index(found[2]) + 1))
