@@ -2,42 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from .exhaustive_problem import Indices, Problem, Records
+from ..table import Floats
+from .exhaustive_problem import SLACK, Indices, Problem, Records
 
-SLACK = 1e-13  # above the rounding in a correlation
+CHUNK = 256  # models checked against the hierarchy at once
 
 
-def finish(problem: Problem, records: Records, kept: Indices, free: Indices) -> Iterator[None]:
-    """Settle every model made of a row of `kept` and at most two columns from the same row of `free`.
+def finish(problem: Problem, records: Records, kept: Indices, free: Indices) -> None:
+    """Settle every model made of a row of `kept` and at most two columns from the same row of `free`."""
+    size = kept.shape[1]
+    for hopeful in _screen(problem, kept, free, records.to_beat[size : size + 3]):
+        for start in range(0, len(hopeful), CHUNK):
+            node, added = hopeful[start : start + CHUNK, 0], hopeful[start : start + CHUNK, 1:]
+            models = np.zeros((len(node), problem.width), bool)
+            np.put_along_axis(models, np.hstack((kept[node], free[node[:, None], added])), True, axis=1)
+            for model in models[problem.allowed(models)]:
+                records.offer(model)
+                problem.tick()
+            problem.tick()
+    problem.tick()
 
-    Cross-products are imprecise for collinear pairs, so they only screen, erring on the hopeful side.
+
+def _screen(problem: Problem, kept: Indices, free: Indices, to_beat: Floats) -> list[Indices]:
+    """The models that might set a record with no more columns, one or two: rows of a node and its additions.
+
+    Cross-products are imprecise for collinear pairs, so this errs on the hopeful side.
     """
     rest = problem.data[np.column_stack((free, np.full(len(free), problem.width)))]
     basis = np.linalg.qr(problem.data[kept].mT)[0]
     rest -= rest @ basis @ basis.mT
-    lengths = np.sqrt(np.vecdot(rest, rest))
-    rest[:, :-1] /= lengths[:, :-1, None]
-    products = rest[:, :-1] @ rest.mT
-    correlation, score, rss = products[:, :, :-1], products[:, :, -1], lengths[:, -1:] ** 2
-    size = kept.shape[1]
+    products = rest @ rest.mT
+    rss = products[:, -1, -1:]
+    scale = products.diagonal(axis1=1, axis2=2)[:, :-1] ** -0.5
+    correlation, score = products[:, :-1, :-1] * scale[:, :, None] * scale[:, None, :], products[:, -1, :-1] * scale
+    none, one, two = np.clip([*to_beat, 0], 0, 2 * rss.max() + 1)[:3]  # finite, to be multiplied by 0
     with_one = rss * (1 - SLACK) - score**2
-    # The second column gains (score_j - correlation * score_i)² / (1 - correlation²).
-    gain = np.square(score[:, None, :] - correlation * score[:, :, None]) + SLACK**2 * rss[:, :, None]
-    needed = (with_one - records.to_beat[size + 2])[:, :, None] * np.maximum(1 - SLACK - correlation**2, 0)
-    pairs = np.argwhere(gain > needed)
-    hopes = (
-        np.argwhere(rss[:, 0] < records.to_beat[size]),
-        np.argwhere(with_one < records.to_beat[size + 1]),
-        pairs[pairs[:, 1] < pairs[:, 2]],
-    )
-    for hope in hopes:
-        for node, *added in hope:
-            model = np.zeros(problem.width, bool)
-            model[kept[node]] = model[free[node, added]] = True
-            if problem.allows(model):
-                records.offer(model)
-            yield
+    # After column i, column j gains (score_j - correlation * score_i)² / (1 - correlation²).
+    gain = np.square(score[:, None, :] - correlation * score[:, :, None])
+    needed = (with_one - two)[:, :, None] * np.maximum(1 - SLACK - correlation**2, 0)
+    pairs = np.argwhere(np.triu(gain >= needed, 1))
+    return [np.argwhere(rss[:, 0] < none), np.argwhere(with_one < one), pairs[: len(pairs) if two > 0 else 0]]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..table import Flags, Floats
 Indices = NDArray[np.intp]
 
 TIE = 1e-12  # sums of squares this close, relatively, are equal
+SLACK = 1e-13  # more than the relative rounding in a sum of products
 PERFECT = 1e-28  # a share of the response's sum of squares that is only rounding
 
 
@@ -26,6 +27,7 @@ class Problem:
     needs: Flags  # [i, j]: column j is in whenever column i is
     cap: int  # most columns
     plain: bool  # every column is free to enter alone
+    tick: Callable[[], None]  # to be called after each small piece of work; raises to stop the search
 
     @property
     def width(self) -> int:
@@ -40,8 +42,12 @@ class Problem:
     def rss(self, model: Flags) -> float:
         return float(self.factor(model.nonzero()[0])[-1, -1] ** 2)
 
-    def allows(self, model: Flags) -> bool:
-        return self.plain or not self.needs[model][:, ~model].any()
+    def allowed(self, models: Flags) -> Flags:
+        """Whether each model has whole terms only, and their parents."""
+        if self.plain:
+            return np.ones(models.shape[:-1], bool)
+        needed = models.astype(np.float32) @ self.needs > 0
+        return np.asarray((needed == models).all(axis=-1))
 
 
 def pose(
@@ -50,11 +56,13 @@ def pose(
     parents: Sequence[Collection[int]],
     forced: Collection[int],
     cap: int | None,
+    tick: Callable[[], None],
 ) -> Problem:
     optional = [term for term in range(len(columns)) if term not in forced]
     given = [column for term in set(forced) for column in columns[term]]
     order = [column for term in optional for column in columns[term]]
-    data = np.linalg.qr(triangle[:, [*given, *order, -1]], mode="r")[len(given) :, len(given) :].T.copy()
+    factor = np.asarray(np.linalg.qr(triangle[:, [*given, *order, -1]], mode="r"))
+    data = factor[len(given) :, len(given) :].T.copy()
     term = np.array([term for term in optional for _ in columns[term]], np.intp)
     data[:-1] /= np.abs(data[:-1]).max(axis=1, keepdims=True)  # so that no units overflow when squared
     data[:-1] /= np.linalg.norm(data[:-1], axis=1, keepdims=True)
@@ -66,11 +74,11 @@ def pose(
             data[own] = np.linalg.qr(data[own].T)[0].T
     needs = requires[term][:, term]
     cap = len(term) if cap is None else min(cap - len(given), len(term))
-    return Problem(data, term, needs, cap, plain=np.count_nonzero(needs) == len(term))
+    return Problem(data, term, needs, cap, bool(needs.sum() == len(term)), tick)
 
 
 class Records:
-    """The best model of each size so far. Every RSS here comes from that model's own QR factorisation."""
+    """The best model of each size so far. Each RSS comes from a QR factorisation of the data, not from updates."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -78,14 +86,17 @@ class Records:
         self._rounding = PERFECT * float(problem.data[-1] @ problem.data[-1])
         self.to_beat = np.where(_possible_sizes(problem), np.inf, -np.inf)  # by size
 
-    def offer(self, model: Flags) -> None:
-        size = np.count_nonzero(model)
+    def offer(self, model: Flags, rss: float | None = None) -> bool:
+        """Keep the model if it sets a record."""
+        size = int(np.count_nonzero(model))
         if size > self.problem.cap or (size in self.best and model.tobytes() == self.best[size][0].tobytes()):
-            return
-        rss = self.problem.rss(model)
-        if rss < self.to_beat[size]:
-            self.best[size] = model.copy(), rss
-            self.to_beat[size] = rss * (1 - TIE) - self._rounding
+            return False
+        rss = self.problem.rss(model) if rss is None else rss
+        if not rss < self.to_beat[size]:
+            return False
+        self.best[size] = model.copy(), rss
+        self.to_beat[size] = rss * (1 - TIE) - self._rounding
+        return True
 
 
 def _possible_sizes(problem: Problem) -> Flags:

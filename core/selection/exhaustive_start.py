@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 from scipy.linalg import blas
@@ -10,23 +11,34 @@ from scipy.linalg import blas
 from ..table import Flags, Floats
 from .exhaustive_problem import Problem, Records
 
+WIDE = 100  # from this many columns, swapping is slow enough for a first answer to be wanted sooner
 RIDGE = 1e-9  # keeps sweeps stable on collinear columns; they only propose models, so the bias is harmless
 
 
-def warm_start(problem: Problem, records: Records) -> Iterator[None]:
-    """Walk up through the sizes and down again, swapping terms at each. Yields after each small step."""
+def warm_start(problem: Problem, records: Records) -> None:
+    """Walk up through the sizes and down again, swapping terms at each."""
+    if problem.width >= WIDE:
+        _forward_path(problem, records)
     walk = _Walk(problem)
     for _ in walk.steps(adding=True):
-        yield from walk.swaps()
+        walk.swaps()
         records.offer(walk.model)
-        yield
-        if walk.model.sum() > 2 * problem.cap + 4:
+        if walk.model.sum() > 2 * problem.cap + 4:  # far enough past the cap to come down by another way
             break
     for _ in walk.steps(adding=False):
-        yield from walk.swaps()
+        walk.swaps()
         records.offer(walk.model)
-        yield
-    yield from _fill_gaps(problem, records)
+    _fill_gaps(problem, records)
+
+
+def _forward_path(problem: Problem, records: Records) -> None:
+    """Plain forward selection. Its models are nested, so one factorisation gives every RSS."""
+    walk = _Walk(problem)
+    models = [walk.model.copy() for _ in takewhile(lambda _: walk.model.sum() <= problem.cap, walk.steps(adding=True))]
+    response = problem.factor(np.argsort(-np.sum([walk.model, *models], axis=0)))[:, -1]
+    unexplained = np.cumsum(response[::-1] ** 2)[::-1]
+    for model in models:
+        records.offer(model, float(unexplained[model.sum()]))
 
 
 class _Walk:
@@ -47,6 +59,7 @@ class _Walk:
         line[column] = -1 / pivot
         self.swept[column] = self.swept[:, column] = line
         self.model[column] = not self.model[column]
+        self.problem.tick()
 
     def steps(self, adding: bool) -> Iterator[None]:
         """Add or drop the term that does best for each of its columns, while any is left."""
@@ -59,7 +72,7 @@ class _Walk:
                 self.toggle(column)
             yield
 
-    def swaps(self) -> Iterator[None]:
+    def swaps(self) -> None:
         """Exchange one-column terms while that helps."""
         for _ in range(self.problem.width):  # rounding must not make this cycle for ever
             single = _movable(self.problem, self.model) & (self.widths == 1)
@@ -78,7 +91,6 @@ class _Walk:
                 return
             self.toggle(inside[leaving])
             self.toggle(outside[entering])
-            yield
 
 
 def _movable(problem: Problem, model: Flags) -> Flags:
@@ -89,14 +101,15 @@ def _movable(problem: Problem, model: Flags) -> Flags:
     return np.where(model, ~parents[model].any(axis=0), ~parents[:, ~model].any(axis=1))
 
 
-def _fill_gaps(problem: Problem, records: Records) -> Iterator[None]:
+def _fill_gaps(problem: Problem, records: Records) -> None:
     """Wide terms step over sizes; reach those by moving one term of a model that is known."""
     waiting = list(records.best)
     while waiting and (gaps := set(np.flatnonzero(records.to_beat == np.inf).tolist())):
+        problem.tick()
         model = records.best[waiting.pop()][0]
         for term in np.unique(problem.term[_movable(problem, model)]):
             moved = model ^ (problem.term == term)
             if np.count_nonzero(moved) in gaps:
                 records.offer(moved)
-                yield
+                problem.tick()
         waiting += gaps & records.best.keys()
