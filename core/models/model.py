@@ -116,14 +116,14 @@ def _flag_outside(model: Model, block: Block, frame: Frame, notes: _Notes) -> No
             notes.add(outside, f"outside the training range of {name} ({write(low)} to {write(high)})")
 
 
-def shares(model: Model, block: Block) -> tuple[float, list[tuple[str, float]]]:
+def shares(model: Model, block: Block) -> tuple[float, list[float]]:
     """One row's prediction on the fitted scale: that of the average training row, and what each term adds."""
     design, estimates = model.design, model.estimates
     frame, slopes = design.frame(block), estimates.all_slopes(design)
     centre = np.zeros(design.width)
     centre[estimates.kept] = estimates.centre
     parts = []
-    for place, (term, span) in enumerate(zip(design.formula.terms, design.spans, strict=True)):
+    for place, span in enumerate(design.spans):
         whole = design.combine(frame, slopes, terms=range(place, place + 1))[0]
-        parts.append((term.label, float(whole - centre[span] @ slopes[span])))
+        parts.append(float(whole - centre[span] @ slopes[span]))
     return estimates.level, parts

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..table import Block, Flags, Indices, Labels, Values, in_level_order, join_values
+from ..errors import FitbenchError
+from ..formula.evaluate import check, evaluate
+from ..formula.parser import parse_expression
+from ..formula.values import Truth, as_numbers
+from ..jobs import checkpoint
+from ..table import Block, Flags, Indices, Labels, Values, in_level_order, is_missing, join_values
 from .dataset import Dataset, Rows, join_rows, sampled
-from .split import Partition
+from .recipe import parse_cell
+from .split import TEST, Partition
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +39,15 @@ class Table:
         return Table(dataset, runs if share >= 1 else (join_rows(runs),))
 
     def sealing(self, response: Iterable[str]) -> Table:
-        return Table(self.dataset, self.runs, frozenset(self.dataset.recipe.relatives(response)))
+        sealed = frozenset(self.dataset.recipe.relatives(response))
+        if sealed not in self._sealings:
+            self._sealings[sealed] = Table(self.dataset, self.runs, sealed)
+        return self._sealings[sealed]
+
+    @cached_property
+    def _sealings(self) -> dict[frozenset[str], Table]:
+        """The same value for the same response, so that results can be kept by it."""
+        return {}
 
     def __len__(self) -> int:
         return len(self.index)
@@ -90,9 +105,27 @@ def sort_order(values: Values, descending: bool) -> Indices:
     return np.argsort(-values if descending else values, kind="stable")
 
 
-def matches(values: Values, text: str, number: float | None) -> Flags:
-    """Text cells that hold `text`, whatever its case; numbers that equal `number`."""
-    if isinstance(values, Labels):
-        wanted = text.casefold()
-        return np.asarray(values.positions({level: 1 for level in values.levels if wanted in level.casefold()}) == 1)
-    return np.zeros(len(values), dtype=bool) if number is None else np.isclose(values, number, rtol=1e-12, atol=0)
+def find_rows(table: Table, text: str) -> dict[str, Flags]:
+    """By column, the rows where it holds `text`: part of a word in any case, or a whole number or date.
+
+    A condition such as `CC > 5000` finds the rows where it is true, under its first column.
+    """
+    columns, found = table.dataset.columns, dict[str, Flags]()
+    with suppress(FitbenchError):
+        node = parse_expression(text)
+        if node.names and isinstance(check(node, columns), Truth):
+            block = Block(table.index, {name: table.column(name) for name in node.names})
+            return {node.names[0]: as_numbers(evaluate(node, block, {}).value, node) == 1}
+    for column in columns.values():
+        checkpoint()
+        with suppress(FitbenchError):
+            cell = text.casefold() if column.storage == "label" else parse_cell(text, column)
+            values = table.column(column.name)
+            if isinstance(values, Labels):
+                rows = values.positions({level: 1 for level in values.levels if str(cell) in level.casefold()}) == 1
+            else:
+                rows = values == cell
+            if text == "NA":
+                rows = is_missing(values) & ((table.partition != TEST) | (column.name not in table.sealed))
+            found |= {column.name: rows} if rows.any() else {}
+    return found

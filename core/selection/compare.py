@@ -19,7 +19,7 @@ from ..notes import Note, counted, listed
 from ..rows.dataset import Dataset
 from ..rows.folds import usual_folding
 from ..rows.prepare import relearned
-from ..rows.split import TEST, TRAIN, VALIDATION, partition
+from ..rows.split import PARTITIONS, TEST, TRAIN, VALIDATION, partition
 from ..settings import Spec
 from ..table import Flags, Floats
 from .search import cross_validate
@@ -79,6 +79,25 @@ def compare(dataset: Dataset, specs: Sequence[Spec], reference: int = 0, strict:
             entries.append(_entry(place, spec, shared))
     rows = int((shared.partition == TRAIN).sum()), int((shared.partition == VALIDATION).sum())
     return Comparison(_with_cp(entries, shared, main), main, rows, _notes(main, entries, rows, skipped))
+
+
+def changes(fit: Fit, before: Fit) -> dict[str, float]:
+    """The change in each partition's error, on the rows that both scored: a column with holes is no gain."""
+    if _predicts(fit) != _predicts(before):
+        return {}
+    both = fit.predictions.scored & before.predictions.scored
+    roles, found = fit.dataset.partition[fit.dataset.shown_index], {}
+    same_rows = np.array_equal(fit.survey.usable, before.survey.usable)
+    for role, name in enumerate(PARTITIONS):
+        if name in fit.tallies and name in before.tallies:
+            pair = [fit.tallies[name], before.tallies[name]]
+            if not same_rows or pair[0].rows != pair[1].rows:
+                rows = both & (roles == role)
+                pair = [
+                    fit.family.tally(p.observed[rows], p.predicted[rows]) for p in (fit.predictions, before.predictions)
+                ]
+            found[name] = pair[0].error - pair[1].error
+    return found
 
 
 def _predicts(fit: Fit) -> tuple[object, ...]:
