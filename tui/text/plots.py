@@ -38,8 +38,22 @@ def along(values: Values, column: Column) -> tuple[Floats, Axis]:
     counts = values.counts()
     names = in_level_order(sorted(counts, key=lambda level: -counts[level])[:MOST_LEVELS])
     places = values.positions({name: place for place, name in enumerate(names)})
-    jitter = (np.arange(len(places)) * 0.618034 % 1 - 0.5) * 0.5
-    return np.where(places < 0, np.nan, places + jitter), level_axis(column.name, names)
+    return np.where(places < 0, np.nan, places + jitter(len(places), 0.5)), level_axis(column.name, names)
+
+
+def jitter(count: int, width: float) -> Floats:
+    return (np.arange(count) * 0.618034 % 1 - 0.5) * width
+
+
+def binned_rates(x: Floats, y: Floats, by_level: bool) -> tuple[Floats, Floats]:
+    """The mean of x and of y, in each level or in each tenth of x."""
+    if not len(x):
+        return x, y
+    groups = np.rint(x).astype(np.intp) if by_level else np.searchsorted(np.quantile(x, np.arange(1, 10) / 10), x)
+    counts = np.bincount(groups)
+    return np.bincount(groups, x)[counts > 0] / counts[counts > 0], np.bincount(groups, y)[counts > 0] / counts[
+        counts > 0
+    ]
 
 
 def level_axis(title: str, names: list[str]) -> Axis:

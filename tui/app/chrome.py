@@ -1,0 +1,86 @@
+"""What surrounds every view: the tabs and the formula above, the status and the keys below."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...core.notes import counted
+from ..text.lines import Line, clip_middle, flow, length, wrap
+from ..views import VIEWS
+from ..widgets.formula_editor import LABEL
+from ..widgets.pane import sized
+from .commands import hints
+
+if TYPE_CHECKING:
+    from .workbench import Workbench
+
+SMALLEST = (60, 18)
+TALL = 30  # from here on, a long formula gets more lines
+
+
+def frame(app: Workbench, width: int, height: int) -> list[Line]:
+    if width < SMALLEST[0] or height < SMALLEST[1]:
+        words = f"This window is too small: {width}x{height}. fitbench needs {SMALLEST[0]}x{SMALLEST[1]}; 80x24 is better. q quits."
+        return sized(wrap(words, width), width, height)
+    if not app.started:
+        return sized([[(" fitbench", "bold")], [(f" {app.tasks.progress() or 'Opening…'}", "dim")]], width, height)
+    top = [_tabs(app, width), *(_formula(app, width, 3 if height >= TALL else 1) if app.view.shows_formula else [])]
+    lines = [*top, *app.view.frame(width, height - len(top) - 2)]
+    status = (app.dialog and app.dialog.status(width)) or _status(app, width)
+    # A long message rises over the view for as long as it is there, and is never cut.
+    lines = [*lines[: len(lines) + 1 - len(status)], *status, _keys(app, width)]
+    lines = app.dialog.draw(lines, width) if app.dialog else lines
+    if not app.waiting:
+        app.tasks.drop_unwanted()
+    return lines
+
+
+def _tabs(app: Workbench, width: int) -> Line:
+    current, files = app.state.desk.view, app.state.built.workspace.files
+    names = [name for name in VIEWS if name != "Recommend" or name in app.views or name == current]
+    name = Path(files[0].path).name + (f" +{len(files) - 1}" if len(files) > 1 else "")
+    for brief in (False, True):
+        tabs: Line = []
+        for number, view in enumerate(names, 1):
+            tabs.append(
+                (f"[{number} {view}]", "marked")
+                if view == current
+                else (f" {number}{f' {view}' * (not brief)} ", "dim")
+            )
+        if (room := width - length(tabs) - 2) >= 10:
+            break
+    return [(f" {clip_middle(name, room)} ", "bold"), *tabs]
+
+
+def _formula(app: Workbench, width: int, most: int) -> list[Line]:
+    spec = app.state.workspace.spec
+    if spec is None:
+        return [[(LABEL, "dim"), ("Press y on the column to predict, or f to type a formula.", "accent")]]
+    room = width - len(LABEL)
+    lines: list[Line] = wrap(spec.formula[: room * 4], room) if most > 1 else [[(spec.formula[: room * 2], "")]]
+    if len(lines) > most:
+        lines[most - 1 :] = [[*lines[most - 1], (" ", ""), *lines[most]]]
+    if spec.chosen_by and length(lines[-1]) + len(note := f"  ({spec.chosen_by})") <= room:
+        lines[-1].append((note, "dim"))
+    return [[(LABEL if not number else " " * len(LABEL), "dim"), *line] for number, line in enumerate(lines)]
+
+
+def _status(app: Workbench, width: int) -> list[Line]:
+    notes = app.results.notes()
+    if app.message:
+        return wrap(app.message[0], width, app.message[1], first=" ")[:4]
+    if progress := app.tasks.progress():
+        return [[(f" {progress}", "accent")]]
+    return [[(" ! ", "warn"), (notes[0].message, "")] if notes else []]
+
+
+def _keys(app: Workbench, width: int) -> Line:
+    def keys(pairs: list[tuple[str, str]]) -> list[Line]:
+        return [[(key, "marked"), (f" {words}", "dim")] for key, words in pairs]
+
+    if app.dialog:
+        return [(" ", ""), *flow(keys(app.dialog.keys), width - 1)]
+    notes = len(app.results.notes())
+    always = flow(keys([*[("!", counted(notes, "note"))] * bool(notes), ("?", "help"), ("q", "quit")]), width)
+    return [(" ", ""), *flow(keys(hints(app)), width - length(always) - 3), ("  ", ""), *always]

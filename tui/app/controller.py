@@ -1,0 +1,188 @@
+"""The one place where the workspace is replaced. Panes ask for changes, and draw from what comes of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ...core.errors import FitbenchError
+from ...core.formula.parser import parse_formula
+from ...core.formula.terms import Formula
+from ...core.models.fit import Fit
+from ...core.models.resolve import resolve
+from ...core.rows.browse import Table
+from ...core.settings import Spec, Step
+from ...core.workspace import Project, Workspace
+from .engine import Built
+from .opening import Opened
+from .tasks import Tasks
+
+UNDO_DEPTH = 200
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class History:
+    present: Workspace
+    past: tuple[Workspace, ...] = ()
+    future: tuple[Workspace, ...] = ()
+
+
+class Controller:
+    def __init__(self, opened: Opened, tasks: Tasks, say: Say, complain: Callable[[FitbenchError], None]) -> None:
+        self.engine, self.autosave, self.tasks = opened.engine, opened.autosave, tasks
+        self.built, self.desk = opened.built, opened.desk
+        self.say, self.complain = say, complain
+        self.history = self._built_history = History(self.built.workspace)
+        self.preview: Fit | None = None
+        self._saved: Project | None = None
+        self._unsavable = False
+
+    @property
+    def workspace(self) -> Workspace:
+        """The latest one asked for, so that quick changes build on each other. Its results may still be on the way."""
+        return self.history.present
+
+    @property
+    def busy(self) -> bool:
+        return "build" in self.tasks.running
+
+    @property
+    def fit(self) -> Fit | None:
+        """The one on show."""
+        return self.preview or self.built.fit
+
+    @property
+    def table(self) -> Table:
+        """With the response sealed in test rows: that of the model, and that of a preview."""
+        built = self.built
+        names = [
+            name
+            for fit in (built.fit, self.preview)
+            if fit and not fit.test_open
+            for name in fit.design.formula.response.names
+        ]
+        if built.workspace.spec and not built.fit:
+            names += _response_names(built.workspace.spec.formula)
+        return built.table.sealing(names)
+
+    def formula(self) -> Formula | None:
+        spec = self.workspace.spec
+        return resolve(self.built.table.dataset, spec)[0] if spec else None
+
+    def spec_for(self, formula: str) -> Spec:
+        """The present settings under another formula; those about the response go when it does."""
+        old = self.workspace.spec
+        if old is None or old.formula == formula:
+            return old or Spec(formula)
+        same = _response_names(old.formula) == _response_names(formula)
+        return replace(old, formula=formula, chosen_by=None) if same else Spec(formula, weights=old.weights)
+
+    def accept(self, spec: Spec, said: str = "", failed: Callable[[FitbenchError], None] | None = None) -> None:
+        self.change(self.workspace.accepting(spec), said, failed)
+
+    def add_step(self, step: Step, failed: Callable[[FitbenchError], None] | None = None) -> None:
+        """A later edit of a cell, or baseline of a column, takes the place of the earlier one."""
+        single = step.kind in ("edit", "baseline", "fill")
+        same = (step.kind, step.column, step.row)
+        kept = [
+            old
+            for old in self.workspace.recipe
+            if old != step and not (single and (old.kind, old.column, old.row) == same)
+        ]
+        self.change(replace(self.workspace, recipe=(*kept, step)), f"Done: {step}. u undoes.", failed)
+
+    def remove_step(self, step: Step) -> None:
+        kept = tuple(other for other in self.workspace.recipe if other != step)
+        self.change(replace(self.workspace, recipe=kept), f"Removed: {step}.")
+
+    def change(
+        self, workspace: Workspace, said: str = "", failed: Callable[[FitbenchError], None] | None = None
+    ) -> None:
+        """A change that cannot be built is refused whole, and the last good workspace stays."""
+        if workspace != self.workspace:
+            self._build(History(workspace, (*self.history.past[-UNDO_DEPTH:], self.workspace)), said, failed)
+        else:
+            self.show_preview(None)
+
+    def undo(self) -> None:
+        if not (past := self.history.past):
+            raise FitbenchError("There is nothing to undo.")
+        self._build(
+            History(past[-1], past[:-1], (self.workspace, *self.history.future)), "Undone. U redoes.", lenient=True
+        )
+
+    def redo(self) -> None:
+        if not (future := self.history.future):
+            raise FitbenchError("There is nothing to redo.")
+        self._build(History(future[0], (*self.history.past, self.workspace), future[1:]), "Redone.", lenient=True)
+
+    def open_test(self, opened: bool) -> None:
+        self.desk = replace(self.desk, test_open=opened, looks=self.desk.looks + opened)
+        self._build(self.history, "" if opened else "The test set is sealed again.")
+
+    def _build(
+        self, history: History, said: str, failed: Callable[[FitbenchError], None] | None = None, lenient: bool = False
+    ) -> None:
+        self.history, before = history, self.built
+        desk = self.desk.after(before.workspace, history.present)
+        self.tasks.drop("preview")
+        self.tasks.drop_cancelled()
+
+        def refuse(error: FitbenchError) -> None:
+            self.history, self.preview = self._built_history, None
+            self.desk = replace(self.desk, test_open=bool(self.built.fit and self.built.fit.test_open))
+            (failed or self.complain)(error)
+
+        def commit(built: Built) -> None:
+            # A model that was broken already must not block the cleaning that would mend it.
+            if built.error and not lenient and not (before.error and built.workspace.spec == before.workspace.spec):
+                return refuse(built.error)
+            self.built, self.preview = built, None
+            self.history = self._built_history = replace(history, present=built.workspace)
+            self.desk = replace(self.desk, test_open=desk.test_open, past_splits=desk.past_splits)
+            return self.say(built.warning or said)
+
+        self.tasks.start("build", lambda: self.engine.build(history.present, desk), commit, refuse)
+
+    def show_preview(self, spec: Spec | None, failed: Callable[[FitbenchError], None] | None = None) -> None:
+        """Typing only previews: nothing is added to the history."""
+        self.tasks.drop("preview")
+        if spec is None or spec == self.built.workspace.spec or self.busy:
+            self.preview = None
+            return
+        dataset = self.built.table.dataset
+        self.tasks.start(
+            "preview",
+            lambda: self.engine.fit(dataset, spec),
+            lambda fit: setattr(self, "preview", fit),
+            failed or self.complain,
+        )
+
+    @property
+    def project(self) -> Project:
+        return Project(self.built.workspace, self.desk)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.project != self._saved and not self.built.partial
+
+    def save(self) -> None:
+        """If anything has changed. A disk that refuses is reported once, and tried again at each change."""
+        if not self.unsaved:
+            return
+        self._saved = project = self.project
+        try:
+            self.autosave.save(project)
+            self._unsavable = False
+        except FitbenchError as error:
+            if not self._unsavable:
+                self.complain(FitbenchError("Your work is not being saved; W saves it elsewhere.", error.message))
+            self._unsavable = True
+
+
+def _response_names(formula: str) -> tuple[str, ...]:
+    try:
+        return parse_formula(formula.partition("~")[0] + "~ 1")[0].names
+    except FitbenchError:
+        return ()

@@ -1,0 +1,21 @@
+"""An internal error as a message. It gives the place in the code and never a value, which could be someone's data."""
+
+from __future__ import annotations
+
+import traceback
+from pathlib import Path
+
+from ...core.errors import FitbenchError
+
+
+def as_error(error: BaseException, faults: list[BaseException]) -> FitbenchError:
+    """Errors that are our own fault are also added to `faults`."""
+    if isinstance(error, FitbenchError):
+        return error
+    if isinstance(error, MemoryError):
+        return FitbenchError("Memory ran out.", "Use fewer terms, or start with --memory to stream the table.")
+    faults[-99:] = [*faults[-98:], error]
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if {"core", "tui"} & set(Path(frame.filename).parts[-3:-1])] or frames
+    place = f" at {Path(ours[-1].filename).name}:{ours[-1].lineno}" if ours else ""
+    return FitbenchError(f"Internal error: {type(error).__name__}{place}.", "Your work is kept. Please report it.")

@@ -1,0 +1,257 @@
+"""The Compare view: every accepted model on the same rows, and how much of each difference is luck."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.errors import FitbenchError
+from ...core.notes import Note, figure
+from ...core.selection import compare as core
+from ..text import choosing
+from ..text.charts import Axis, Plot, Series, extent
+from ..text.grid import grid
+from ..text.lines import Line, wrap
+from ..text.models import fold_phrase
+from ..text.plots import level_axis
+from ..widgets.chart import ChartPane, Picture
+from ..widgets.form import Entry, Form
+from ..widgets.menu import choose
+from ..widgets.pane import ListPane, Pane, View, after, beside
+
+if TYPE_CHECKING:
+    from ..app.workbench import Workbench
+
+SORTS = {
+    "order": "",
+    "validation": "validation",
+    "cv": "cv",
+    "AIC": "aic",
+    "BIC": "bic",
+    "Cp": "cp",
+    "training": "train",
+}
+CHARTS = ("intervals", "folds", "seeds", "degree")
+
+
+class ModelsPane(ListPane):
+    name = "Models"
+    about = "Every accepted model, refitted on the rows that all of them can use; * is the present one."
+
+    def __init__(self, app: Workbench) -> None:
+        super().__init__(app)
+        self.sorting = "order"
+        self._count = 0
+
+    def comparison(self) -> core.Comparison:
+        dataset, workspace = self.app.results.fit.dataset, self.app.state.built.workspace
+        specs = tuple(replace(model.spec, threshold=None, miss_cost=None, robust=False) for model in workspace.models)
+        key = dataset, specs, self.app.results.fit.design.target.text
+        return self.app.tasks.need("comparison", key, lambda: core.compare(dataset, specs, self.present))
+
+    @property
+    def present(self) -> int:
+        workspace = self.app.state.built.workspace
+        return next((place for place, model in enumerate(workspace.models) if model.spec == workspace.spec), 0)
+
+    def entries(self) -> list[core.Entry]:
+        entries = sorted(
+            self.comparison().entries, key=lambda e: np.nan_to_num(e.figures.get(SORTS[self.sorting], 0), nan=np.inf)
+        )
+        if len(entries) != self._count:
+            self._count = len(entries)
+            self.scroller.cursor = next((place for place, e in enumerate(entries) if e.position == self.present), 0)
+        return entries
+
+    @property
+    def entry(self) -> core.Entry:
+        return self.entries()[self.cursor]
+
+    def labels(self) -> Sequence[str]:
+        models = self.app.state.built.workspace.models
+
+        def label(entry: core.Entry) -> str:
+            if entry.position is None:
+                return "    the mean alone"
+            model = models[entry.position]
+            text = model.name or (f"{model.spec.chosen_by}: " if model.spec.chosen_by else "") + model.spec.formula
+            return f"{entry.position + 1:>2}{'*' if entry.position == self.present else ' '} {text}"
+
+        return [label(entry) for entry in self.entries()]
+
+    def title(self) -> str:
+        found = self.comparison()
+        by = f", by {self.sorting}" * (self.sorting != "order")
+        return f"{found.reference.family.error_name} on {found.rows[0]:,} training and {found.rows[1]:,} validation rows{by}"
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        return self.listed(grid(choosing.comparison_columns(self.entries(), self.labels()), width - 1), height)
+
+
+class VerdictPane(Pane):
+    def __init__(self, app: Workbench, models: ModelsPane) -> None:
+        super().__init__(app)
+        self.models = models
+
+    def title(self) -> str:
+        position = self.models.entry.position
+        return "The mean alone" if position is None else f"Model {position + 1}"
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        found, entry = self.models.comparison(), self.models.entry
+        # The present model is set against the one before it; any other, against the present one.
+        place = next((n for n, e in enumerate(found.entries) if e.position == self.models.present), 0)
+        other = found.entries[place - 1 if entry is found.entries[place] else place]
+        name = "the mean alone" if other.position is None else f"model {other.position + 1}"
+        sentences = choosing.difference_sentences(found, core.difference(found, entry, other), name)
+        if not np.isnan(entry.figures["low"]):
+            sentences.insert(
+                0,
+                f"95% interval of its validation error: {figure(entry.figures['low'])} to {figure(entry.figures['high'])}.",
+            )
+        lines = [line for text in sentences for line in wrap(text, width - 1, first=" ", indent=3)]
+        return lines + wrap(entry.spec.formula[: width * height], width - 1, "dim", first=" ", indent=3)
+
+
+class LuckPane(ChartPane):
+    def __init__(self, app: Workbench, models: ModelsPane) -> None:
+        super().__init__(app)
+        self.models, self.kind, self.column = models, CHARTS[0], ""
+
+    def numbers(self) -> list[str]:
+        fit = self.app.results.fit
+        return [name for name in fit.design.formula.predictors if fit.dataset.columns[name].type in ("number", "date")]
+
+    @property
+    def degree_of(self) -> str:
+        if not (numbers := self.numbers()):
+            raise FitbenchError("The model has no number to raise to a power.")
+        return self.column if self.column in numbers else numbers[0]
+
+    def title(self) -> str:
+        if self.kind == "degree":
+            return f"Error by degree of {self.degree_of}"
+        return {"intervals": "Validation error, 95% intervals", "folds": "Error in each fold", "seeds": "Other seeds"}[
+            self.kind
+        ]
+
+    def quick(self) -> bool:
+        return True
+
+    def _seeds(self) -> list[float]:
+        fit = self.app.results.fit
+        return self.app.tasks.need("seeds", fit.estimated, lambda: core.errors_over_seeds(fit))
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        name, caption = self.app.results.fit.family.error_name, ""
+        if self.kind == "seeds":
+            caption = choosing.seeds_sentence(self._seeds(), name)
+        elif self.kind == "folds":
+            caption = fold_phrase(self.app.results.cv(), name)
+        elif self.kind == "degree" and height < 14:
+            caption = "Dotted: training. Solid: cv. Points: validation."
+        lines = wrap(caption, width - 1, "dim", first=" ") if caption else []
+        return super().draw(width, height - len(lines)) + lines
+
+    def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
+        fit = self.app.results.fit
+        error = Axis(fit.family.error_name)
+        if self.kind == "degree":
+            name = self.degree_of
+            table = self.app.tasks.need("degrees", (fit.estimated, name), lambda: core.errors_by_degree(fit, name))
+            x, train, held, cv = np.array(table).T
+            series = [
+                Series(x, train, "dashes", "dim", "training"),
+                Series(x, cv, "line", "accent", "cv"),
+                Series(x, held, "points", "warn", "validation"),
+            ]
+            low, high = extent(train, cv, held)
+            plot = Plot(
+                series,
+                Axis("degree", whole=True),
+                replace(error, span=(low, max(min(high, 2 * train[0]), low * 1.001 + 1e-9))),
+            )
+            return (fit.estimated, name), lambda: (plot, None)
+        if self.kind == "intervals":
+            entries = [entry for entry in self.models.entries() if entry.position is not None]
+            series = [
+                Series(np.full(2, float(n)), np.array([e.figures["low"], e.figures["high"]]), "line")
+                for n, e in enumerate(entries[:200])
+            ]
+            ticks = [
+                Series(np.array([n - 0.12, n + 0.12]), np.full(2, e.figures["validation"]), "line")
+                for n, e in enumerate(entries[:200])
+            ]
+            if not self.models.comparison().rows[1]:
+                raise FitbenchError("There are no validation rows.", "c shows the folds.")
+            axis = level_axis("model", [str((entry.position or 0) + 1) for entry in entries[:200]])
+            return tuple(entries), lambda: (Plot(series + ticks, axis, error), None)
+        errors = np.array(sorted(self._seeds()) if self.kind == "seeds" else self.app.results.cv().fold_errors)
+        x, title = np.arange(1.0, len(errors) + 1), "seeds, by their error" if self.kind == "seeds" else "fold"
+        bars = Series(x, errors, "bars" if len(errors) <= 60 else "points", thickness=0.5)
+        plot = Plot(
+            [bars], Axis(title, (0.5, len(x) + 0.5), whole=True), replace(error, span=extent(errors, np.zeros(1)))
+        )
+        return errors.tobytes(), lambda: (plot, None)
+
+
+class CompareView(View):
+    def __init__(self, app: Workbench) -> None:
+        super().__init__(app)
+        self.models = ModelsPane(app)
+        self.verdict, self.chart = VerdictPane(app, self.models), LuckPane(app, self.models)
+        self.panes = [self.models, self.chart]
+
+    def notes(self) -> Sequence[Note]:
+        return self.models.comparison().notes
+
+    def next_chart(self) -> None:
+        self.chart.kind = after(self.chart.kind, CHARTS)
+
+    def choose_column(self) -> None:
+        def show(name: str) -> None:
+            self.chart.kind, self.chart.column = "degree", name
+
+        choose(self.app, "Raise the degree of", self.chart.numbers(), show)
+
+    def sort(self) -> None:
+        self.models.sorting, self.models.scroller.cursor = after(self.models.sorting, list(SORTS)), 0
+
+    def _position(self) -> int:
+        if (position := self.models.entry.position) is None:
+            raise FitbenchError("That is the baseline, not one of your models.")
+        return position
+
+    def go_back(self) -> None:
+        position = self._position()
+        self.app.state.accept(self.app.state.workspace.models[position].spec, f"Back at model {position + 1}.")
+
+    def rename(self) -> None:
+        position, state = self._position(), self.app.state
+
+        def accept(name: str) -> None:
+            models = tuple(replace(m, name=name) if n == position else m for n, m in enumerate(state.workspace.models))
+            state.change(replace(state.workspace, models=models))
+
+        Form(
+            self.app, f"Name model {position + 1}", [Entry("Name", state.workspace.models[position].name)], accept
+        ).open()
+
+    def forget(self) -> None:
+        position, workspace = self._position(), self.app.state.workspace
+        if position == self.models.present:
+            raise FitbenchError("That is the present model.", "Go back to another first.")
+        self.app.state.change(
+            replace(workspace, models=workspace.models[:position] + workspace.models[position + 1 :]),
+            "Removed. u undoes.",
+        )
+
+    def lay_out(self, width: int, height: int) -> list[Line]:
+        if self.app.state.fit is None:
+            return self.models.frame(width, height)
+        top, left = min(len(self.app.state.built.workspace.models) + 3, height // 2), width // 2
+        both = beside(self.verdict.frame(left, height - top), self.chart.frame(width - left - 1, height - top))
+        return [*self.models.frame(width, top), *both]

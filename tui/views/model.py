@@ -1,0 +1,174 @@
+"""The Model view: the split, the coefficients, the chart, the errors and the data, as one model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.errors import FitbenchError
+from ...core.formula.terms import Term
+from ...core.models.ranking import Ranking
+from ...core.rows.split import PARTITIONS, Partition
+from ..app.results import places_in
+from ..app.tasks import Pending
+from ..text import plots
+from ..text.grid import Col, grid, natural_width
+from ..text.lines import Line, flow, length
+from ..text.models import coefficient_columns, confusion_columns
+from ..widgets.chart import Picture, Points, RowChartPane
+from ..widgets.data import DataPane
+from ..widgets.pane import ListPane, OnTerm, Pane, View, after, beside, inset
+from .errors import ErrorsPane
+
+if TYPE_CHECKING:
+    from ..app.workbench import Workbench
+
+SET_NAMES = {"train": "training", "validation": "validation", "cv": "cross-validation", "test": "test"}
+
+
+class SplitPane(Pane):
+    titled = False
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        state = self.app.state
+        dataset, fit, looks = state.built.table.dataset, state.fit, state.desk.looks
+        if state.built.partial:
+            return []
+        key = dataset, "counts"
+        counts = fit.rows if fit else self.app.tasks.need("counts", key, lambda: _counts(dataset.partition), True)
+        test = (
+            f"test {counts['test']:,} {'OPEN' if fit and fit.test_open else 'sealed'}" if counts["test"] else "no test"
+        )
+        items: list[Line] = [[(f"train {counts['train']:,}", "")], [(f"validation {counts['validation']:,}", "")]]
+        items.append([(test, "warn" if fit and fit.test_open else "")])
+        items += [[(f"dropped {counts['dropped']:,}", "warn")]] if counts.get("dropped") else []
+        items += [[(f"looked at test {looks}x", "dim")]] if looks else []
+        lead: Line = [(" Split    ", "dim"), (str(dataset.split).replace("  ", " "), ""), ("   ", "")]
+        if length(lead) + length(flow(items[:4], 10 * width)) > width:
+            items[1] = [(f"valid {counts['validation']:,}", "")]
+            lead[-1] = ("  ", "")
+        return [[*lead, *flow(items, width - length(lead))]]
+
+
+def _counts(partition: Partition) -> dict[str, int]:
+    return {name: int((partition == role).sum()) for role, name in enumerate(PARTITIONS)}
+
+
+class CoefficientsPane(ListPane, OnTerm):
+    name = "Coefficients"
+    about = (
+        "Each estimate, with more figures as room allows; z shows them all. A level is measured against its baseline."
+    )
+    heads_in_title = True
+    marks_unfocused = False
+
+    def columns(self) -> list[Col]:
+        fit = self.app.results.fit
+        return self.app.tasks.need("coefficients", fit.estimated, lambda: coefficient_columns(fit), True)
+
+    def labels(self) -> Sequence[str]:
+        return [row.name for row in self.app.results.fit.coefficients]
+
+    @property
+    def term(self) -> Term:
+        design = self.app.results.fit.design
+        if self.cursor < design.formula.intercept:
+            raise FitbenchError("That is the intercept.", "To drop it, add - 1 to the formula.")
+        return design.term_of[self.cursor - design.formula.intercept]
+
+    def title(self) -> str:
+        return f"Terms{self.position()}" if self.position() else self.name
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        columns = self.columns()
+        names = Col(" " * 15, columns[0].cells, left=True, least=16)  # the title lies over this header
+        table = self.app.tasks.need(
+            "coefficient lines", (columns[0], width), lambda: grid([names, *columns[1:]], width - 1), True
+        )
+        return self.listed(table, height)
+
+
+class MatrixPane(Pane):
+    heads_in_title = True
+
+    def title(self) -> str:
+        return {"train": "Training", "cv": "CV"}.get(self.app.results.shown_set, self.app.results.shown_set.title())
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        results = self.app.results
+        found = results.tally(results.shown_set).metrics(results.fit.spec.cutoff)
+        return inset(grid(confusion_columns(results.fit.design, " " * 13, found), width - 2))
+
+
+class FitChartPane(RowChartPane):
+    about = "Dotted is a perfect prediction, and solid is the line through the points. ◆ is the row under the cursor."
+
+    @property
+    def kind(self) -> str:
+        return self.app.results.classifier_chart
+
+    def title(self) -> str:
+        results = self.app.results
+        what = self.kind if results.fit.design.family == "logistic" else "Predicted vs observed"
+        name = SET_NAMES[results.shown_set]
+        return f"{what}: {name if len(what + name) < self.width - 6 else results.shown_set[:5]}"
+
+    def mark(self) -> tuple[float, float]:
+        results, spec = self.app.results, self.app.results.fit.spec
+        if results.fit.design.family == "linear":
+            return super().mark()
+        return plots.operating_point(
+            self.kind, results.tally(results.shown_set).metrics(spec.cutoff), spec.cutoff, spec.miss_cost or 1
+        )
+
+    def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
+        results, table, kind = self.app.results, self.app.state.built.table, self.kind
+        fit, name = results.fit, results.shown_set
+        tally, predicted, cost = results.tally(name), results.predicted(name), fit.spec.miss_cost or 1
+
+        def make() -> Picture:
+            places = places_in(name, fit, table.partition, predicted)
+            x, y = fit.predictions.observed[places], predicted[places]
+            points = Points(places, x, y, np.abs(x - y))
+            if isinstance(tally, Ranking):
+                return plots.CLASSIFIER_PLOTS[kind](tally, cost), points
+            return plots.predicted_against_observed(x, y, fit.design.target.label), points
+
+        return (fit.estimated, id(tally), kind, cost), make
+
+
+class ModelView(View):
+    def __init__(self, app: Workbench) -> None:
+        super().__init__(app)
+        self.split, self.errors, self.matrix = SplitPane(app), ErrorsPane(app), MatrixPane(app)
+        self.data, self.coefficients, self.chart = DataPane(app), CoefficientsPane(app), FitChartPane(app)
+        self.panes = [self.data, self.coefficients, self.chart]
+
+    def next_chart(self) -> None:
+        if self.app.results.fit.design.family != "logistic":
+            raise FitbenchError("A linear model's other charts are in the Checks view: press 3.")
+        self.app.results.classifier_chart = after(self.chart.kind, list(plots.CLASSIFIER_PLOTS))
+
+    def lay_out(self, width: int, height: int) -> list[Line]:
+        fit, top = self.app.state.fit, self.split.frame(width, 1)
+        if fit is None:
+            self.give_focus(self.data)
+            return [*top, *self.data.frame(width, height - 1)]
+        matrix = 3 * (fit.design.family == "logistic")
+        errors = self.errors.height(width, height)
+        room = height - 1 - errors
+        # The data gives way first, down to two rows; a taller screen is shared out.
+        middle = min(
+            room - 4,
+            max(len(fit.coefficients) + 1 + matrix, 11, int(room * 0.62)),
+            max(room - 4 - (room - 16) // 3, 12),
+        )
+        left = width * 11 // 20
+        with suppress(Pending, FitbenchError):
+            left = max(min(natural_width(self.coefficients.columns()) + 2, left if width < 140 else width * 3 // 5), 36)
+        table = self.coefficients.frame(left, middle - matrix) + (self.matrix.frame(left, matrix) if matrix else [])
+        both = beside(table, self.chart.frame(width - left - 1, middle))
+        return [*top, *both, *self.errors.frame(width, errors), *self.data.frame(width, room - middle)]

@@ -1,0 +1,271 @@
+"""The Select view: a search's models, their criterion against size, and which terms are in each."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from ...core.errors import FitbenchError
+from ...core.formula.tree import quote_name
+from ...core.models.resolve import left_out
+from ...core.notes import Note
+from ...core.selection.search import Candidate, Selection, select
+from ...core.settings import Criterion, Method, Search
+from ..app.tasks import Pending
+from ..text.charts import Axis, Plot, Series, extent
+from ..text.choosing import CRITERIA, selection_columns, selection_phrase
+from ..text.grid import grid, natural_width
+from ..text.lines import Line, cells, clip_middle, pad
+from ..text.plots import guide
+from ..widgets.chart import ChartPane, Picture
+from ..widgets.form import Entry, Form, whole_number
+from ..widgets.pane import ListPane, Pane, View, after, beside
+
+if TYPE_CHECKING:
+    from ..app.workbench import Workbench
+
+AMONG = ("the formula's terms", "all usable columns")
+
+
+class Searcher:
+    """The search's settings, and its result. A search starts whenever the view asks for one that it does not have."""
+
+    def __init__(self, app: Workbench) -> None:
+        self.app = app
+        self.settings = Search("")
+        self.all_columns = False
+        self._so_far: tuple[Hashable, Selection] | None = None
+
+    def search(self) -> Search:
+        fit = self.app.state.built.fit or self.app.results.fit
+        formula, chosen = fit.design.formula, fit.spec.chosen_by
+        # After a model is adopted the candidates stay, or each search could only shrink the last one's choice.
+        candidates = chosen.candidates if chosen else formula.text
+        if self.all_columns:
+            unusable = left_out(fit.dataset, fit.spec, formula.response)
+            usable = [
+                quote_name(c.name) for c in fit.dataset.columns.values() if c.name not in unusable and not c.problem
+            ]
+            candidates = formula.spelled(dict.fromkeys([*usable, *(term.text for term in formula.terms)]))
+        folds = self.app.results.folding.folds or fit.rows["train"] if self.app.results.folding else 10
+        return replace(self.settings, candidates=candidates, folds=folds)
+
+    def result(self) -> Selection:
+        search, fit = self.search(), self.app.results.fit
+        spec = replace(fit.spec, formula=search.candidates, chosen_by=None)
+        key = fit.dataset, replace(spec, threshold=None, miss_cost=None, robust=False), search
+
+        def keep(best: Selection) -> None:
+            self.app.host.post(lambda: setattr(self, "_so_far", (key, best)))
+
+        try:
+            return self.app.tasks.need("selection", key, lambda: select(fit.dataset, spec, search, on_best=keep))
+        except Pending:
+            if self._so_far and self._so_far[0] == key:
+                return self._so_far[1]
+            raise
+
+
+class SettingsPane(Pane):
+    titled = False
+
+    def __init__(self, app: Workbench, searcher: Searcher) -> None:
+        super().__init__(app)
+        self.searcher = searcher
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        search = self.searcher.settings
+        extras = [f"keeping {', '.join(search.forced)}"] * bool(search.forced)
+        extras += [f"size {search.max_size} at most"] * (search.max_size is not None)
+        among = ", ".join([f" among {AMONG[self.searcher.all_columns]}", *extras])
+        return [[(" Search   ", "dim"), (search.method, "bold"), (" by ", ""), (search.by, "bold"), (among, "")]]
+
+
+class StepsPane(ListPane):
+    name = "Models"
+    about = "Each step, or the best model of each size; * is the one chosen. valid. is the validation error."
+
+    def __init__(self, app: Workbench, searcher: Searcher) -> None:
+        super().__init__(app)
+        self.searcher = searcher
+        self._shown: Selection | None = None
+
+    def selection(self) -> Selection:
+        """A new result puts the cursor on its chosen model."""
+        if (found := self.searcher.result()) is not self._shown:
+            self._shown, self.scroller.cursor = found, found.models.index(found.chosen)
+        return found
+
+    def labels(self) -> Sequence[str]:
+        return [model.change for model in self.selection().models]
+
+    @property
+    def model(self) -> Candidate:
+        return self.selection().models[self.cursor]
+
+    def title(self) -> str:
+        return selection_phrase(self.selection())
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        found = self.selection()
+        table = self.app.tasks.need(
+            "steps", (id(found), found.search, width), lambda: grid(selection_columns(found), width - 1), True
+        )
+        return self.listed(table, height)
+
+
+class CriterionPane(ChartPane):
+    def __init__(self, app: Workbench, steps: StepsPane) -> None:
+        super().__init__(app)
+        self.steps = steps
+
+    @property
+    def by(self) -> str:
+        return "aic" if (by := self.steps.searcher.settings.by) == "p" else by
+
+    def title(self) -> str:
+        return f"{CRITERIA[self.by]} against size"
+
+    def quick(self) -> bool:
+        return True
+
+    def mark(self) -> tuple[float, float]:
+        return self.steps.model.size, self.steps.model.figures[self.by]
+
+    def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
+        found, by, cursor = self.steps.selection(), self.by, self.steps.model.figures[self.by]
+        x, y = np.array([[model.size, model.figures[by]] for model in found.models], dtype=float).T
+        # The smallest models are far worse than the rest, and would flatten the part that decides.
+        near = np.sort(-y if by == "adj-r2" else y)[: max(3, len(y) * 2 // 3)] * (-1 if by == "adj-r2" else 1)
+        span = extent(near, np.array([cursor]), x + found.intercept if by == "cp" else near)
+
+        def make() -> Picture:
+            sizes = extent(x)
+            even = [guide(sizes, (sizes[0] + found.intercept, sizes[1] + found.intercept), "Cp = k")] * (by == "cp")
+            return Plot([*even, Series(x, y, "line")], Axis("size", whole=True), Axis(CRITERIA[by], span)), None
+
+        return (x.tobytes(), y.tobytes(), by, span), make
+
+
+class MembershipPane(ListPane):
+    name = "Terms"
+    about = "Which terms are in each model, by size; the cursor's model is marked. Space forces a term in."
+    heads_in_title = True
+    marks_unfocused = False
+
+    def __init__(self, app: Workbench, steps: StepsPane) -> None:
+        super().__init__(app)
+        self.steps = steps
+
+    def labels(self) -> Sequence[str]:
+        """The most used first."""
+        found = self.steps.selection()
+        uses = Counter(term for model in found.models for term in model.terms)
+        return sorted(found.candidates, key=lambda term: -uses[term])
+
+    def move(self, down: int, right: int) -> None:
+        super().move(down, right)
+        self.steps.move(right, 0)
+
+    def force(self) -> None:
+        searcher, term = self.steps.searcher, self.labels()[self.cursor]
+        forced = searcher.settings.forced
+        searcher.settings = replace(
+            searcher.settings, forced=tuple(t for t in forced if t != term) if term in forced else (*forced, term)
+        )
+
+    def title(self) -> str:
+        return f"Terms{self.position()} by size"
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        models, labels, at = self.steps.selection().models, self.labels(), self.steps.cursor
+        margin, size = min(max([23, *map(cells, labels)]), width // 3), len(str(max(m.size for m in models))) + 1
+        count = max((width - margin - 2) // size, 1)
+        shown = range(len(models))[max(min(at - count // 2, len(models) - count), 0) :][:count]
+        lines: list[Line] = [[(" " * margin + "".join(f"{models[place].size:>{size}}" for place in shown), "")]]
+        in_view = self.scroller.window(len(labels), height)
+        for number, label in enumerate(labels):
+            line: Line = [(pad(clip_middle(label, margin), margin), "bold" if label in models[at].terms else "dim")]
+            for place in shown if number in in_view else ():
+                line += [
+                    (" " * (size - 1), ""),
+                    ("●" if label in models[place].terms else "·", "cursor" if place == at else "accent"),
+                ]
+            lines.append(line)
+        return self.listed(lines, height)
+
+
+class SelectView(View):
+    def __init__(self, app: Workbench) -> None:
+        super().__init__(app)
+        self.searcher = Searcher(app)
+        self.settings, self.steps = SettingsPane(app, self.searcher), StepsPane(app, self.searcher)
+        self.chart, self.members = CriterionPane(app, self.steps), MembershipPane(app, self.steps)
+        self.panes = [self.steps, self.members]
+
+    def notes(self) -> Sequence[Note]:
+        return self.searcher.result().notes
+
+    def _criteria(self) -> list[Criterion]:
+        unfit = {"cp", "adj-r2"} if self.app.results.fit.design.family == "logistic" else set()
+        unfit |= {"p"} if self.searcher.settings.method == "exhaustive" else set()
+        return [by for by in get_args(Criterion) if by not in unfit]
+
+    def next_method(self) -> None:
+        search = self.searcher.settings
+        method = after(search.method, get_args(Method))
+        self.searcher.settings = replace(
+            search, method=method, by="aic" if (method, search.by) == ("exhaustive", "p") else search.by
+        )
+
+    def next_criterion(self) -> None:
+        search = self.searcher.settings
+        self.searcher.settings = replace(search, by=after(search.by, self._criteria()))
+
+    def toggle_candidates(self) -> None:
+        self.searcher.all_columns = not self.searcher.all_columns
+
+    def edit(self) -> None:
+        searcher, search = self.searcher, self.searcher.settings
+
+        def accept(method: Method, by: Criterion, among: str, forced: str, cap: str) -> None:
+            size = whole_number(cap, "The largest size", 0) if cap else None
+            searcher.settings = Search("", method, by, tuple(filter(None, map(str.strip, forced.split(";")))), size)
+            searcher.all_columns = among == AMONG[1]
+            self.app.tasks.drop("selection")
+
+        entries = [
+            Entry("Method", search.method, "Exhaustive finds the best model of every size.", get_args(Method)),
+            Entry("By", search.by, "bic favours smaller models than aic.", get_args(Criterion)),
+            Entry("Among", AMONG[searcher.all_columns], choices=AMONG),
+            Entry("Force in", "; ".join(search.forced), "Terms for every model, with ; between them."),
+            Entry(
+                "Largest size",
+                "" if search.max_size is None else str(search.max_size),
+                "In coefficients; empty for any.",
+            ),
+        ]
+        Form(self.app, "Search", entries, accept).open()
+
+    def adopt(self) -> None:
+        spec, model = self.app.results.fit.spec, self.steps.model
+        if not self.steps.selection().finished and "selection" in self.app.tasks.running:
+            raise FitbenchError("The search is still running.", "Ctrl-C stops it at its best so far.")
+        self.app.state.accept(
+            replace(spec, formula=model.formula, chosen_by=self.steps.selection().search),
+            "Adopted. 1 shows it; u undoes.",
+        )
+
+    def lay_out(self, width: int, height: int) -> list[Line]:
+        try:
+            found = self.steps.selection()
+        except (Pending, FitbenchError):
+            return [*self.settings.frame(width, 1), *self.steps.frame(width, height - 1)]
+        low = min(len(found.candidates) + 1, (height - 1) * 9 // 20)
+        top, left = height - 1 - low, min(max(natural_width(selection_columns(found)) + 2, 44), width * 3 // 5)
+        both = beside(self.steps.frame(left, top), self.chart.frame(width - left - 1, top))
+        return [*self.settings.frame(width, 1), *both, *self.members.frame(width, low)]
