@@ -3,13 +3,36 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import repeat
 
-_SIGNED_NUMBER = re.compile(r"[-+][$€£¥]? ?[\d.,]*\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)? ?[%$€£¥]?")
+import numpy as np
+
+from ..table import Labels, Values
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SIGNED_NUMBER = re.compile(r"[-+][$€£¥]? ?[.,]?\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?[ \xa0]?[%$€£¥]?")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
+
+
+def would_run(text: str) -> bool:
+    return text.startswith(FORMULA_STARTS) and not _SIGNED_NUMBER.fullmatch(text)
 
 
 def csv_cell(text: str) -> str:
     """One cell, quoted if need be, with an apostrophe before text that would be taken for a formula."""
-    if text.startswith(("=", "+", "-", "@", "\t", "\r")) and not _SIGNED_NUMBER.fullmatch(text):
+    if would_run(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def records_of(columns: Sequence[Values | None]) -> list[bytes]:
+    """Rows from columns of text, of which at least one is there."""
+    cells = [_cells(column) if isinstance(column, Labels) else repeat(b"") for column in columns]
+    return list(map(b",".join, zip(*cells, strict=False)))
+
+
+def _cells(column: Labels) -> list[bytes]:
+    spelled = np.array([*(csv_cell(level.strip()).encode() for level in column.levels), b""], dtype=object)
+    cells: list[bytes] = spelled[column.codes].tolist()
+    return cells

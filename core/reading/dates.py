@@ -1,0 +1,102 @@
+"""The ways that people write dates. Cells of one shape have their fields in the same places."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..table import Floats
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:length]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 9)} | {"sept": 9}
+_NAME = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
+_DAY, _YEAR = r"(?P<day>99?)(?:st|nd|rd|th|\.)?", r"(?P<year>9999|99)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_TIME = (
+    r"(?:(?:T|,? +)(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<part>9{1,9}))?)? ?(?P<half>[ap]m)?"
+    r" ?(?:Z|UTC|GMT|(?P<east>[-+])(?P<zone_hour>99)(?::?(?P<zone_minute>99))?)?)?"
+)
+_SPELLINGS = [
+    rf"(?P<year>9999)(?P<mark>[-/.])(?P<month>99?)(?P=mark)(?P<day>99?){_TIME}",
+    rf"(?!9\.99?\.99$|99\.9\.99$)(?P<first>99?)(?P<mark>[-/.])(?P<next>99?)(?P=mark){_YEAR}{_TIME}",
+    rf"{_WEEKDAY}{_DAY}[-/ ]?{_NAME}(?:[-/ ]|, )?{_YEAR}{_TIME}",
+    rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY}(?:[-/ ]|, ?){_YEAR}{_TIME}",
+    rf"(?P<year>9999)[-/ ]{_NAME}[-/ ]{_DAY}{_TIME}",
+    rf"{_NAME}[- ](?P<year>9999)",
+    r"(?P<year>9999)-(?P<month>99)",
+]
+_PATTERNS = [re.compile(spelling, re.IGNORECASE | re.ASCII) for spelling in _SPELLINGS]
+_LAST_SHORT_YEAR = 68  # 68 is 2068 and 69 is 1969, as in POSIX and R
+_SPREADSHEET_EPOCH = 25_569
+
+
+@dataclass(frozen=True, eq=False)
+class DateShape:
+    fields: Mapping[str, tuple[int, int]]
+    month: int  # if it is named
+    half: str  # am or pm
+    east: int  # the sign of the offset from UTC
+
+    @property
+    def two_ways(self) -> bool:
+        return "first" in self.fields
+
+    @property
+    def traits(self) -> frozenset[str]:
+        start, stop = self.fields["year"]
+        traits = {"date": True, "short year": stop - start == 2, "full date": self.two_ways or "day" in self.fields}
+        return frozenset(trait for trait, holds in traits.items() if holds)
+
+    def values(self, cells: Sequence[str], day_first: bool) -> Floats:
+        digits = np.array(cells).view(np.uint32).reshape(len(cells), -1)
+        found = {
+            field: (digits[:, start:stop].astype(np.int64) - ord("0")) @ 10 ** np.arange(stop - start)[::-1]
+            for field, (start, stop) in self.fields.items()
+        }
+        if self.two_ways:
+            found["day"], found["month"] = (found["first"], found["next"])[:: 1 if day_first else -1]
+        year = found["year"]
+        if "short year" in self.traits:
+            year = year + np.where(year > _LAST_SHORT_YEAR, 1900, 2000)
+        return _days(year, found.get("month", self.month), found.get("day", 1)) + self._seconds(found) / 86_400
+
+    def _seconds(self, found: Mapping[str, NDArray[np.int64]]) -> Floats | float:
+        if "hour" not in found:
+            return 0.0
+        hour, minute, second = found["hour"], found["minute"], found.get("second", 0)
+        valid = (hour <= (12 if self.half else 24)) & (minute < 60) & (second <= 60)
+        if self.half:
+            hour = hour % 12 + 12 * (self.half == "pm")
+        start, stop = self.fields.get("part", (0, 0))
+        zone = self.east * (found.get("zone_hour", 0) * 60 + found.get("zone_minute", 0))
+        seconds = (hour * 60 + minute - zone) * 60 + second + found.get("part", 0) / 10 ** (stop - start)
+        return np.where(valid, seconds, np.nan)
+
+
+def _days(year: NDArray[np.int64], month: Any, day: Any) -> Floats:
+    months = (year - 1970) * 12 + month - 1
+    first, following = ((months + step).astype("M8[M]").astype("M8[D]").astype(np.int64) for step in (0, 1))
+    valid = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
+    return np.where(valid, first + day - 1, np.nan)
+
+
+def date_shape(shape: str) -> DateShape | None:
+    match = next(filter(None, (pattern.fullmatch(shape) for pattern in _PATTERNS)), None)
+    if match is None:
+        return None
+    parts = {field: text.lower() for field, text in match.groupdict().items() if text}
+    fields = {field: match.span(field) for field, text in parts.items() if text.isdigit()}
+    east = -1 if parts.get("east") == "-" else 1
+    return DateShape(fields, _MONTHS.get(parts.get("name", ""), 0), parts.get("half", ""), east)
+
+
+def days_from_numbers(numbers: Floats) -> Floats:
+    """Numbers where dates are due: 20240131, or a spreadsheet's count of days from 1927 to 2119."""
+    compact = np.where((numbers >= 1e7) & (numbers < 1e8) & (numbers == np.rint(numbers)), numbers, 0).astype(np.int64)
+    spelled = _days(compact // 10_000, compact // 100 % 100, compact % 100)
+    return np.where((numbers >= 10_000) & (numbers <= 80_000), numbers - _SPREADSHEET_EPOCH, spelled)

@@ -1,0 +1,167 @@
+"""What a column's cells look like: gathered chunk by chunk, merged in order, and small however long the file is."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..settings import Reading
+from ..table import Floats, Indices, Labels, Values
+from .dates import DateShape
+from .numbers import EXACT_DIGITS, NumberShape
+from .records import FORMULA_STARTS, would_run
+from .rules import finite, trimmed
+from .shapes import Shape, by_shape
+
+FEW = 24  # distinct numbers, and stray cells, that are remembered
+MOST_LEVELS = 10_000  # that are counted
+
+
+class Seen(NamedTuple):
+    """How many cells are of some kind, and the first of them."""
+
+    cells: int
+    row: int
+    text: str
+
+
+@dataclass
+class Evidence:
+    traits: dict[str, Seen] = field(default_factory=dict)
+    strays: dict[tuple[str, str], Seen] = field(default_factory=dict)  # cells that are not values, by kind and text
+    numbers: set[float | str] = field(default_factory=set)  # a few, distinct
+    levels: Counter[str] | None = field(default_factory=Counter)  # of the text chunks; None if there are too many
+
+    def count(self, *traits: str) -> int:
+        return sum(self.traits[trait].cells for trait in traits if trait in self.traits)
+
+    def first(self, *traits: str) -> Seen:
+        return min((self.traits[trait] for trait in traits if trait in self.traits), key=lambda seen: seen.row)
+
+    def starting(self, *prefixes: str) -> list[str]:
+        return [trait for trait in self.traits if trait.startswith(prefixes)]
+
+    def add(self, later: Evidence, offset: int = 0) -> None:
+        for trait, seen in later.traits.items():
+            self.traits[trait] = _both(self.traits.get(trait), seen, offset)
+        for stray, seen in later.strays.items():
+            if stray in self.strays or len(self.strays) < 4 * FEW:
+                self.strays[stray] = _both(self.strays.get(stray), seen, offset)
+        if len(self.numbers) < FEW:
+            self.numbers |= later.numbers
+        self.levels = more_levels(self.levels, later.levels)
+
+
+def _both(earlier: Seen | None, later: Seen, offset: int = 0) -> Seen:
+    if earlier is None:
+        return Seen(later.cells, later.row + offset, later.text)
+    first = earlier if earlier.row <= later.row + offset else later._replace(row=later.row + offset)
+    return Seen(earlier.cells + later.cells, first.row, first.text)
+
+
+def more_levels(levels: Counter[str] | None, more: Counter[str] | None) -> Counter[str] | None:
+    if levels is None or more is None:
+        return None
+    if more:
+        levels.update(more)
+    return levels if len(levels) <= MOST_LEVELS else None
+
+
+def level_counts(labels: Labels) -> Counter[str] | None:
+    return Counter(labels.counts()) if len(labels.levels) <= MOST_LEVELS else None
+
+
+def gather(cells: Values, decimal: str, reading: Reading) -> Evidence:
+    return _of_text(cells, reading) if isinstance(cells, Labels) else _of_floats(cells, decimal, reading)
+
+
+def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
+    found, numbers = Evidence(), finite(cells, reading)
+    if numbers is not cells and (infinite := np.isinf(cells)).any():
+        found.traits["infinite"] = Seen(int(infinite.sum()), int(infinite.argmax()), "Inf")
+        found.traits["floats"] = found.traits["would run"] = found.traits["infinite"]
+    gaps = np.isnan(numbers)
+    if count := len(cells) - int(np.count_nonzero(gaps)):
+        row, present = int(gaps.argmin()), numbers[~gaps] if count < len(cells) else numbers
+        traits = ["number", "bare", "floats"]
+        distinct = set(present[: 2 * FEW].tolist())
+        if len(distinct) < FEW:
+            distinct = set(pd.unique(present)[:FEW].tolist())
+        found.numbers.update(distinct)
+        found.traits |= dict.fromkeys(traits, Seen(count, row, f"{numbers[row]:.15g}"))
+        if (fractions := numbers > np.floor(numbers)).any():
+            row = int(fractions.argmax())
+            seen = Seen(count, row, f"{numbers[row]:.15g}".replace(".", decimal or "."))
+            found.traits |= dict.fromkeys(["fraction", "not digits", f"decimal {decimal}"], seen)
+        elif np.abs(present).max() >= 10.0**EXACT_DIGITS:
+            found.traits["long"] = found.traits["number"]
+    return found
+
+
+def _of_text(cells: Labels, reading: Reading) -> Evidence:
+    labels = trimmed(cells, reading)
+    found = Evidence(levels=level_counts(labels))
+    counts = np.bincount(labels.codes + 1, minlength=len(labels.levels) + 1)[1:]
+    rows = np.zeros(len(counts) + 1, np.intp)
+    rows[labels.codes[::-1]] = np.arange(len(labels))[::-1]  # the last write wins, and that is the first row
+
+    def seen(places: Indices) -> Seen:
+        first = places[rows[places].argmin()]
+        return Seen(int(counts[places].sum()), int(rows[first]), labels.levels[first][:60])
+
+    for shape, places, texts in by_shape(labels.levels):
+        for traits, which in _traits(shape, texts, reading):
+            if len(chosen := places[which]):
+                these = seen(chosen)
+                found.traits |= {trait: _both(found.traits.get(trait), these) for trait in traits}
+                for kind in traits & {"mark", "word", "odd"}:
+                    found.strays |= {(kind, labels.levels[one[0]][:60]): seen(one) for one in chosen[:FEW, None]}
+        if isinstance(shape, NumberShape) and len(found.numbers) < FEW:
+            found.numbers.update(islice(texts, FEW))
+    starts = (text for text in map(str.strip, cells.levels) if text.startswith(FORMULA_STARTS))
+    if any(map(would_run, starts)):
+        found.traits["would run"] = Seen(1, 0, "")
+    return found
+
+
+def _traits(shape: Shape, texts: list[str], reading: Reading) -> Iterator[tuple[frozenset[str], slice | Indices]]:
+    """Sets of traits, each with the cells that have it."""
+    every = slice(None)
+    if isinstance(shape, NumberShape):
+        yield from _number_traits(shape, texts)
+    elif isinstance(shape, DateShape):
+        yield from _date_traits(shape, texts)
+    else:
+        yield frozenset([shape]), every
+        if reading.not_missing:
+            yield frozenset(["kept"]), np.flatnonzero([text in reading.not_missing for text in texts])
+
+
+def _number_traits(shape: NumberShape, texts: list[str]) -> Iterator[tuple[frozenset[str], slice | Indices]]:
+    either = next((trait for trait in shape.traits if trait.startswith("either")), "")
+    start, stop = shape.digits
+    if not either and ("not digits" in shape.traits or stop - start == 1):
+        yield shape.traits, slice(None)
+        return
+    zero = np.array([text[start] == "0" for text in texts])
+    # No number starts 0,123 if the comma marks thousands.
+    settled = shape.traits - {either} | {"fraction", f"decimal {either[-1]}"} if either else shape.traits | {"zeros"}
+    yield settled, np.flatnonzero(zero)
+    yield shape.traits, np.flatnonzero(~zero)
+
+
+def _date_traits(shape: DateShape, texts: list[str]) -> Iterator[tuple[frozenset[str], Indices]]:
+    by_day = shape.values(texts, day_first=True)
+    by_month = shape.values(texts, day_first=False) if shape.two_ways else by_day
+    day, month = ~np.isnan(by_day), ~np.isnan(by_month)
+    yield shape.traits, np.flatnonzero(day | month)
+    yield frozenset(["odd"]), np.flatnonzero(~day & ~month)
+    yield frozenset(["day first"]), np.flatnonzero(day & ~month)
+    yield frozenset(["month first"]), np.flatnonzero(month & ~day)
+    yield frozenset(["both ways"]), np.flatnonzero(day & month & (by_day != by_month))

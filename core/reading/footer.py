@@ -1,0 +1,95 @@
+"""Finds totals and notes below the table."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from .dialect import Row, rows_of
+from .header import Top
+from .numbers import NumberShape
+from .scan import scan
+from .shapes import is_value, shapes_of
+
+_TOTAL = re.compile(
+    r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|mean|average|avg|median|gesamt|summe|totaal|totale|合计|合計) ?:?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"(?:(?:data )?sources?|notes?|quelle|exported|generated)\b.*:|[#*] |©|```|\(\d+ rows?", re.I)
+_TAIL_RECORDS, _TAIL_CELLS = 60, 4000
+
+
+@dataclass(frozen=True)
+class Footer:
+    start: int  # in bytes
+    line: int
+    text: str
+
+
+def find_footer(data: bytes, line: int, separator: str, top: Top, kept: Collection[str], whole: bool) -> Footer | None:
+    """`data` holds the last records and starts at `line`; `whole` says that there are no others."""
+    found = scan(data, separator)
+    ends, reach = found.record_ends(), max(12, min(_TAIL_RECORDS, _TAIL_CELLS // top.width))
+    last = len(data.rstrip(b" \t\r\n" + separator.encode()))
+    ends = ends[ends < last]
+    start = int(ends[-reach]) + 1 if len(ends) >= reach else 0
+    if len(found.quotes) % 2:
+        return None
+    rows = rows_of(data[start:].split(b"\n"), separator, start, line + found.lines_before(start))
+    end = len(rows)
+    while end > 1 and _is_footer(rows[end - 1], rows[: end - 1], top, kept):
+        end -= 1
+    if whole and end > 3 and _towers(rows[end - 1], rows[: end - 1]):
+        above = rows_of(data[: rows[end - 1].start].split(b"\n"), separator)
+        end -= _is_sum(rows[end - 1], above) and rows[end - 1].filled[0] not in kept
+    return Footer(rows[end].start, rows[end].line, rows[end].filled[0]) if end < len(rows) else None
+
+
+def _is_footer(row: Row, above: Sequence[Row], top: Top, kept: Collection[str]) -> bool:
+    first = row.filled[0]
+    place, shape = row.cells.index(first), shapes_of([first])[0]
+    if first in kept or is_value(shape) or shape == "mark":
+        return False
+    table = [other for other in above if len(other.cells) == top.width and len(other.filled) > 1]
+    others = [other.cells[place] for other in (*table, *top.body) if place < top.width and other.line < row.line]
+    if _TOTAL.fullmatch(first):
+        return top.width > 1 and first not in others
+    if _NOTE.match(first):
+        return sum(bool(_NOTE.match(other)) for other in others) <= len(others) / 4
+    if top.width == 1 or (len(row.cells) == top.width and len(row.filled) > 1):
+        return False
+    apart = bool(table) and row.gaps > table[-1].gaps and table[-1].gaps - table[0].gaps < len(table) / 2
+    prose = len(first.split()) > 2 + max((len(other.split()) for other in others), default=0)
+    if len(row.filled) > 1 and sum(map(is_value, shapes_of(row.filled))) > 1:
+        return False  # more like a damaged row, which is an error
+    return apart or prose or place in top.valued or (len(row.cells) == 1 and " " in first and first not in others)
+
+
+def _numbers(cells: Sequence[str]) -> list[float]:
+    """NaN for each cell that is no number."""
+    return [
+        float(shape.values([cell], shape.marks[0])[0])
+        if isinstance(shape, NumberShape) and cell.isascii()
+        else math.nan
+        for cell, shape in zip(cells, shapes_of(cells), strict=True)
+    ]
+
+
+def _towers(row: Row, above: Sequence[Row]) -> bool:
+    """A quick sign of a row of sums: most of its numbers are far larger than those just above."""
+    rows = [_numbers(other.cells[:12]) for other in (row, *above[-3:])]
+    larger = [abs(last) >= abs(sum(rest)) > 0 for last, *rest in zip(*rows, strict=False) if not math.isnan(last)]
+    return 2 * sum(larger) > len(larger)
+
+
+def _is_sum(row: Row, above: Sequence[Row]) -> bool:
+    """Each number is its column's sum, and that is no accident: there are several, or a gap or a blank sets it off."""
+    sums = {place: number for place, number in enumerate(_numbers(row.cells)) if not math.isnan(number)}
+    for place, number in sums.items():
+        column = _numbers([other.cells[place] for other in above if place < len(other.cells)])
+        if not math.isclose(number, sum(x for x in column if not math.isnan(x)), rel_tol=1e-6):
+            return False
+    set_off = row.gaps > 0 or len(row.filled) < len(above[-1].filled) or "total" in row.filled[0].lower()
+    return set_off or (len(sums) > 1 and len(above) >= 8)
