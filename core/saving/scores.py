@@ -148,5 +148,11 @@ def _cells(values: NDArray[Any] | list[str]) -> list[bytes]:
     if isinstance(values, list):
         spelled = {label: csv_cell(label).encode() if label else b"" for label in set(values)}
         return [spelled[label] for label in values]
+    return number_cells(values)
+
+
+def number_cells(values: NDArray[Any], whole: bool = False) -> list[bytes]:
+    """Empty where missing. With `whole`, 2 and not 2.0."""
     # A JSON encoder writes the shortest exact digits, many times faster than formatting each number.
-    return msgspec.json.encode(values.tolist())[1:-1].replace(b"null", b"").split(b",")
+    text = msgspec.json.encode(values.tolist())[1:-1].replace(b"null", b"") + b","
+    return (text.replace(b".0,", b",") if whole else text).split(b",")[: len(values)]

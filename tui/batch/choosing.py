@@ -75,7 +75,11 @@ def compare(options: Options) -> None:
     names = ["mean only" if entry.position is None else f"{entry.position + 1}" for entry in entries]
     differences = [comparing.difference(found, entry, last) for entry in entries[:-1]]
     rows = [{"formula": entry.spec.formula, "size": entry.size, **entry.figures} for entry in entries]
-    result: dict[str, Any] = {"error": error, "rows": dict(zip(("train", "validation"), found.rows, strict=True)), "models": rows}
+    result: dict[str, Any] = {
+        "error": error,
+        "rows": dict(zip(("train", "validation"), found.rows, strict=True)),
+        "models": rows,
+    }
     result["against_last"] = differences
     lines = [line for number, spec in enumerate(specs) for line in text(spec.formula, f"{number + 1}  ")]
     title = f"{error} on {found.rows[0]:,} training and {found.rows[1]:,} validation rows:"

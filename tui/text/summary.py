@@ -45,15 +45,18 @@ def heading(fit: Fit) -> list[Line]:
 
 
 def fit_summary(fit: Fit, cv: CrossValidation | None) -> list[Line]:
-    lines = heading(fit)
+    return heading(fit) + estimate_tables(fit) + error_tables(fit, cv)
+
+
+def estimate_tables(fit: Fit) -> list[Line]:
+    lines: list[Line] = []
     if fit.design.family == "linear" and fit.dataset.shown_share == 1:
         lines += section(f"Residuals{' in own units' * fit.design.scale.gives_medians}:", _residual_columns(fit))
     absent = fit.design.width - len(fit.estimates.kept)
     title = f"Coefficients ({absent} not defined, as other columns determine them):" if absent else "Coefficients:"
     lines += section(title, coefficient_columns(fit, exact_p=True))
     lines += [*text("Signif. codes: *** 0.001, ** 0.01, * 0.05, . 0.1"), BLANK]
-    lines += [line for words in _statistics(fit) for line in text(words)]
-    return lines + error_tables(fit, cv)
+    return lines + [line for words in _statistics(fit) for line in text(words)]
 
 
 def _residual_columns(fit: Fit) -> list[Col]:

@@ -1,0 +1,131 @@
+"""A fit as a script for pandas and statsmodels.
+
+It builds the columns itself: the formula libraries code some interactions unlike R, and keep aliased columns.
+"""
+
+from __future__ import annotations
+
+import itertools
+from pathlib import Path
+
+from ..models.design import Coding
+from .script_data import Sheet
+from .script_text import filled, in_own_units, judged_on, preamble
+
+
+def python_script(sheet: Sheet, data: str) -> list[str]:
+    predictors = [name for variable in sheet.variables.values() for name in variable.columns]
+    used = list(dict.fromkeys([sheet.response, sheet.observed, *predictors, *filter(None, [sheet.weights])]))
+    error = _error(sheet)
+    imports = ["from pathlib import Path", "", "import pandas as pd", "import statsmodels.api as sm"]
+    imports = ["import math"] * any("math." in line for line in error) + imports
+    parts = [preamble(sheet, used), imports, _reading(sheet, data, used), _matrix(sheet), _fitting(sheet), error]
+    return [line for part in parts for line in (*part, "")]
+
+
+def _quoted(text: str) -> str:
+    return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
+
+
+def _reading(sheet: Sheet, data: str, used: list[str]) -> list[str]:
+    categories = {v.columns[0]: v.levels for v in sheet.variables.values() if v.levels}
+    lines = []
+    if categories:
+        lines += ["# The first level of each category is its baseline.", "levels = {"]
+        for name, levels in categories.items():
+            lines += filled(f'    "{name}": [', map(_quoted, levels), "],")
+        lines += ["}"]
+    lines += filled("used = [", map(_quoted, used), "]")
+    path = _quoted(data) if Path(data).is_absolute() else f"Path(__file__).parent / {_quoted(data)}"
+    options = ["keep_default_na=False", 'na_values=[""]', 'float_precision="round_trip"', "low_memory=False"]
+    lines += filled(
+        "data = pd.read_csv(", [path, *["dtype=dict.fromkeys(levels, str)"] * bool(categories), *options], ")"
+    )
+    lines += ["data = data.dropna(subset=used)"]
+    if categories:
+        lines += ["for name, known in levels.items():  # a level that training never saw has no estimate"]
+        lines += ["    data = data[data[name].isin(known)]"]
+    lines += [f'data = data[data["{sheet.weights}"] > 0]'] * bool(sheet.weights)
+    return [*lines, 'train = data["partition"] == "train"']
+
+
+def _matrix(sheet: Sheet) -> list[str]:
+    design = sheet.fit.design
+    lines = ['columns = {"(Intercept)": 1.0}' if design.formula.intercept else "columns = {}"]
+    names: list[str] = []
+    for codings in design.codings:
+        lines += _term(sheet, codings)
+        parts = [_column_names(sheet, coding) for coding in codings]
+        names += [":".join(words[::-1]) for words in itertools.product(*parts[::-1])]
+    lines += ["X = pd.DataFrame(columns, index=data.index).astype(float)"]
+    kept = set(sheet.fit.estimates.kept.tolist())
+    if aliased := [_quoted(name) for place, name in enumerate(names) if place not in kept]:
+        lines += [
+            "# Other columns determine these, so they get no estimate.",
+            *filled("X = X.drop(columns=[", aliased, "])"),
+        ]
+    return lines
+
+
+def _column_names(sheet: Sheet, coding: Coding) -> list[str]:
+    variable = sheet.variables[coding.variable.text]
+    return [f"{variable.columns[0]}[{x}]" for x in variable.levels[coding.skipped :]] or (
+        [] if variable.levels else list(variable.columns)
+    )
+
+
+def _term(sheet: Sheet, codings: tuple[Coding, ...]) -> list[str]:
+    """One assignment, inside a loop for each variable that has several columns."""
+    loops: list[str] = []
+    names, factors = [], []
+    for coding in codings:
+        variable, each = sheet.variables[coding.variable.text], str(len(loops) + 1) * (len(codings) > 1)
+        name = variable.columns[0]
+        if variable.levels:
+            loops.append(f'for level{each} in levels["{name}"]{"[1:]" * bool(coding.skipped)}:')
+            names.append(f"{name}[{{level{each}}}]")
+            test = f'data["{name}"] == level{each}'
+            factors.append(f"({test})" if each else test)
+        elif len(variable.columns) > 1:
+            loops.append(f"for name{each} in [{', '.join(map(_quoted, variable.columns))}]:")
+            names.append(f"{{name{each}}}")
+            factors.append(f"data[name{each}]")
+        else:
+            names.append(name)
+            factors.append(f'data["{name}"]')
+    key = "name" if names == ["{name}"] else f'{"f" * bool(loops)}"{":".join(names)}"'
+    product = "1.0 * " * (len(factors) > 1) + " * ".join(factors)  # whole numbers could overflow
+    return ["    " * depth + line for depth, line in enumerate([*loops[::-1], f"columns[{key}] = {product}"])]
+
+
+def _fitting(sheet: Sheet) -> list[str]:
+    logistic = sheet.fit.design.family == "logistic"
+    arguments = [f'data["{sheet.response}"][train]', "X[train] / size"]
+    arguments += ["family=sm.families.Binomial()"] * logistic
+    arguments += [f'{"var_" * logistic}weights=data["{sheet.weights}"][train]'] * bool(sheet.weights)
+    model = "GLM" if logistic else "WLS" if sheet.weights else "OLS"
+    options = "" if logistic else 'cov_type="HC3", use_t=True' * sheet.fit.spec.robust
+    return [
+        "# statsmodels loses digits on columns of very different sizes, so fit at one size.",
+        "size = X[train].abs().max()",
+        *filled(f"fit = sm.{model}(", arguments, f").fit({options})"),
+        'table = {"estimate": fit.params / size, "std_error": fit.bse / size, "p": fit.pvalues}',
+        'print(pd.DataFrame(table).to_string(float_format="{:.8g}".format))',
+    ]
+
+
+def _error(sheet: Sheet) -> list[str]:
+    name, label, remark = judged_on(sheet)
+    design = sheet.fit.design
+    own = in_own_units(design.scale, "fit.predict(X[rows] / size)", "({}).map(math.exp)", "{}.clip(lower=0) ** 2")
+    lines = [remark, f'rows = data["partition"] == "{name}"', f'observed = data["{sheet.observed}"][rows]']
+    lines += [f"predicted = {own}"]
+    if design.family == "linear":
+        return [*lines, f'print("{label}:", ((observed - predicted) ** 2).mean() ** 0.5)']
+    return [
+        *lines,
+        "chance = predicted.where(observed == 1, 1 - predicted).clip(lower=1e-15)",
+        f'print("{label}:", -chance.map(math.log).mean())',
+        f"wrong = (predicted >= {sheet.fit.spec.cutoff!r}) != (observed == 1)",
+        f'print("{name} error rate:", wrong.mean())',
+    ]

@@ -1,0 +1,176 @@
+"""A fit as a script for base R, with the model's own formula wherever R reads it as fitbench does."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from ..formula.functions import ELEMENTWISE, Arguments
+from ..formula.tree import Call, Chain, Name, Node, Number, Prefix
+from ..formula.values import ARITHMETIC, COMPARISONS
+from .script_data import Sheet, Variable
+from .script_text import filled, in_own_units, judged_on, preamble
+
+_ROW_BY_ROW = {"I", "log", "pmin", "pmax", *ELEMENTWISE}
+_FINDING_ITSELF = [
+    "# The data lie beside this script, whether it is sourced or run by Rscript.",
+    'run <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))',
+    'script <- c(if (sys.nframe()) sys.frame(1)$ofile, gsub("~+~", " ", run, fixed = TRUE))',
+    'folder <- dirname(c(script, ".")[1])',
+]
+
+
+def r_script(sheet: Sheet, data: str) -> list[str]:
+    design = sheet.fit.design
+    spelled = {key: _variable(sheet, variable) for key, variable in sheet.variables.items()}
+    response = None if design.classes else _arithmetic(sheet, design.formula.response)
+    used = [sheet.names[name] for name in design.formula.response.names] if response else [sheet.response]
+    for key, variable in sheet.variables.items():
+        used += [sheet.names[name] for name in variable.node.names] if spelled[key] else variable.columns
+    used = list(dict.fromkeys([*used, sheet.observed, *filter(None, [sheet.weights])]))
+    terms = [
+        ":".join(spelled[node.text] or _stand_in(sheet.variables[node.text]) for node in term.variables)
+        for term, width in zip(design.formula.terms, design.widths, strict=True)
+        if width
+    ]
+    terms = (terms or ["1"]) if design.formula.intercept else ["0", *terms]
+    splines = ["library(splines)"] * any("ns(" in (code or "") for code in spelled.values())
+    parts = [
+        preamble(sheet, used),
+        splines + _reading(sheet, data, spelled),
+        _complete_rows(sheet, used, spelled),
+        filled(f"formula <- {response or sheet.response} ~ ", terms, "", " +") + _fitting(sheet),
+        _error(sheet),
+    ]
+    return [line for part in parts for line in (*part, "")]
+
+
+def _quoted(text: str) -> str:
+    """In ASCII, which R reads alike in every locale."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if " " <= c <= "~" else f"\\U{{{ord(c):x}}}" for c in escaped) + '"'
+
+
+def _quoted_path(path: str) -> str:
+    plain = (
+        chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\' else f"\\x{byte:02x}" for byte in os.fsencode(path)
+    )
+    return '"' + "".join(plain) + '"'
+
+
+def _arithmetic(sheet: Sheet, node: Node) -> str | None:
+    """None for whatever involves text, learns from rows or can turn a missing value into a known one."""
+    inner = [_arithmetic(sheet, child) for child in node.children]
+    parts = [part for part in inner if part is not None]
+    if len(parts) < len(inner):
+        return None
+    match node:
+        case Name() if sheet.fit.design.columns[node.name].storage != "label":
+            return sheet.names[node.name]
+        case Number() if np.isfinite(node.value):
+            return node.text
+        case Prefix():
+            return node.operator + parts[0] + ")" * (node.operator == "(")
+        case Chain() if all(operator in ARITHMETIC or operator in COMPARISONS for operator, _ in node.rest):
+            operators = (operator if operator in "/^" else f" {operator} " for operator, _ in node.rest)
+            return parts[0] + "".join(operator + part for operator, part in zip(operators, parts[1:], strict=True))
+        case Call() if node.function in _ROW_BY_ROW:
+            keyed = zip(node.arguments, parts, strict=True)
+            return f"{node.function}({', '.join(f'{key} = {part}' if key else part for (key, _), part in keyed)})"
+    return None
+
+
+def _variable(sheet: Sheet, variable: Variable) -> str | None:
+    """The variable in R's words, or None if it is to be read from its own column of the file."""
+    node = variable.node
+    if not isinstance(node, Call) or node.function not in ("scale", "poly", "ns", "factor", "as.factor"):
+        return _arithmetic(sheet, node)
+    given = dict(Arguments.of(node).given)
+    x = given.pop("x")
+    if (code := _arithmetic(sheet, x)) is None:
+        return None
+    if variable.levels:
+        whole = all(level.isascii() and level.isdigit() for level in variable.levels)
+        plain = whole and not given and isinstance(x, Name) and len(variable.levels) > 1
+        return f"factor({code})" if plain and list(variable.levels) == sorted(variable.levels, key=int) else None
+    if "knots" in given:
+        given.pop("df", None)
+    # Arguments hold only constants here. R needs their names, except for a polynomial's degree.
+    rest = [value.text if name == "degree" else f"{name} = {value.text}" for name, value in given.items()]
+    return f"{node.function}({', '.join([code, *rest])})"
+
+
+def _stand_in(variable: Variable) -> str:
+    if len(variable.levels) == 1:  # R refuses such a factor
+        return f"as.numeric({variable.columns[0]})"
+    return variable.columns[0] if len(variable.columns) == 1 else f"cbind({', '.join(variable.columns)})"
+
+
+def _reading(sheet: Sheet, data: str, spelled: dict[str, str | None]) -> list[str]:
+    categories = {v.columns[0]: v.levels for key, v in sheet.variables.items() if v.levels and not spelled[key]}
+    absolute = Path(data).is_absolute()
+    arguments = [_quoted_path(data) if absolute else f"file.path(folder, {_quoted_path(data)})"]
+    arguments += ['na.strings = ""', 'encoding = "UTF-8"', *["colClasses = text"] * bool(categories)]
+    lines = [] if absolute else list(_FINDING_ITSELF)
+    lines += filled("text <- c(", (f'{name} = "character"' for name in categories), ")") if categories else []
+    lines += filled("data <- read.csv(", arguments, ")")
+    lines += ["# The first level is the baseline. One that training never saw becomes missing."] * bool(categories)
+    for name, levels in categories.items():
+        lines += filled(f"data${name} <- factor(data${name}, levels = c(", map(_quoted, levels), "))")
+    return lines
+
+
+def _complete_rows(sheet: Sheet, used: list[str], spelled: dict[str, str | None]) -> list[str]:
+    lines = [*filled("used <- c(", map(_quoted, used), ")"), "data <- data[complete.cases(data[used]), ]"]
+    for key, variable in sheet.variables.items():
+        if (spelled[key] or "").startswith("factor("):
+            name = sheet.names[variable.node.names[0]]
+            lines += filled(f"data <- data[data${name} %in% c(", variable.levels, "), ]")
+    lines += [f"data <- data[data${sheet.weights} > 0, ]"] * bool(sheet.weights)
+    return [*lines, 'train <- data[data$partition == "train", ]']
+
+
+def _tolerance(sheet: Sheet) -> float:
+    """The least share of a kept column that the earlier ones leave unexplained. Below 1e-7, lm() drops a column."""
+    problem = sheet.fit.problem
+    triangle, centre = problem.solution.triangle[:-1, :-1], problem.solution.centre[:-1]
+    lengths = np.hypot(np.hypot.reduce(triangle, axis=0, initial=0), np.sqrt(problem.factor.weight) * centre)
+    return float(np.min(np.abs(triangle.diagonal()) / lengths, initial=1))
+
+
+def _fitting(sheet: Sheet) -> list[str]:
+    arguments = "formula, data = train" + f", weights = {sheet.weights}" * bool(sheet.weights)
+    if sheet.fit.design.family == "logistic":
+        lines = [f"fit <- glm({arguments}, family = binomial, epsilon = 1e-10)"]
+    elif (least := _tolerance(sheet)) < 2e-7:
+        lines = [f"fit <- lm({arguments}, tol = {least / 4:.0e})  # the default would drop a column"]
+    else:
+        lines = [f"fit <- lm({arguments})"]
+    lines += ["print(summary(fit), digits = 7)"]
+    if sheet.fit.spec.robust and sheet.fit.design.family == "linear":
+        lines += [
+            "",
+            "kept <- seq_len(fit$rank)",
+            "influence <- qr.Q(fit$qr)[, kept] * weighted.residuals(fit) / (1 - hatvalues(fit))",
+            "robust <- sqrt(rowSums(backsolve(qr.R(fit$qr), t(influence), fit$rank)^2))",
+            'print(cbind(Estimate = na.omit(coef(fit)), "HC3 error" = robust))',
+        ]
+    return lines
+
+
+def _error(sheet: Sheet) -> list[str]:
+    name, label, remark = judged_on(sheet)
+    design = sheet.fit.design
+    lines = [remark, f'rows <- data[data$partition == "{name}", ]', f"observed <- rows${sheet.observed}"]
+    if design.family == "linear":
+        own = in_own_units(design.scale, "predict(fit, rows)", "exp({})", "pmax({}, 0)^2")
+        return [*lines, f"predicted <- {own}", f'cat("{label}:", sqrt(mean((observed - predicted)^2)), "\\n")']
+    return [
+        *lines,
+        'predicted <- predict(fit, rows, type = "response")',
+        "chance <- pmax(ifelse(observed == 1, predicted, 1 - predicted), 1e-15)",
+        f'cat("{label}:", -mean(log(chance)), "\\n")',
+        f'cat("{name} error rate:", mean((predicted >= {sheet.fit.spec.cutoff!r}) != observed), "\\n")',
+    ]

@@ -1,0 +1,59 @@
+"""The pieces of text that the R and Python scripts share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from ..models.response import Scale
+from ..notes import figure
+from .script_data import Sheet, printable
+
+WIDTH = 88
+
+
+def comment(words: str) -> str:
+    return "# " + printable(words)
+
+
+def filled(opening: str, items: Iterable[str], closing: str, separator: str = ",") -> list[str]:
+    """A list on one line if it fits, and otherwise on indented lines between its brackets."""
+    words = list(items)
+    if len(whole := opening + f"{separator} ".join(words) + closing) <= WIDTH:
+        return [whole]
+    margin = " " * (len(opening) - len(opening.lstrip()))
+    lines: list[str] = []
+    for word in [*(word + separator for word in words[:-1]), *words[-1:]]:
+        if not lines or len(lines[-1]) + len(word) >= WIDTH:
+            lines.append(margin + "   ")
+        lines[-1] += f" {word}"
+    return [opening.rstrip(), *lines, *[margin + closing] * bool(closing)]
+
+
+def preamble(sheet: Sheet, used: Collection[str]) -> list[str]:
+    """The user's text starts on the third line, where Python no longer looks for the name of an encoding."""
+    fit = sheet.fit
+    lines = [f"A {fit.design.family} regression, exported by fitbench.", "", f"Formula: {fit.spec.formula}"]
+    lines += [f"Split: {fit.dataset.split}"]
+    lines += [f"Already done to the data: {applied.step}" for applied in fit.dataset.recipe.steps]
+    lines += ["The test rows' responses are sealed, and so blank."] * bool(fit.rows["test"] and not fit.test_open)
+    lines += [f"Column {name} holds {meaning}" for name, meaning in sheet.meanings(used).items()]
+    return [comment(line).rstrip() for line in lines]
+
+
+def judged_on(sheet: Sheet) -> tuple[str, str, str]:
+    """The partition whose error is printed, that error's label, and a comment that gives fitbench's figure."""
+    fit = sheet.fit
+    name = "validation" if "validation" in fit.tallies else "train"
+    found = f"fitbench found {figure(fit.tallies[name].error, 7)}."
+    absent = "There are no validation rows, so this is the training error. " * (name == "train")
+    return name, f"{name} {fit.family.error_name}", comment(absent + found)
+
+
+def in_own_units(scale: Scale, fitted: str, exp: str, floored_square: str) -> str:
+    """Code that undoes a log or a square root. `exp` and `floored_square` are the language's own, around {}."""
+    if not scale.gives_medians:
+        return fitted
+    inner = fitted if scale.rate == 1 or scale.kind == "sqrt" else f"{scale.rate!r} * {fitted}"
+    code = (exp if scale.kind == "log" else floored_square).format(inner)
+    code += f" {'-' if scale.shift > 0 else '+'} {abs(scale.shift):.15g}" if scale.shift else ""
+    return code if scale.stretch == 1 else f"({code}) / {scale.stretch:.15g}"
