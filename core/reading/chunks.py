@@ -46,7 +46,7 @@ class Table:
     headers: Sequence[str]  # as typed; blank where there is none
     chunks: Sequence[Chunk]
     rows: int  # roughly
-    separator: str = ""  # none where numbers are stored as numbers
+    separator: str = "\t"  # a clue to the decimal mark: a tab gives none, and "" means that it is the point
     categories: Collection[int] = ()  # columns that the format itself calls categorical
     notes: Sequence[str] = ()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from shlex import quote
 
 from ..notes import Note, listed
 
@@ -51,5 +52,5 @@ class Decisions:
         (effect, wording), made = _NOTES[kind], self._made[kind]
         columns, details = (listed(dict.fromkeys(entry[part] for entry in made)) for part in (0, 1))
         column, example, row = made[0]
-        message = wording.format(columns=columns, details=details, column=column, example=example)
+        message = wording.format(columns=columns, details=details, column=quote(column), example=example)
         return Note("reading", message, effect, None if row is None else row + 1, None if kind == "empty" else column)

@@ -26,6 +26,7 @@ _SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_BYTES = 100, 12, 1 << 16
 class Row:
     cells: list[str]  # trimmed
     line: int
+    next_line: int
     start: int  # in bytes
     stop: int
     gaps: int  # blank rows above it
@@ -36,7 +37,9 @@ class Row:
 
     @property
     def comment(self) -> bool:
-        return self.cells[0].startswith("#")
+        """Not a row that starts with #12 or #FF0000."""
+        first = self.cells[0]
+        return first.startswith(("# ", "##")) or (first.startswith("#") and len(self.filled) == 1)
 
 
 def named_separator(given: str) -> str:
@@ -53,7 +56,7 @@ def top_lines(store: Store, start: int) -> list[bytes]:
         lines = store.read(start, start + reach).split(b"\n")
         whole = start + reach >= store.size or reach >= LONGEST_RECORD
         lines = lines if whole else lines[:-1]
-        telling = [place for place, line in enumerate(lines[:5000]) if line[:1] not in b"#\r"][:_SAMPLE_LINES]
+        telling = [place for place, line in enumerate(lines[:5000]) if line[:2] not in (b"# ", b"##", b"")][:_SAMPLE_LINES]
         if whole or len(telling) >= _FEWEST_LINES or len(lines) > 5000:
             return lines[: telling[-1] + 1] if telling else lines
         reach *= 4
@@ -70,33 +73,39 @@ def rows_of(lines: Sequence[bytes], separator: str, start: int = 0, line: int = 
     with suppress(csv.Error):  # a cell too large for this module ends the sample
         for cells in reader:
             if any(trimmed := [cell.strip().strip("\x1a") for cell in cells]):
-                rows.append(Row(trimmed, line + done, places[done], places[reader.line_num], gaps))
+                rows.append(
+                    Row(trimmed, line + done, line + reader.line_num, places[done], places[reader.line_num], gaps)
+                )
             else:
                 gaps += 1
             done = reader.line_num
     return rows
 
 
+def without_comments(rows: Sequence[Row]) -> Sequence[Row]:
+    return [row for row in rows if not row.comment] or rows
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     """The number of cells in most rows; the larger among equals."""
-    counts = Counter(len(row.cells) for row in [row for row in rows if not row.comment] or rows)
+    counts = Counter(len(row.cells) for row in without_comments(rows))
     return max(counts, key=lambda width: (counts[width] * min(width, 2), width), default=0)
 
 
 def find_separator(lines: Sequence[bytes]) -> str:
-    text, scores = b"\n".join(lines), {}
+    text, scores = b"\n".join(lines), dict[str, float]()
     for separator in SEPARATOR_NAMES:
         if separator.encode() in text and not (separator in _CELLS and max(scores.values(), default=0) >= 1.25):
             scores[separator] = _score(rows_of(lines, separator), separator)
     best = max(scores, key=scores.__getitem__, default=",")
     if scores.get(best, 0) > 0 and not _one_column(rows_of(lines[:30], best), rows_of(lines[:30], NONE), best):
         return best
-    return NONE if b"," in text and len(rows_of(lines, ",")[0].cells) == 1 else ","
+    return NONE if b"," in text and all(len(row.cells) == 1 for row in rows_of(lines, ",")[:1]) else ","
 
 
 def _score(rows: Sequence[Row], separator: str) -> float:
     """Up to 1 for rows of one width, a half for cells that are values, and a quarter for a header of words."""
-    width, rows = usual_width(rows), [row for row in rows if not row.comment] or rows
+    width, rows = usual_width(rows), without_comments(rows)
     even = [row for row in rows if len(row.cells) == width]
     if width < 2 or (separator in _CELLS and len(even) < len(rows) / 2):
         return 0
@@ -121,12 +130,12 @@ def _tabbed(line: str, separator: str) -> str:
     return "\t".join(_CELLS[separator].findall(line))
 
 
-def with_tabs(store: Store, separator: str, start: int) -> Store:
+def with_tabs(store: Store, separator: str) -> Store:
     """A copy of space-aligned text, line for line, with one tab between cells."""
 
     def blocks() -> Iterator[bytes]:
-        for place, block in enumerate(whole_lines(store)):
-            lines = block[0 if place else start :].decode(errors="surrogateescape").split("\n")
+        for block in whole_lines(store):
+            lines = block.decode("utf-8-sig", "surrogateescape").split("\n")
             yield "\n".join([_tabbed(line, separator) for line in lines]).encode(errors="surrogateescape")
 
     return spool(blocks(), "Lining up columns")

@@ -15,7 +15,7 @@ from ..settings import Reading
 from ..table import Floats, Indices, Labels, Values
 from .dates import DateShape
 from .numbers import EXACT_DIGITS, NumberShape
-from .records import FORMULA_STARTS, would_run
+from .records import any_would_run
 from .rules import finite, trimmed
 from .shapes import Shape, by_shape
 
@@ -124,8 +124,7 @@ def _of_text(cells: Labels, reading: Reading) -> Evidence:
                     found.strays |= {(kind, labels.levels[one[0]][:60]): seen(one) for one in chosen[:FEW, None]}
         if isinstance(shape, NumberShape) and len(found.numbers) < FEW:
             found.numbers.update(islice(texts, FEW))
-    starts = (text for text in map(str.strip, cells.levels) if text.startswith(FORMULA_STARTS))
-    if any(map(would_run, starts)):
+    if any_would_run(cells.levels):
         found.traits["would run"] = Seen(1, 0, "")
     return found
 

@@ -55,7 +55,8 @@ def _is_footer(row: Row, above: Sequence[Row], top: Top, kept: Collection[str]) 
     table = [other for other in above if len(other.cells) == top.width and len(other.filled) > 1]
     others = [other.cells[place] for other in (*table, *top.body) if place < top.width and other.line < row.line]
     if _TOTAL.fullmatch(first):
-        return top.width > 1 and first not in others
+        graded = first.lower() in ("average", "mean", "median") and 2 * len(set(others)) < len(others)
+        return top.width > 1 and first not in others and not (graded and len(row.filled) >= len(top.used))
     if _NOTE.match(first):
         return sum(bool(_NOTE.match(other)) for other in others) <= len(others) / 4
     if top.width == 1 or (len(row.cells) == top.width and len(row.filled) > 1):

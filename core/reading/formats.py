@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ from .store import Store, spool
 from .unpack import SAVE_AS_CSV, ZIP, as_stream, as_utf8, locate, name_of, unpacked
 
 _WORKBOOKS = (ZIP, b"\xd0\xcf\x11\xe0")
+_THOUSANDS_POINT = re.compile(r"^\W*\d{1,3}\.\d{3}\W*$")
 _PREVIEW_BLOCKS = 20  # more than any one piece
 _GROWTH = 8  # bytes of memory, at the least, for each byte of a file that can only be read whole
 
@@ -63,7 +65,8 @@ def sheet_names(file: str | Path) -> list[str]:
 def _failing_clearly(name: str, kind: str) -> Iterator[None]:
     """A damaged file can make these libraries raise nearly anything, down to a panic from Rust."""
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except (FitbenchError, Cancelled, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:
@@ -91,12 +94,14 @@ def _sheet(store: Store, name: str, reading: Reading, most_rows: int | None) -> 
         book = _workbook(store)
         sheet = _chosen_sheet(book, name, reading.sheet)
         check_width(sheet.total_width, name)
-        text = spool(_as_csv(sheet.to_python(skip_empty_area=False), (sheet.start or (0, 0))[1]), f"Opening {name}")
+        rows = sheet.to_python(skip_empty_area=False)
+        text = spool(_as_csv(rows, (sheet.start or (0, 0))[1]), f"Opening {name}")
+    typed_in = any(isinstance(cell, str) and _THOUSANDS_POINT.search(cell) for row in rows for cell in row)
     table = open_delimited(text, name, replace(reading, separator=",", decimal=None), most_rows)
     notes = list(table.notes)
     if reading.sheet is None and len(book.sheet_names) > 1:
         notes.insert(0, f"Read the sheet {sheet.name}, of {listed(book.sheet_names)}; --sheet chooses another.")
-    return replace(table, separator="", notes=notes)
+    return replace(table, separator="\t" if typed_in else "", notes=notes)
 
 
 def _chosen_sheet(book: Any, name: str, wanted: str | None) -> Any:
@@ -127,7 +132,7 @@ def _sheet_cell(cell: object) -> str:
 
 def _stata(store: Store, name: str, most_rows: int | None) -> Table:
     _check_fits(store, name)
-    with _failing_clearly(name, "a Stata file"), warnings.catch_warnings(action="ignore"):
+    with _failing_clearly(name, "a Stata file"):
         frame = pd.read_stata(as_stream(store))
     return frame_table(frame.iloc[:most_rows], name)
 

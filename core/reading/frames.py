@@ -59,7 +59,8 @@ def _text(column: pd.Series) -> Labels:
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         return as_labels([None if gap else spelled(cell) for cell, gap in zip(column, column.isna(), strict=True)])
     codes, levels = pd.factorize(column)
-    return renamed(Labels(codes.astype(np.int32), []), [spelled(level) for level in levels.tolist()])
+    names = levels.astype(str).tolist() if column.dtype.kind == "M" else list(map(spelled, levels.tolist()))
+    return renamed(Labels(codes.astype(np.int32), []), names)
 
 
 def spelled(cell: object) -> str:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, takewhile
 
-from .dialect import Row, usual_width
+from .dialect import Row, usual_width, without_comments
 from .shapes import Shape, is_value, shapes_of
 
 _SAMPLE_CELLS = 2000
@@ -28,7 +28,7 @@ class Top:
 
     @cached_property
     def body(self) -> list[Row]:
-        even = [row for row in self.rows if len(row.cells) == self.width]
+        even = [row for row in without_comments(self.rows) if len(row.cells) == self.width]
         return even[len(even) // 2 :][: max(4, _SAMPLE_CELLS // self.width)]
 
     @cached_property
@@ -69,7 +69,7 @@ class Top:
     def is_data(self, row: Row) -> bool:
         if len(row.cells) != self.width or 2 * len(row.filled) <= len(self.used):
             return False
-        return 2 * len(self.words(row)) < len(self.valued) and not self._names_by_number(row)
+        return not row.comment and 2 * len(self.words(row)) < len(self.valued) and not self._names_by_number(row)
 
     def _names_by_number(self, row: Row) -> bool:
         """Columns called 0, 1, 2 or 2019, 2020."""
@@ -96,9 +96,13 @@ def find_header(top: Top) -> Row | None:
 
 def _merit(top: Top, row: Row) -> tuple[int, ...]:
     """Among equals the first wins: a row of units comes below the names, and group names above them repeat."""
-    words, distinct = len(top.words(row)), len(set(row.filled))
-    whole = len(row.cells) == top.width and 2 * words >= len(top.valued)
-    return top.fits(row), whole, not row.comment, min(distinct, len(top.used) - 1), bool(words), row.gaps, words
+    words, full = top.words(row), len(row.cells) == top.width
+    wordy = (full or top.lacks_first_name(row)) and 2 * len(words) >= len(top.valued)
+    levels = {cell for other in top.body if other.cells != row.cells for cell in other.cells}
+    like_data = any(map(is_value, shapes_of(row.filled))) or not levels.isdisjoint(words)
+    distinct = len(set(row.filled))
+    essentials = top.fits(row), wordy, not row.comment, not like_data, min(distinct, len(top.used) - 1), bool(words)
+    return *essentials, row.gaps, len(words), full, distinct
 
 
 def _header_with_numbers(top: Top, place: int) -> Row | None:
@@ -109,7 +113,7 @@ def _header_with_numbers(top: Top, place: int) -> Row | None:
     if place and top.rows[place - 1].comment:  # as numpy writes it: "# x y z"
         above = top.rows[place - 1]
         if len(names := " ".join(above.cells).lstrip("#").split()) == top.width:
-            return Row(names, above.line, above.start, above.stop, above.gaps)
+            return replace(above, cells=names)
     return None
 
 
@@ -136,7 +140,7 @@ def subheadings(top: Top, header: Row) -> list[Row]:
         if len(row.cells) != top.width or any(map(is_value, shapes_of(row.cells))) or row in top.body:
             return False
         again = {cell for other in top.body for cell in other.cells}
-        telling = len(words) > 1 or any(map(_UNIT.fullmatch, words))
-        return telling and again.isdisjoint(words + [cell for cell in row.filled if cell != "-"])
+        telling = len(words) > 1 or any(map(_UNIT.fullmatch, words)) or set(row.filled) == {"-"}
+        return telling and again.isdisjoint([cell for cell in row.filled if cell != "-"] or "-")
 
     return list(takewhile(is_subheading, [row for row in top.rows if row.line > header.line][:2]))

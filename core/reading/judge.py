@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from shlex import quote
 
 from ..settings import ColumnType, Reading
 from ..table import Column, Storage
@@ -31,6 +32,13 @@ class Case:
     @property
     def imposed(self) -> bool:
         return self.given is not None or self.model is not None
+
+    def option(self, kind: str) -> str:
+        return f"--type {quote(self.name)}={kind}"
+
+    def unreadable(self, seen: Seen) -> None:
+        """Notes cells that will be missing."""
+        self.note("unreadable" if self.imposed else "stray", f'"{seen.text}" ({self.name}, {_rows(seen)})', seen.row)
 
     def cite(self, seen: Seen) -> str:
         return f'"{seen.text}" on {self.where(seen.row)}'
@@ -104,11 +112,11 @@ def judge_strays(case: Case, storage: Storage) -> str:
         return ""
     if not case.imposed and not only_rare_words(evidence, evidence.count(storage)):
         first = evidence.first("odd", other) if evidence.count("odd", other) else evidence.first("word")
-        settle = f'Give --missing "{first.text}", --type {case.name}={storage} to read all such cells as missing'
-        return f"{case.name} has {case.cite(first)} among {storage}s. {settle}, or --type {case.name}=category."
+        settle = f'Give --missing "{first.text}", {case.option(storage)} to read all such cells as missing'
+        return f"{case.name} has {case.cite(first)} among {storage}s. {settle}, or {case.option('category')}."
     strays = [seen for (kind, _), seen in evidence.strays.items() if kind != "mark"]
     for seen in strays + ([evidence.first(other)] if evidence.count(other) else []):
-        case.note("unreadable" if case.imposed else "stray", f'"{seen.text}" ({case.name}, {_rows(seen)})', seen.row)
+        case.unreadable(seen)
     return ""
 
 

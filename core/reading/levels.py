@@ -54,13 +54,13 @@ def judge_labels(case: Case, rule: Rule, counts: Counter[str] | None) -> tuple[C
     if counts is None:
         if case.given in ("category", "binary"):
             message = f"{case.name} has more than {MOST_LEVELS:,} different values: too many for a {case.given}."
-            raise FitbenchError(message, f"Give --type {case.name}=text, or leave its type alone.")
+            raise FitbenchError(message, f"Give {case.option('text')}, or leave its type alone.")
         return Column(case.name, "text", "label"), rule
     spellings = _spellings(case, counts)
     levels = tuple(in_level_order({spellings.get(text, text) for text in counts}))
     if case.given == "binary" and len(levels) != 2 and not case.model:
         message = f"{case.name} cannot be binary: it has {len(levels):,} different values, not two."
-        raise FitbenchError(message, f"Give --type {case.name}=category.")
+        raise FitbenchError(message, f"Give {case.option('category')}.")
     if kind is None or (kind == "binary" and len(levels) > 2):
         kind = "binary" if len(levels) == 2 else "category" if len(levels) <= CATEGORY_LEVELS else "text"
     places = {level: place for place, level in enumerate(levels)}
@@ -99,7 +99,7 @@ def _by_case(counts: Counter[str], known: Collection[str]) -> dict[str, str]:
     clashes = {folded: texts for folded, texts in groups.items() if len(texts) > 1}
     if not all(_is_word(text) or " " in text for texts in clashes.values() for text in texts):
         return {}  # codes, such as AaBb
-    spellings = {}
+    spellings: dict[str, str] = {}
     for folded, texts in clashes.items():
         long_enough = sum(map(str.isalpha, folded)) >= _SHORTEST_WORD or (folded == "no" and "yes" in groups)
         if long_enough and all(map(_is_word, texts)) and sum(text in known for text in texts) <= 1:
@@ -114,7 +114,7 @@ def _is_word(text: str) -> bool:
 
 def _by_value(texts: Sequence[str], known: Collection[str]) -> dict[str, str]:
     """2.0 here is the model's level 2."""
-    spellings = {}
+    spellings: dict[str, str] = {}
     for shape, places, plain in by_shape(texts):
         if isinstance(shape, NumberShape) and not shape.unit and "long" not in shape.traits:
             for mark in shape.marks[::-1]:

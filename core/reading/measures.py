@@ -77,9 +77,9 @@ def _decimal(case: Case, evidence: Evidence, habits: Habits) -> tuple[str, str]:
     """The mark in one file, and the problem if it is in doubt."""
     shown, given = _decimals_shown(evidence), case.reading.decimal
     if given and not habits.separator and "," not in shown and not evidence.count("either ,"):
-        return ".", ""  # a sheet's or a frame's own numbers, which have no mark to overrule
-    mark = given or (max(shown, key=lambda mark: evidence.count(f"decimal {mark}")) if shown else None)
-    mark = mark or _usual_decimal(evidence, habits)
+        return ".", ""  # a sheet's own numbers, which have no mark to overrule
+    shown.sort(key=lambda mark: -evidence.count(f"decimal {mark}"))
+    mark = given or (shown[0] if shown else _usual_decimal(evidence, habits))
     if mark is None:
         seen = evidence.first("either .", "either ,")
         doubt = f"{case.name} has {case.cite(seen)}, where the mark may be for decimals or for thousands."
@@ -87,9 +87,9 @@ def _decimal(case: Case, evidence: Evidence, habits: Habits) -> tuple[str, str]:
     if against := evidence.traits.get(f"decimal {_OTHER[mark]}"):
         if not case.imposed or (case.model and not given and 10 * against.cells > evidence.count("number")):
             doubt = f'{case.name} has {case.cite(against)}, but its decimal mark is "{mark}".'
-            return mark, f"{doubt} Correct it, check --decimal, or give --type {case.name}=number to make it missing."
-        case.note("unreadable", f'"{against.text}" ({case.name}, row {against.row + 1:,})', against.row)
-    if mark == "," and not given and evidence.count("fraction", "either ,"):
+            return mark, f"{doubt} Correct it, check --decimal, or give {case.option('number')} to make it missing."
+        case.unreadable(against)
+    if mark == "," and not given and (evidence.count("either ,") or (shown and evidence.count("fraction"))):
         case.note("decimal comma")
     if evidence.count(*(grouped := ("grouped", f"either {_OTHER[mark]}"))):
         case.note("thousands", evidence.first(*grouped).text)
@@ -121,11 +121,11 @@ def _units(case: Case) -> tuple[bool, str]:
     bare = ["bare"] if evidence.count("bare") and evidence.starting("unit ") else []
     if case.model and not case.given and bare and evidence.count("bare") > evidence.count(*units):
         seen = evidence.first(*units)
-        case.note("unreadable", f'"{seen.text}" ({case.name}, row {seen.row + 1:,})', seen.row)
+        case.unreadable(seen)
         return True, ""
     if len(units + bare) > 1 and not case.given:
         one, other = (case.cite(evidence.traits[unit]) for unit in (units + bare)[:2])
-        settle = f"Put them in one unit, or give --type {case.name}=number to read the numbers as they stand."
+        settle = f"Put them in one unit, or give {case.option('number')} to read the numbers as they stand."
         return False, f"{case.name} mixes units: it has {one} and {other}. {settle}"
     for unit in units:
         case.note("percent" if unit == "unit %" else "unit", f'"{unit.partition(" ")[2]}"')
@@ -157,9 +157,9 @@ def _day_first(case: Case, habits: Sequence[Habits]) -> tuple[bool | None, str]:
     if against := evidence.traits.get(_order(not day_first)):
         if case.given is None or given is None:
             doubt = f"{case.name} has {case.cite(against)}, which is no date with the {_order(day_first)}."
-            settle = f"--type {case.name}=date with --day-first or --month-first makes such cells missing"
+            settle = f"{case.option('date')} with --day-first or --month-first makes such cells missing"
             return day_first, f"{doubt} Write all its dates one way; or {settle}."
-        case.note("unreadable", f'"{against.text}" ({case.name}, row {against.row + 1:,})', against.row)
+        case.unreadable(against)
     if given is None:
         case.note(_order(day_first))
     return day_first, ""

@@ -10,18 +10,20 @@ import numpy as np
 
 from ..table import Labels, Values
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGNED_NUMBER = re.compile(r"[-+][$€£¥]? ?[.,]?\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?[ \xa0]?[%$€£¥]?")
+_WOULD_RUN = re.compile(rf"\0\s*+(?=[-=+@])(?!{_SIGNED_NUMBER.pattern}\s*\0)")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
-def would_run(text: str) -> bool:
-    return text.startswith(FORMULA_STARTS) and not _SIGNED_NUMBER.fullmatch(text)
+def any_would_run(cells: Sequence[str]) -> bool:
+    """Even once it is trimmed."""
+    return bool(_WOULD_RUN.search("\0".join(["", *cells, ""])))
 
 
 def csv_cell(text: str) -> str:
     """One cell, quoted if need be, with an apostrophe before text that would be taken for a formula."""
-    if would_run(text):
+    if text.startswith(_FORMULA_STARTS) and not _SIGNED_NUMBER.fullmatch(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 

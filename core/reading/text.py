@@ -55,7 +55,7 @@ class TextChunk:
 
     def first_look(self) -> Look:
         found = self._scan()
-        self._check_text(found)
+        check_text(found, self.layout.separator, self.layout.name, self.line)
         rows = self._rows(found)
         places = range(self.layout.width)
         cells = self._parse(rows.data, places, self.textual)
@@ -70,12 +70,12 @@ class TextChunk:
     def records(self, places: Sequence[int | None], harmless: bool) -> list[bytes]:
         data, layout = self._data(), self.layout
         if harmless and list(places) == list(range(layout.most)) and layout.most == layout.width:
-            if b"," not in data and b'"' not in data:
-                data, layout = data.replace(layout.separator.encode(), b","), replace(layout, separator=",")
+            if b"," not in data and b'"' not in data and b"\t" not in data.replace(layout.separator.encode(), b""):
+                return data.replace(layout.separator.encode(), b",").split(b"\n")[:-1]
             if layout.separator == "," and b"\t" not in data and (found := scan(data, ",")).strict:
                 return _split(found)
         present = [place for place in places if place is not None]
-        cells = self._parse(self._data(), present, present, blanks=False)
+        cells = self._parse(data, present, present, blanks=False)
         return records_of([None if place is None else cells[place] for place in places])
 
     def where(self, row: int) -> str:
@@ -94,17 +94,6 @@ class TextChunk:
 
     def _data(self) -> bytes:
         return self._bytes() if self.regular else self._rows(self._scan()).data
-
-    def _check_text(self, found: Scan) -> None:
-        bad = found.data.find(b"\0")
-        try:
-            found.data.isascii() or found.data.decode()
-        except UnicodeDecodeError as error:
-            bad = error.start
-        if bad >= 0:
-            raise not_text(self.layout.name, self.line + found.lines_before(bad))
-        if (quote := found.runaway_quote(self.layout.separator)) is not None:
-            raise unclosed_quote(self.layout.name, self.line + found.lines_before(quote))
 
     def _rows(self, found: Scan) -> _Rows:
         layout, ends = self.layout, found.record_ends()
@@ -150,11 +139,13 @@ class TextChunk:
         if not data:
             return {place: as_labels([]) if place in textual else np.empty(0) for place in places}
         layout = self.layout
+        # Skipping spaces slows pandas by a third. Only quotes after them need it, since text is trimmed later.
+        padded = f"{layout.separator} ".encode() in data[:4096] or (b'"' in data and b' "' in data)
         frame = pd.read_csv(
-            io.BytesIO(b"\n" + data),  # pandas would take the first row's width and byte-order mark too seriously
-            sep=layout.separator, header=None, names=range(layout.width), usecols=sorted(places), index_col=False,
-            skiprows=1, dtype={place: object for place in places if place in textual} or None, decimal=layout.decimal,
-            na_filter=blanks, na_values=layout.blanks, keep_default_na=False, skipinitialspace=True,
+            io.BytesIO(data), sep=layout.separator, decimal=layout.decimal, skipinitialspace=padded,
+            header=None, names=range(layout.width), usecols=sorted(places), index_col=False,
+            dtype={place: object for place in places if place in textual} or None,
+            na_filter=blanks, na_values=layout.blanks, keep_default_na=False,
             skip_blank_lines=False, low_memory=False, engine="c",
         )  # fmt: skip
         cells: dict[int, Values] = {}
@@ -177,6 +168,20 @@ class TextChunk:
         return long | (whole.keys() & _with_leading_zeros(found, ord(self.layout.separator)))
 
 
+def check_text(found: Scan, separator: str, name: str, line: int) -> None:
+    """Refuses bytes that are not text, and quotes that run away. `line` is the first line's number."""
+    bad = found.data.find(b"\0")
+    if not found.data.isascii():
+        try:
+            found.data.decode()
+        except UnicodeDecodeError as error:
+            bad = error.start
+    if bad >= 0:
+        raise not_text(name, line + found.lines_before(bad))
+    if (quote := found.runaway_quote(separator)) is not None:
+        raise unclosed_quote(name, line + found.lines_before(quote))
+
+
 def _may_be_whole(values: Values) -> bool:
     return not isinstance(values, Labels) and not (values[:32] > np.floor(values[:32])).any()
 
@@ -184,7 +189,7 @@ def _may_be_whole(values: Values) -> bool:
 def _with_leading_zeros(found: Scan, separator: int) -> set[int]:
     codes = found.codes
     zeros = codes[:-1] == ord("0")
-    zeros &= codes[1:] - np.uint8(ord("0")) < 10
+    zeros &= (codes[1:] >= ord("0")) & (codes[1:] <= ord("9"))
     zeros[1:] &= (codes[:-2] == separator) | (codes[:-2] <= QUOTE)
     if not len(places := np.flatnonzero(zeros)):
         return set()

@@ -20,7 +20,7 @@ from typing import IO, Any
 
 from ..errors import FitbenchError, nearest
 from ..notes import listed
-from .store import BLOCK, File, Store, blocks_of, spool, whole_lines
+from .store import BLOCK, File, Store, blocks_of, spool
 
 ZIP = b"PK\x03\x04"
 _PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -142,20 +142,29 @@ def as_utf8(store: Store, name: str, encoding: str | None, most_blocks: int | No
 
 
 def _encoding_of(store: Store, name: str, most_blocks: int | None) -> str:
-    blocks = islice(whole_lines(store), most_blocks)
-    telling = next((block for block in blocks if not block.isascii() or b"\0" in block[:2]), None)
-    if telling is None:
+    head = store.read(0, 4096)
+    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 4 * head.count(b"\0") > len(head)
+    blocks = enumerate(islice(blocks_of(store), most_blocks))
+    first = 0 if wide else next((place for place, block in blocks if not block.isascii()), None)
+    if first is None:
         return "utf-8"
     from charset_normalizer import from_bytes
 
-    wide = b"\0" in telling[:400]
     known = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
-    sample = store.read(0, 4096) if wide else telling
+    sample = head if wide else _beyond_ascii(store, first * BLOCK)
     matches = from_bytes(sample, cp_isolation=known, threshold=0.2 if wide else 100, preemptive_behaviour=False)
     if not matches:
         hint = f"If it is text, name its encoding with --encoding. Otherwise: {SAVE_AS_CSV}"
         raise FitbenchError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.", hint)
     return min((match.encoding for match in matches), key=lambda found: found != "utf_8")
+
+
+def _beyond_ascii(store: Store, start: int) -> bytes:
+    """The first stretch that tells encodings apart, cut at no character's middle."""
+    data = store.read(start, start + BLOCK + 4096)
+    first = re.search(rb"[\x80-\xff]", data)
+    nearby = data[max(0, first.start() - 20) if first else 0 :][: 1 << 16]
+    return nearby.rstrip(bytes(range(128, 256))) if len(nearby) == 1 << 16 else nearby
 
 
 def _recoded(store: Store, name: str, encoding: str) -> Iterator[bytes]:
@@ -173,5 +182,5 @@ def _recoded(store: Store, name: str, encoding: str) -> Iterator[bytes]:
 
 
 def not_text(name: str, line: int, encoding: str = "UTF-8") -> FitbenchError:
-    hint = "Name the file's encoding with --encoding, such as cp1252, or save it again as UTF-8 CSV."
+    hint = "Mend it, name the file's encoding with --encoding, or save the table again as UTF-8 CSV."
     return FitbenchError(f"Line {line} of {name} is not {encoding} text.", hint)
