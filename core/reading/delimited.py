@@ -26,9 +26,10 @@ from .dialect import (
     with_tabs,
 )
 from .footer import find_footer
-from .header import Top, find_header, subheadings
+from .header import Top, find_header, has_row_names, subheadings
 from .hints import likely_decimal, likely_text
 from .names import check_width
+from .shapes import is_value, shapes_of
 from .store import Span, Store, blocks_of
 from .text import Layout, TextChunk, check_text
 from .unpack import SAVE_AS_CSV, not_text
@@ -43,14 +44,14 @@ def open_delimited(store: Store, name: str, reading: Reading, most_rows: int | N
     header, start, line = _header_and_start(top, reading, notes)
     if header:
         _check_header(store.read(header.start, header.stop), header.line, separator, name)
-    headers = _headers(top, header)
+    headers = _headers(top, header, separator)
     check_width(len(headers), name)
     # Among text alone, a row may well equal the header.
     typed = store.read(header.start, header.stop).rstrip(b"\r\n") if header and top.valued else b""
     layout = Layout(
         name, separator, len(headers), max(place for place, cell in enumerate(headers, 1) if cell),
         max(len(headers), top.width), typed, likely_decimal(top, separator, reading),
-        ("",) if "NA" in reading.not_missing else ("", "NA"),
+        ("",) if "NA" in reading.not_missing else ("", "NA"), 0 in top.valued,
     )  # fmt: skip
     cuts = scan.cut(store, name, start, line, separator, layout.width, most_rows or scan.PIECE_ROWS)
     spans = _without_footer(list(islice(cuts, 1 if most_rows else None)), top, layout, reading, notes)
@@ -123,6 +124,8 @@ def _header_and_start(top: Top, reading: Reading, notes: list[str]) -> tuple[Row
             f"Found no header, so the columns are V1, V2, ...; --header {first.line} reads that line as names."
         )
         return None, first.start, first.line
+    if 2 * sum(map(is_value, shapes_of(header.filled))) >= len(header.filled):
+        notes.append(f"Read line {header.line} as names, though it has numbers; --header 0 reads it as data.")
     if between := subheadings(top, header):
         lines = listed(f"line {row.line}" for row in between)
         notes.append(f"Skipped {lines}, as units or other headings; --header {header.line} keeps all that follows.")
@@ -134,13 +137,11 @@ def _check_header(typed: bytes, line: int, separator: str, name: str) -> None:
     check_text(scan.scan(typed.replace(b"\r", b""), separator), separator, name, line)
 
 
-def _headers(top: Top, header: Row | None) -> list[str]:
+def _headers(top: Top, header: Row | None, separator: str) -> list[str]:
     if header is None:
         return [f"V{place + 1}" for place in range(top.width)]
-    below = [row for row in top.rows if row.line > header.line]
-    labels = [row.cells[0] for row in below if len(row.cells) == top.width]
-    if top.lacks_first_name(header) and len(set(labels)) == len(labels) >= len(below) - 2:
-        return ["", *header.cells]  # R's row names
+    if has_row_names(top, header, separator):
+        return ["", *header.cells]
     named = max(place for place, cell in enumerate(header.cells, 1) if cell)
     return header.cells[: max(named, top.width)]
 

@@ -56,7 +56,9 @@ def top_lines(store: Store, start: int) -> list[bytes]:
         lines = store.read(start, start + reach).split(b"\n")
         whole = start + reach >= store.size or reach >= LONGEST_RECORD
         lines = lines if whole else lines[:-1]
-        telling = [place for place, line in enumerate(lines[:5000]) if line[:2] not in (b"# ", b"##", b"")][:_SAMPLE_LINES]
+        telling = [place for place, line in enumerate(lines[:5000]) if line[:2] not in (b"# ", b"##", b"")][
+            :_SAMPLE_LINES
+        ]
         if whole or len(telling) >= _FEWEST_LINES or len(lines) > 5000:
             return lines[: telling[-1] + 1] if telling else lines
         reach *= 4

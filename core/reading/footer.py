@@ -7,11 +7,13 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from .dialect import Row, rows_of
 from .header import Top
 from .numbers import NumberShape
 from .scan import scan
-from .shapes import is_value, shapes_of
+from .shapes import by_shape, is_value, shapes_of
 
 _TOTAL = re.compile(
     r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|mean|average|avg|median|gesamt|summe|totaal|totale|合计|合計) ?:?",
@@ -38,13 +40,25 @@ def find_footer(data: bytes, line: int, separator: str, top: Top, kept: Collecti
     if len(found.quotes) % 2:
         return None
     rows = rows_of(data[start:].split(b"\n"), separator, start, line + found.lines_before(start))
-    end = len(rows)
+    end = _start_of_notes(rows, top, kept)
     while end > 1 and _is_footer(rows[end - 1], rows[: end - 1], top, kept):
         end -= 1
-    if whole and end > 3 and _towers(rows[end - 1], rows[: end - 1]):
-        above = rows_of(data[: rows[end - 1].start].split(b"\n"), separator)
-        end -= _is_sum(rows[end - 1], above) and rows[end - 1].filled[0] not in kept
+    if whole and end > 3 and _towers(row := rows[end - 1], rows[: end - 1]):
+        above = rows_of(data[: row.start].split(b"\n"), separator)
+        end -= _is_sum(row, above, row.gaps > rows[end - 2].gaps) and row.filled[0] not in kept
     return Footer(rows[end].start, rows[end].line, rows[end].filled[0]) if end < len(rows) else None
+
+
+def _start_of_notes(rows: Sequence[Row], top: Top, kept: Collection[str]) -> int:
+    """Below a blank row and one note, all is notes unless the table goes on."""
+    start = len(rows)
+    for place in range(len(rows) - 1, 0, -1):
+        row = rows[place]
+        if len(row.cells) == top.width and not top.words(row) and len(row.filled) >= min(2, top.width):
+            break
+        if row.gaps > rows[place - 1].gaps and _is_footer(row, rows[:place], top, kept):
+            start = place
+    return start
 
 
 def _is_footer(row: Row, above: Sequence[Row], top: Top, kept: Collection[str]) -> bool:
@@ -59,9 +73,9 @@ def _is_footer(row: Row, above: Sequence[Row], top: Top, kept: Collection[str]) 
         return top.width > 1 and first not in others and not (graded and len(row.filled) >= len(top.used))
     if _NOTE.match(first):
         return sum(bool(_NOTE.match(other)) for other in others) <= len(others) / 4
-    if top.width == 1 or (len(row.cells) == top.width and len(row.filled) > 1):
-        return False
     apart = bool(table) and row.gaps > table[-1].gaps and table[-1].gaps - table[0].gaps < len(table) / 2
+    if top.width == 1 or (len(row.cells) == top.width and len(row.filled) > 1):
+        return top.width > 1 and apart and place in top.valued and shape == "word" and first not in others
     prose = len(first.split()) > 2 + max((len(other.split()) for other in others), default=0)
     if len(row.filled) > 1 and sum(map(is_value, shapes_of(row.filled))) > 1:
         return False  # more like a damaged row, which is an error
@@ -70,12 +84,11 @@ def _is_footer(row: Row, above: Sequence[Row], top: Top, kept: Collection[str]) 
 
 def _numbers(cells: Sequence[str]) -> list[float]:
     """NaN for each cell that is no number."""
-    return [
-        float(shape.values([cell], shape.marks[0])[0])
-        if isinstance(shape, NumberShape) and cell.isascii()
-        else math.nan
-        for cell, shape in zip(cells, shapes_of(cells), strict=True)
-    ]
+    numbers = np.full(len(cells), np.nan)
+    for shape, places, texts in by_shape(cells):
+        if isinstance(shape, NumberShape):
+            numbers[places] = shape.values(texts, shape.marks[0])
+    return [number if math.isfinite(number) else math.nan for number in numbers.tolist()]
 
 
 def _towers(row: Row, above: Sequence[Row]) -> bool:
@@ -85,12 +98,12 @@ def _towers(row: Row, above: Sequence[Row]) -> bool:
     return 2 * sum(larger) > len(larger)
 
 
-def _is_sum(row: Row, above: Sequence[Row]) -> bool:
-    """Each number is its column's sum, and that is no accident: there are several, or a gap or a blank sets it off."""
+def _is_sum(row: Row, above: Sequence[Row], apart: bool) -> bool:
+    """Each number is its column's sum, and that is no accident: there are several, or the row is set off."""
     sums = {place: number for place, number in enumerate(_numbers(row.cells)) if not math.isnan(number)}
     for place, number in sums.items():
         column = _numbers([other.cells[place] for other in above if place < len(other.cells)])
         if not math.isclose(number, sum(x for x in column if not math.isnan(x)), rel_tol=1e-6):
             return False
-    set_off = row.gaps > 0 or len(row.filled) < len(above[-1].filled) or "total" in row.filled[0].lower()
-    return set_off or (len(sums) > 1 and len(above) >= 8)
+    signs = [apart, len(row.filled) < len(above[-1].filled), "total" in row.filled[0].lower(), len(above) >= 8]
+    return bool(sums) and len(sums) + sum(signs) > 2

@@ -126,6 +126,16 @@ def _header_of_text(top: Top) -> Row:
     return top.rows[0]
 
 
+def has_row_names(top: Top, header: Row, separator: str) -> bool:
+    """R leaves their header out. An unquoted 1,234 in every row also makes the header seem short, but is an error."""
+    below = [row for row in top.rows if row.line > header.line]
+    labels = [row.cells[0] for row in below if len(row.cells) == top.width]
+    if not top.lacks_first_name(header) or not len(set(labels)) == len(labels) >= len(below) - 2:
+        return False
+    counting = all(map(str.isdigit, labels)) and labels == sorted(labels, key=lambda label: (len(label), label))
+    return separator != "," or counting or 0 not in top.valued
+
+
 def _is_rule(row: Row) -> bool:
     return all(map(_RULE.fullmatch, row.filled))
 
@@ -135,7 +145,7 @@ def subheadings(top: Top, header: Row) -> list[Row]:
 
     def is_subheading(row: Row) -> bool:
         if _is_rule(row):
-            return len(row.filled) == len(header.filled)
+            return len(row.filled) in (1, len(header.filled))
         words = top.words(row)
         if len(row.cells) != top.width or any(map(is_value, shapes_of(row.cells))) or row in top.body:
             return False

@@ -31,6 +31,12 @@ class Layout:
     header: bytes
     decimal: str
     blanks: tuple[str, ...]  # cells that are missing in any column
+    starts_with_value: bool  # the first column has numbers or dates
+
+    def is_comment(self, record: bytes, count: int) -> bool:
+        if record.startswith((b"# ", b"## ")):
+            return count != self.width or self.starts_with_value
+        return record.startswith(b"#") and count == 1 < self.width
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,8 @@ class TextChunk:
         keep = ~_blank(found, separators, starts, ends)
         spare = (counts == layout.width + 1) & (counts <= layout.most) & separators[ends - 1]
         doubtful = keep & (counts != layout.width) & ~spare
+        if layout.starts_with_value:
+            doubtful |= found.codes[starts] == ord("#")
         if layout.header:
             doubtful |= (ends - starts == len(layout.header)) & (found.codes[starts] == layout.header[0])
         skipped, mended = defaultdict(list), {}
@@ -109,7 +117,7 @@ class TextChunk:
         lines = count_before(found.codes == NEWLINE, starts[places]) + self.line if len(places) else places
         for place, line in zip(places.tolist(), lines.tolist(), strict=True):
             record, count = found.data[starts[place] : ends[place]], int(counts[place])
-            if record == layout.header or (record.startswith(b"#") and count != layout.width and _is_comment(record)):
+            if record == layout.header or layout.is_comment(record, count):
                 skipped["repeated header" if record == layout.header else "comment"].append(line)
                 keep[place] = False
             elif count != layout.width:
@@ -205,13 +213,6 @@ def _blank(found: Scan, separators: Flags, starts: Indices, ends: Indices) -> Fl
     content = (found.codes > SPACE) & (found.codes != QUOTE) & ~separators
     blank: Flags = np.diff(count_before(content, ends), prepend=0) == 0
     return blank
-
-
-def _is_comment(record: bytes) -> bool:
-    """Not a row that starts with #N/A or #12."""
-    return (
-        not record.startswith((b"#N/A", b"#DIV", b"#VALUE", b"#REF", b"#NUM", b"#NAME")) and not record[1:2].isdigit()
-    )
 
 
 def _starts(ends: Indices) -> Indices:

@@ -36,6 +36,9 @@ NOTED = {
     "empty column": (CLEAN.replace("\n", ",\n"), "column 4"),
     "note below": (CLEAN + "\nSource: our own survey, 2024\n", "line 7"),
     "padded note below": (CLEAN + "Weighed after drying,,\n", "line 6"),
+    "numbered notes": (CLEAN + "\nNotes:\n1. Weighed dry\n2. Or wet, if, by, chance\n", "line 7"),
+    "count below": (CLEAN + "\nn,4,\n", "line 7"),
+    "comment with commas": (CLEAN.replace("b\n", "b\n# stop, wait, go\n"), "line 4"),
     "total": (CLEAN + "Total,106,\n", "Total"),
     "unlabelled total": (CLEAN + "11.25,106,\n", "line 6"),
     "code fence": ("```csv\n" + CLEAN + "```\n", "line 7"),
@@ -71,6 +74,8 @@ def test_untidy_files_equal_their_clean_twin(read, text, said):
         (CLEAN.replace(",b", ',"b').replace("41,a", '41,"a"'), "Line 3 .* quote"),
         (CLEAN.replace("x,", '"x,'), "Line 1 .* quote"),
         (CLEAN.replace(",c", ",c\0"), "Line 4 .* not UTF-8"),
+        ("y,x\n9,1,200\n4,1,300\n7,2,100\n", "Line 2 .* 3 cells"),
+        ("tag,n,m\n#a,1,2\n#b,3\n#c,4,5\n", "Line 3 "),
         ("", "empty"),
         (" \n,,\n", "empty|no rows"),
         ("y,x\n", "no rows"),
@@ -78,7 +83,7 @@ def test_untidy_files_equal_their_clean_twin(read, text, said):
         (bytes(range(256)) * 9, "not .*text"),
         (",".join(f"c{n}" for n in range(20_001)), "limit is 20,000"),
     ],
-    ids=range(16),
+    ids=lambda value: repr(value[:20]),
 )
 def test_broken_files_are_refused_by_line(read, text, said):
     with pytest.raises(FitbenchError, match=said):
