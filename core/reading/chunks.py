@@ -36,6 +36,7 @@ class Look:
     size: int
     cells: dict[int, Values]
     skipped: Mapping[str, list[int]] = field(default_factory=dict)  # the lines of each kind that are not rows
+    marks: Mapping[int, Labels] = field(default_factory=dict)  # what was typed in the gaps of columns of floats
 
 
 @dataclass(frozen=True)

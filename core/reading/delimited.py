@@ -29,9 +29,10 @@ from .footer import find_footer
 from .header import Top, find_header, has_row_names, subheadings
 from .hints import likely_decimal, likely_text
 from .names import check_width
+from .parsing import Layout
 from .shapes import is_value, shapes_of
 from .store import Span, Store, blocks_of
-from .text import Layout, TextChunk, check_text
+from .text import TextChunk, check_text
 from .unpack import SAVE_AS_CSV, not_text
 
 _NOT_TABLES = {"JSON": rb'\s*(\[\s*)?\{\s*"', "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|html|table)", "PDF": rb"%PDF-"}

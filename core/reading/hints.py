@@ -26,9 +26,7 @@ def likely_text(top: Top, decimal: str, separator: str, reading: Reading) -> fro
         plain.add(f"either {decimal}")
 
     def is_plain(place: int) -> bool:
-        shapes = set(top.shapes[place])
-        if "mark" in shapes and any(row.cells[place] == "NA" for row in top.body):
-            shapes.remove("mark")
+        shapes = set(top.shapes[place]) - {"mark"}
         return all(isinstance(shape, NumberShape) and shape.traits <= plain for shape in shapes)
 
     return frozenset(place for place in range(top.width) if not is_plain(place))

@@ -104,9 +104,11 @@ def _look(reading: Reading, keep: bool, task: _Task) -> _Found:
     _, chunk, ids = task
     look = chunk.first_look()
     evidence = {place: gather(cells, chunk.decimal, reading) for place, cells in look.cells.items()}
+    for place, marks in look.marks.items():
+        evidence[place].add(gather(marks, chunk.decimal, reading))
     hashes = {place: _hashes(look.cells[place], reading) for place in ids}
     distinct = {place: found for place, found in hashes.items() if found is not None}
-    return look if keep else replace(look, cells={}), evidence, distinct
+    return replace(look, cells=look.cells if keep else {}, marks={}), evidence, distinct
 
 
 def _hashes(cells: Values, reading: Reading) -> NDArray[np.uint64] | None:

@@ -1,42 +1,23 @@
-"""A byte range of delimited text: checked row by row, then parsed by pandas."""
+"""A byte range of delimited text: checked row by row, so that no cell can shift."""
 
 from __future__ import annotations
 
-import io
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from ..errors import FitbenchError
 from ..notes import counted
 from ..table import Flags, Indices, Labels, Values
-from .chunks import Look, as_labels
+from .chunks import Look
 from .numbers import EXACT_DIGITS
+from .parsing import QUICK_MARKS, Layout, first_parse, parse
 from .records import records_of
 from .scan import NEWLINE, QUOTE, SPACE, Scan, count_before, scan, unclosed_quote
 from .store import Span
 from .unpack import not_text
-
-
-@dataclass(frozen=True)
-class Layout:
-    name: str
-    separator: str
-    width: int
-    fewest: int  # cells in a row; fewer than `width` if the last columns have no names
-    most: int  # more than `width` if rows end in spare separators
-    header: bytes
-    decimal: str
-    blanks: tuple[str, ...]  # cells that are missing in any column
-    starts_with_value: bool  # the first column has numbers or dates
-
-    def is_comment(self, record: bytes, count: int) -> bool:
-        if record.startswith((b"# ", b"## ")):
-            return count != self.width or self.starts_with_value
-        return record.startswith(b"#") and count == 1 < self.width
 
 
 @dataclass(frozen=True)
@@ -53,6 +34,7 @@ class TextChunk:
     line: int
     layout: Layout
     textual: frozenset[int]  # columns known to hold more than plain numbers
+    marked: frozenset[int] = frozenset()  # columns of plain numbers and marks for missing
     regular: bool = False  # known to need no tidying
 
     @property
@@ -63,15 +45,19 @@ class TextChunk:
         found = self._scan()
         check_text(found, self.layout.separator, self.layout.name, self.line)
         rows = self._rows(found)
-        places = range(self.layout.width)
-        cells = self._parse(rows.data, places, self.textual)
-        if codes := self._codes(rows, found, cells):
-            cells |= self._parse(rows.data, codes, codes)
-        textual = frozenset(place for place in places if isinstance(cells[place], Labels))
-        return Look(replace(self, textual=textual, regular=not rows.changed), len(rows.records), cells, rows.skipped)
+        cells, marks = first_parse(rows.data, self.layout, self.textual)
+        codes = self._codes(rows, found, cells)
+        cells |= parse(rows.data, self.layout, codes, codes, self.layout.blanks)
+        textual = frozenset(place for place, column in cells.items() if isinstance(column, Labels))
+        marks = {place: column for place, column in marks.items() if place not in textual}
+        settled = replace(self, textual=textual, marked=frozenset(marks), regular=not rows.changed)
+        return Look(settled, len(rows.records), cells, rows.skipped, marks)
 
     def read(self, places: Collection[int], as_text: Collection[int] = ()) -> dict[int, Values]:
-        return self._parse(self._data(), places, self.textual.union(as_text)) if places else {}
+        data, layout, textual = self._data(), self.layout, self.textual.union(as_text)
+        marked = self.marked.intersection(places) - textual
+        cells = parse(data, layout, set(places) - marked, textual, layout.blanks)
+        return cells | parse(data, layout, marked, (), layout.blanks + QUICK_MARKS)
 
     def records(self, places: Sequence[int | None], harmless: bool) -> list[bytes]:
         data, layout = self._data(), self.layout
@@ -81,7 +67,7 @@ class TextChunk:
             if layout.separator == "," and b"\t" not in data and (found := scan(data, ",")).strict:
                 return _split(found)
         present = [place for place in places if place is not None]
-        cells = self._parse(data, present, present, blanks=False)
+        cells = parse(data, layout, present, present, missing=())
         return records_of([None if place is None else cells[place] for place in places])
 
     def where(self, row: int) -> str:
@@ -140,31 +126,6 @@ class TextChunk:
         message = f"Line {line} of {layout.name} has {counted(count, 'cell')}, but the table has {layout.width:,}."
         fix = "Put quotes round a cell that holds the separator" if count > layout.width else "Add the missing cells"
         raise FitbenchError(message, f"{fix}, or check --separator and --header.")
-
-    def _parse(
-        self, data: bytes, places: Collection[int], textual: Collection[int], blanks: bool = True
-    ) -> dict[int, Values]:
-        if not data:
-            return {place: as_labels([]) if place in textual else np.empty(0) for place in places}
-        layout = self.layout
-        # Skipping spaces slows pandas by a third. Only quotes after them need it, since text is trimmed later.
-        padded = f"{layout.separator} ".encode() in data[:4096] or (b'"' in data and b' "' in data)
-        frame = pd.read_csv(
-            io.BytesIO(data), sep=layout.separator, decimal=layout.decimal, skipinitialspace=padded,
-            header=None, names=range(layout.width), usecols=sorted(places), index_col=False,
-            dtype={place: object for place in places if place in textual} or None,
-            na_filter=blanks, na_values=layout.blanks, keep_default_na=False,
-            skip_blank_lines=False, low_memory=False, engine="c",
-        )  # fmt: skip
-        cells: dict[int, Values] = {}
-        for place, (_, column) in zip(sorted(places), frame.items(), strict=True):
-            if column.dtype.kind in "fi":
-                cells[place] = column.to_numpy(np.float64)
-            elif place in textual:
-                cells[place] = as_labels(column)
-        if rest := set(places) - cells.keys():  # pandas has its own ideas of truth values and of huge integers
-            cells |= self._parse(data, rest, rest)
-        return cells
 
     def _codes(self, rows: _Rows, found: Scan, cells: dict[int, Values]) -> set[int]:
         """Columns of whole numbers that, as floats, would lose leading zeros or last digits."""

@@ -101,7 +101,7 @@ def test_a_late_fault_is_named_by_its_line_in_the_file(read, small_pieces):
         ("x\n1,5\n2,25\n", {"x": [1.5, 2.25]}),
         ("city\nNew York\nLos Angeles\nSan Jose\n", {"city": ["New York", "Los Angeles", "San Jose"]}),
         ("Sale price\n10\n20\nNA\n", {"Sale price": [10, 20, None]}),
-        ("city      size\nNew York  12\nRome      7\nLa Paz    3\n", {"city": ["New York", "Rome", "La Paz"], "size": [12, 7, 3]}),
+        ("city    n\nLa Paz  12\nRome    7\nSt Ives  3\n", {"city": ["La Paz", "Rome", "St Ives"], "n": [12, 7, 3]}),
         ('"a b" "c"\n"x y" 1\n"z" 2\n', {"a b": ["x y", "z"], "c": [1, 2]}),
         ('part,n\n5" pipe,1\n"a, ""b""",2\n', {"part": ['5" pipe', 'a, "b"'], "n": [1, 2]}),
         ("tags,n\na;b;c,1\nd;e;f,2\n", {"tags": ["a;b;c", "d;e;f"], "n": [1, 2]}),

@@ -142,6 +142,12 @@ def test_the_last_piece_can_change_a_column(read, small_pieces):
     assert "line 502" in read(LONG + "500,<1,1\n").column("y").problem
 
 
+def test_marks_are_levels_again_if_the_column_turns_out_to_be_text(read, small_pieces):
+    text = "y,g\n" + "1,?\n2,3\n3,4\n" * 100
+    assert read(text).cells["g"][:2] == [None, 3]
+    assert read(text + "4,5more\n").cells["g"][:2] == ["?", "3"]
+
+
 def test_a_table_streams_when_memory_is_short(write):
     numbers = write("x,y\n" + "1,2.5\n" * 100_000)
     words = write("x,y\n" + "".join(f"w{n},1\n" for n in range(30_000)), "words.csv")
