@@ -19,7 +19,7 @@ STYLES: dict[Style, str] = {
     "good": "green",
     "bad": "bold red",
     "warn": "magenta",
-    "other": "blue",
+    "rule": "bright_black",
     "cursor": "reverse",
     "marked": "bold cyan",
     "error": "bold red underline",

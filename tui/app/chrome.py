@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.notes import counted
-from ..text.lines import Line, clip_middle, flow, length, wrap
+from ..text.lines import Line, cells, clip, clip_middle, fit_line, flow, length, wrap
 from ..views import VIEWS
 from ..widgets.formula_editor import LABEL
 from ..widgets.pane import sized
-from .commands import hints
 
 if TYPE_CHECKING:
     from .workbench import Workbench
@@ -21,7 +21,7 @@ TALL = 30  # from here on, a long formula gets more lines
 
 def frame(app: Workbench, width: int, height: int) -> list[Line]:
     if width < SMALLEST[0] or height < SMALLEST[1]:
-        words = f"This window is too small: {width}x{height}. fitbench needs {SMALLEST[0]}x{SMALLEST[1]}; 80x24 is better. q quits."
+        words = f"This window is too small, at {width}x{height}. Make it {SMALLEST[0]}x{SMALLEST[1]} or more; q quits."
         return sized(wrap(words, width), width, height)
     if not app.started:
         return sized([[(" fitbench", "bold")], [(f" {app.tasks.progress() or 'Opening…'}", "dim")]], width, height)
@@ -40,15 +40,13 @@ def _tabs(app: Workbench, width: int) -> Line:
     current, files = app.state.desk.view, app.state.built.workspace.files
     names = [name for name in VIEWS if name != "Recommend" or name in app.views or name == current]
     name = Path(files[0].path).name + (f" +{len(files) - 1}" if len(files) > 1 else "")
-    for brief in (False, True):
+    for gap, named, least in ((" ", True, 40), ("", True, 12), ("", False, 0)):
         tabs: Line = []
         for number, view in enumerate(names, 1):
-            tabs.append(
-                (f"[{number} {view}]", "marked")
-                if view == current
-                else (f" {number}{f' {view}' * (not brief)} ", "dim")
-            )
-        if (room := width - length(tabs) - 2) >= 10:
+            label = f"{number} {view}" if named or view == current else str(number)
+            tabs.append((f" [{label}]", "marked") if view == current else (f" {label}", "dim"))
+            tabs.append((gap, ""))
+        if (room := width - length(tabs) - 2) >= min(cells(name), least):
             break
     return [(f" {clip_middle(name, room)} ", "bold"), *tabs]
 
@@ -57,12 +55,15 @@ def _formula(app: Workbench, width: int, most: int) -> list[Line]:
     spec = app.state.workspace.spec
     if spec is None:
         return [[(LABEL, "dim"), ("Press y on the column to predict, or f to type a formula.", "accent")]]
-    room = width - len(LABEL)
+    classes = app.state.fit.design.classes if app.state.fit else None
+    positive = f"  positive: {clip(classes.positive, 16)}" if classes else ""
+    room = width - len(LABEL) - cells(positive)
     lines: list[Line] = wrap(spec.formula[: room * 4], room) if most > 1 else [[(spec.formula[: room * 2], "")]]
     if len(lines) > most:
         lines[most - 1 :] = [[*lines[most - 1], (" ", ""), *lines[most]]]
     if spec.chosen_by and length(lines[-1]) + len(note := f"  ({spec.chosen_by})") <= room:
         lines[-1].append((note, "dim"))
+    lines[-1] = [*fit_line(lines[-1], min(length(lines[-1]), room)), (positive, "accent")]
     return [[(LABEL if not number else " " * len(LABEL), "dim"), *line] for number, line in enumerate(lines)]
 
 
@@ -72,7 +73,12 @@ def _status(app: Workbench, width: int) -> list[Line]:
         return wrap(app.message[0], width, app.message[1], first=" ")[:4]
     if progress := app.tasks.progress():
         return [[(f" {progress}", "accent")]]
-    return [[(" ! ", "warn"), (notes[0].message, "")] if notes else []]
+    if not notes:
+        return [[]]
+    message = notes[0].message  # its next step gives way first: ! shows it whole
+    return [
+        [(" ! ", "warn"), (message if cells(message) <= width - 3 else re.split(r"(?<=\.) (?=[A-Z-])", message)[0], "")]
+    ]
 
 
 def _keys(app: Workbench, width: int) -> Line:
@@ -83,4 +89,4 @@ def _keys(app: Workbench, width: int) -> Line:
         return [(" ", ""), *flow(keys(app.dialog.keys), width - 1)]
     notes = len(app.results.notes())
     always = flow(keys([*[("!", counted(notes, "note"))] * bool(notes), ("?", "help"), ("q", "quit")]), width)
-    return [(" ", ""), *flow(keys(hints(app)), width - length(always) - 3), ("  ", ""), *always]
+    return [(" ", ""), *flow(keys(app.commands.hints(app)), width - length(always) - 3), ("  ", ""), *always]

@@ -63,5 +63,9 @@ class Commands:
         taken = {key for command in here for key in command.keys}
         return here + [c for c in self.table if c.scope == ANYWHERE and taken.isdisjoint(c.keys)]
 
+    def hints(self, app: Workbench) -> list[tuple[str, str]]:
+        live = {command.keys[0]: command for command in self.live(app) if command.hint}
+        return [(live[key].key_names.split()[0], live[key].hint) for key in app.view.hint_keys() if key in live]
+
     def for_key(self, app: Workbench, key: str) -> Command | None:
         return next((command for command in self.live(app) if key in list(command.keys)), None)

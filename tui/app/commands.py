@@ -29,7 +29,7 @@ COMMANDS = Commands([
     Command(" ", "Add or drop this term", modelling.toggle_term, "On a column", "add/drop"),
     _acting("t", "Change this column's type", cleaning.choose_type, "On a column", "type"),
     _acting("b", "Choose this category's baseline", cleaning.choose_baseline, "On a column"),
-    Command("m", "Fill this column's missing values, or stop filling them", cleaning.toggle_fill, "On a column", "fill"),
+    Command("m", "Fill this column's missing values, or stop", cleaning.toggle_fill, "On a column", "fill"),
     _acting(["enter"], "Explain this row's prediction", guidance.explain_row, "On a row", "explain"),
     Command("x", "Exclude this row, or bring it back", cleaning.toggle_exclusion, "On a row", "exclude"),
     _acting("e", "Correct this cell", cleaning.edit_cell, "In the data", "edit"),
@@ -39,7 +39,7 @@ COMMANDS = Commands([
     Command("v", "Describe all rows, or the training rows", method("toggle_rows"), "Columns", "rows"),
     Command("c", "Show or hide the correlations", method("toggle_correlations"), "Columns", "correlations"),
     Command("c", "Next chart", method("next_chart"), "Checks", "chart"),
-    Command("a", "Residuals against a column; error by level", method("choose_column"), "Checks", "against"),
+    Command("a", "Residuals against a column; error by level", method("choose_column"), "Checks", "by column"),
     _acting(["enter"], "Adopt this model", method("adopt"), "Select", "adopt"),
     Command("m", "Next method", method("next_method"), "Select", "method"),
     _acting("b", "Next criterion", method("next_criterion"), "Select", "by"),
@@ -71,7 +71,7 @@ COMMANDS = Commands([
     _acting("v", "Show validation, training, cross-validation or test rows", modelling.next_set, hint="rows"),
     _acting("w", "Write scores", writing.write_own, hint="scores"),
     _acting("K", "Cross-validate: folds and repeats", modelling.edit_folds),
-    _acting("T", "Open the test set, or seal it again", modelling.toggle_test),
+    _acting("T", "Open the test set, or seal it again", modelling.toggle_test, hint="test"),
     _acting("M", "Model options: robust errors, weights, family, positive class", modelling.edit_options),
     _acting("!", "Notes", guidance.show_notes),
     Command("F", "Filter the rows", cleaning.add_filter),
@@ -96,34 +96,12 @@ COMMANDS = Commands([
     _moving(["pageup"], "Up a page", _move(-1, pages=True)),
     _moving(["g", "home"], "To the top", _move(-FAR)),
     _moving(["G", "end"], "To the bottom", _move(FAR)),
-    Command("/", "Find", guidance.find),
+    Command("/", "Find", guidance.find, hint="find"),
     Command("n", "Find the next", guidance.find_next),
     Command("#", "Go to a row", guidance.go_to_row),
-    Command(":", "Every command, by name", show_palette, listed=False),
+    Command(":", "Every command, by name", show_palette, hint="commands", listed=False),
     Command("?", "Help", show_help),
     Command(["ctrl+c"], "Cancel the running job", method("interrupt")),
     Command(["ctrl+z"], "Suspend; fg comes back", lambda app: app.host.pause()),
     Command("q", "Quit; the work is saved", lambda app: app.host.leave()),
 ])  # fmt: skip
-
-_FOR_CLASSIFIERS = {"[", "$"}
-_FIRST = {"Model": "y f p [ $ c i v w tab z".split(), "Bare": "y f p o".split()}  # noqa: SIM905
-
-
-def hints(app: Workbench) -> list[tuple[str, str]]:
-    """For the bottom line, the most useful first: only as many as fit are shown."""
-    fit, view = app.state.fit, app.state.desk.view
-    unwanted = (
-        set() if fit and fit.design.family == "logistic" else _FOR_CLASSIFIERS | ({"c"} if view == "Model" else set())
-    )
-    unwanted |= {"y", "t", "m"} if fit and view != "Columns" else set()
-    unwanted |= set() if fit else {" ", "i", "v", "w", "enter"} - ({" "} if view == "Recommend" else set())
-    unwanted |= (
-        {"f", "p", "i", "v", "w"} - {"f" * (view != "Recommend"), "v" * (view == "Columns")}
-        if view != "Model"
-        else set()
-    )
-    live = [command for command in COMMANDS.live(app) if command.hint and command.keys[0] not in unwanted]
-    first = _FIRST["Model" if fit else "Bare"] if view == "Model" else []
-    live.sort(key=lambda c: (first.index(c.keys[0]) if c.keys[0] in first else len(first), c.scope != view))
-    return [(command.key_names.split()[0], command.hint) for command in live]

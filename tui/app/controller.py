@@ -161,7 +161,10 @@ class Controller:
 
     @property
     def project(self) -> Project:
-        return Project(self.built.workspace, self.desk)
+        """With a model that is still being fitted, so that a hang-up does not lose its formula."""
+        built, asked = self.built.workspace, self.workspace
+        only_model = replace(asked, spec=built.spec, previous=built.previous, models=built.models) == built
+        return Project(asked, self.desk.after(built, asked)) if only_model else Project(built, self.desk)
 
     @property
     def unsaved(self) -> bool:

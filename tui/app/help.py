@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .workbench import Workbench
 
 MARGIN = 12
+MOVING = "1 to 7 choose a view. Arrows, hjkl, PgUp, PgDn, g and G move. : runs any command by its name."
 FORMULAS = (
     "y ~ a + b adds terms, - drops one, . is every other column, a:b interacts and a * b is a + b + a:b. "
     "Arithmetic goes in I(), as in I(a^2); a name with spaces goes in `backticks`. "
@@ -32,8 +33,9 @@ def show_help(app: Workbench) -> None:
         return lines
 
     def body(width: int) -> list[Line]:
-        keyed = [command for command in live if command.keys]
+        keyed = [command for command in live if command.keys and command.listed and not command.keys[0].isdigit()]
         lines = wrap(pane.about, width) if pane.about else []
+        lines += [[], *wrap(MOVING, width)]
         lines += section("Here", [command for command in keyed if command.scope != "Anywhere"], width)
         lines += section("Anywhere", [command for command in keyed if command.scope == "Anywhere"], width)
         lines += [[], [("Formulas", "bold")], *wrap(FORMULAS, width)]

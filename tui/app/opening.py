@@ -64,17 +64,17 @@ def open_work(paths: Sequence[str], options: Options, on_first_look: Callable[[B
         except FitbenchError as error:
             message = f"Your saved work no longer opens, and is kept aside: {error.message}"
             autosave.release()
-    project = load_project(Path(paths[0]), options["data"] or ()) if is_project else _new(paths)
+    project = load_project(Path(paths[0]), options["data"] or ()) if is_project else _new(paths, options["formula"])
     return _opened(project, options, autosave, message, on_first_look)
 
 
-def _new(paths: Sequence[str]) -> Project:
+def _new(paths: Sequence[str], formula: str | None) -> Project:
     workspace = Workspace(tuple(map(DataFile, paths)))
     example = EXAMPLE_FILES.get(Path(paths[0]).name) if Path(paths[0]).parent == EXAMPLES else None
     if example is None:
         return Project(workspace)
-    workspace = replace(workspace, split=example.split)
-    return Project(workspace.accepting(Spec(example.formula)) if example.formula else workspace, Desk(example.view))
+    workspace, formula = replace(workspace, split=example.split), formula or example.formula
+    return Project(workspace.accepting(Spec(formula)) if formula else workspace, Desk(example.view))
 
 
 def _opened(

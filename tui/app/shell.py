@@ -48,6 +48,7 @@ class Shell(App[FitbenchError | None]):
 
     def on_mount(self) -> None:
         self._events, self._scope = asyncio.get_running_loop(), contextvars.copy_context()
+        self.app_resume_signal.subscribe(self, lambda app: self.canvas.refresh())
         self._draw()
         self.call_after_refresh(threading.Thread(target=self._load, daemon=True).start)
 

@@ -96,7 +96,8 @@ class Workbench:
         self.column = column or self.column
         if row:
             self.place = table.place_of(row)
-            self.say(f"Row {row:,} is not in the sample; this is the nearest." * (table.index[self.place] != row - 1))
+            if table.index[self.place] != row - 1:
+                self.say(f"Row {row:,} is not in the sample; this is the nearest.")
         if row or column:
             self.show_view("Model" if row else "Columns")
             self.view.give_focus(self.view.panes[0])

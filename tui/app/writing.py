@@ -18,7 +18,7 @@ from ...core.saving.files import refuse_input, writing
 from ...core.saving.model_file import save_model
 from ...core.saving.project import save_project
 from ...core.saving.scores import Scored, open_for_scoring, write_own_scores, write_scores
-from ...core.saving.scripts import data_path, write_script
+from ...core.saving.scripts import Language, data_path, write_script
 from ...core.settings import Reading
 from ..text.lines import wrap
 from ..text.report import write_report
@@ -129,14 +129,20 @@ def save_or_export(app: Workbench) -> None:
 
     items = [item("Project", "everything here, for a colleague", f"{stem}.fitbench", partial(save_project, project))]
     if fit:
+
+        def model(path: Path, final: bool = False) -> None:
+            save_model(model_of(refit_on_all_rows(fit) if final else fit, final), path, files)
+
+        def script(language: Language) -> Callable[[Path], None]:
+            return lambda path: write_script(fit, language, path, inputs)
+
         items += [
-            item("Model", "for fitbench score", f"{stem}-model.json", lambda path: save_model(model_of(fit), path, files)),
+            item("Model", "for fitbench score", f"{stem}-model.json", model),
+            item("Final model", "refitted on all rows, test too", f"{stem}-final.json", partial(model, final=True)),
             item(
-                "Final model", "refitted on all rows, test rows too", f"{stem}-final.json",
-                lambda path: save_model(model_of(refit_on_all_rows(fit), all_rows=True), path, files),
+                "Markdown report", "tables and charts", f"{stem}-report.md", partial(write_report, fit, inputs=inputs)
             ),
-            item("Markdown report", "tables and charts", f"{stem}-report.md", lambda path: write_report(fit, path, inputs)),
-            item("R script", "with the cleaned data", f"{stem}-fit.R", lambda path: write_script(fit, "r", path, inputs), True),
-            item("Python script", "pandas and statsmodels", f"{stem}_fit.py", lambda path: write_script(fit, "python", path, inputs), True),
-        ]  # fmt: skip
+            item("R script", "with the cleaned data", f"{stem}-fit.R", script("r"), True),
+            item("Python script", "for pandas and statsmodels", f"{stem}_fit.py", script("python"), True),
+        ]
     Menu(app, "Save or export", lambda typed: narrowed(items, typed), "type to narrow the list").open()

@@ -1,4 +1,4 @@
-"""Every chart, behind one function. plotext places the dots; points are binned and lines clipped before it sees them."""
+"""Every chart, behind one function. Points are binned and lines are clipped before plotext draws them."""
 
 from __future__ import annotations
 
@@ -90,13 +90,13 @@ def draw(plot: Plot, width: int, height: int, ascii_only: bool = False) -> Chart
 
     labels = {place[0] - titled: text for value, text in y_ticks if (place := locate(x_span[0], value))}
     lines: list[Line] = [
-        [(pad(clip(labels.get(row, ""), gutter - 1), gutter - 1, left=False) + "│┤"[row in labels], "dim"), *line]
+        [(pad(clip(labels.get(row, ""), gutter - 1), gutter - 1, left=False) + "│┤"[row in labels], ""), *line]
         for row, line in enumerate(_canvas(plot, scale, columns, rows, ascii_only))
     ]
     x_ticks = _ticks(plot.x, x_span, max(2, columns // (14 if plot.x.write else 9)))
     room = columns // max(len(plot.x.names), 1) - 1 if plot.x.names else columns
     places = [(place[1], clip(text, max(room, 4))) for value, text in x_ticks if (place := locate(value, y_span[0]))]
-    lines.append([(_spread(places, width), "dim")])
+    lines.append([(_spread(places, width), "")])
     if titled:
         lines = [
             _legend(plot, width, ascii_only),

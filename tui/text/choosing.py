@@ -63,7 +63,7 @@ def comparison_columns(entries: Sequence[Entry], names: Sequence[str]) -> list[C
 
     ranges = [" to ".join(filter(None, (blank_figure(e.figures[end], 3) for end in ("low", "high")))) for e in entries]
     columns = [
-        Col("model", names, left=True, least=20),
+        Col("model", names, left=True, least=20, prose=True),
         Col("size", [str(entry.size) for entry in entries], spare=3),
         column("train", "train"),
         column("valid.", "validation"),

@@ -28,7 +28,7 @@ def _values(profile: Profile) -> str:
         return "unclear: see the notes"
     if profile.levels:
         commonest = sorted(profile.levels.items(), key=lambda item: -item[1])[:6]
-        return ", ".join(f"{level} {percent(count / profile.count)}" for level, count in commonest)
+        return ", ".join(f"{level}: {percent(count / profile.count)}" for level, count in commonest)
     if not len(profile.sample):
         return ""
     return " to ".join(datum(profile.quantiles[end], profile.column, 4) for end in (0, -1))
@@ -46,7 +46,7 @@ def profile_columns(profiles: Sequence[Profile], sparks: bool = True) -> list[Co
         figures("mean", [profile.mean for profile in profiles], 1),
         figures("median", [profile.quantiles[2] for profile in profiles], 2),
         *([Col("", [(_spark(profile), "accent") for profile in profiles], left=True)] if sparks else []),
-        Col("values", [_values(profile) for profile in profiles], left=True, least=24, prose=True),
+        Col("values", [_values(profile) for profile in profiles], left=True, least=20, prose=True),
     ]
 
 

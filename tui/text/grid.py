@@ -31,23 +31,26 @@ def natural_width(columns: Sequence[Col], gap: int = 2) -> int:
     return sum(column.width + gap for column in columns) - gap
 
 
-def grid(columns: Sequence[Col], width: int, whole_names: bool = False) -> list[Line]:
-    """The header, then a line for each row. With `whole_names`, a first cell that is too long gets a line of its own."""
-    shown = list(columns)
+def grid(columns: Sequence[Col], width: int, whole_names: bool = False, tight: bool = False) -> list[Line]:
+    """The header, then a line for each row.
+
+    With `whole_names`, a first cell that is too long gets a line of its own. A `tight` table closes
+    its gaps before it leaves a column out.
+    """
+    shown, kept_gap = list(columns), 1 if tight else 2
 
     def least(column: Col) -> int:
         return min(column.width, column.least or column.width)
 
-    while sum(least(column) + 1 for column in shown) - 1 > width and any(column.spare for column in shown):
+    while sum(least(c) + kept_gap for c in shown) - kept_gap > width and any(column.spare for column in shown):
         highest = max(column.spare for column in shown)
         shown = [column for column in shown if column.spare != highest]
-    gap = 2 if natural_width(shown) <= width or any(column.prose for column in shown) else 1
+    roomy = natural_width(shown) if tight else sum(least(column) + 2 for column in shown) - 2
+    gap = 2 if roomy <= width else 1
     widths, excess = [column.width for column in shown], natural_width(shown, gap) - width
     for place in sorted(range(len(shown)), key=lambda place: -widths[place]):
         given = max(0, min(excess, widths[place] - least(shown[place])))
         widths[place], excess = widths[place] - given, excess - given
-    if excess > 0 and gap == 2:
-        gap = 1
     rows: list[Sequence[Span]] = [[(column.head, "dim") for column in shown]]
     rows += zip(*(column.spans for column in shown), strict=True)
     lines: list[Line] = []

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
-Style = Literal["", "dim", "bold", "accent", "good", "bad", "warn", "other", "cursor", "marked", "error"]
+Style = Literal["", "dim", "bold", "accent", "good", "bad", "warn", "rule", "cursor", "marked", "error"]
 Span = tuple[str, Style]
 Line = list[Span]
 

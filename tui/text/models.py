@@ -18,7 +18,7 @@ from ...core.notes import Note, figure
 from ...core.settings import Spec
 from ...core.table import in_level_order
 from .grid import Col
-from .lines import Line, Span, wrap
+from .lines import Line, Span, Style, restyled, unstyled, wrap
 from .numbers import blank_figure, decimals, p_phrase, p_value, rate, stars
 
 Metrics = Mapping[str, Mapping[str, float]]
@@ -50,14 +50,16 @@ def coefficient_columns(fit: Fit, exact_p: bool = False) -> list[Col]:
         Col("", [(stars(row.p_value), "accent") for row in rows], left=True),
     ]
     if logistic:
-        columns.insert(2, Col("odds ratio", [figure(odds_ratio(row.estimate)) for row in rows], spare=1))
+        columns.insert(
+            2, Col("odds ratio" if exact_p else "odds", [figure(odds_ratio(row.estimate), 3) for row in rows], spare=1)
+        )
     if any(against):
-        columns.append(Col("", [(f"vs {level}" * bool(level), "dim") for level in against], True, 2, 9, prose=True))
+        columns.append(Col("", [(f"vs {level}" * bool(level), "dim") for level in against], True, 2, 7, prose=True))
     ends = (
         Col("95% low", [figure(row.low) for row in rows], spare=5),
         Col("high", [figure(row.high) for row in rows], spare=5),
     )
-    return [*columns, *ends]
+    return [*columns[: len(columns) - any(against)], *ends, *columns[len(columns) - any(against) :]]
 
 
 def class_phrase(design: Design, spec: Spec) -> str:
@@ -75,7 +77,7 @@ def summary_items(fit: Fit) -> list[str]:
     if fit.design.family == "logistic":
         return [f"deviance {figure(summary['deviance'])}", *criteria, f"null {figure(summary['null_deviance'])}"]
     spread = f"resid. se {figure(summary['sigma'])} on {summary['df_residual']:,} df"
-    return [spread, f"F {figure(summary['f'])}", *criteria, f"F test {p_phrase(summary['f_p_value'])}"]
+    return [spread, f"F {figure(summary['f'])} ({p_phrase(summary['f_p_value'])})", *criteria]
 
 
 def all_metrics(fit: Fit, cv: CrossValidation | None) -> dict[str, dict[str, float]]:
@@ -99,9 +101,9 @@ def metric_columns(metrics: Metrics) -> list[Col]:
         names,
         column("error", "error_rate", rate),
         column("majority", "majority_error_rate", rate),
-        column("precision", "precision"),
+        column("prec.", "precision"),
         column("recall", "recall"),
-        column("specificity", "specificity", spare=1),
+        column("spec.", "specificity", spare=1),
         column("F1", "f1", spare=2),
         column("AUC", "auc"),
         column("log loss", "log_loss"),
@@ -131,9 +133,12 @@ def term_columns(terms: Sequence[TermTest]) -> list[Col]:
 
 def test_lines(tests: Mapping[str, ResidualTest], width: int) -> list[Line]:
     lines: list[Line] = []
+    digits = max((len(figure(test.statistic, 3)) for test in tests.values()), default=0)
+    style: Style
     for test in tests.values():
-        lead = f"{test.name} {figure(test.statistic, 3)}, {p_phrase(test.p_value)}."
-        lines += wrap(f"{lead} {test.verdict}", width, "warn" if test.p_value < 0.05 else "", indent=2)
+        lead = f"{test.name:13} {figure(test.statistic, 3):>{digits}} {p_phrase(test.p_value)}  "
+        (first, *rest), style = wrap(test.verdict, width, first=lead), "warn" if test.p_value < 0.05 else "good"
+        lines += [[(lead, ""), (unstyled(first)[len(lead) :], style)], *(restyled(line, style) for line in rest)]
     return lines
 
 

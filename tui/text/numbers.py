@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import math
+import re
 
 from ...core.notes import figure
 from ...core.table import Column, Labels, Values, date_label, number_label
 
+_UNGROUPED = re.compile(r"(?i)(?<![a-z])(year|yr|zip|postcode)(?![a-z])")
+
 
 def blank_figure(value: float, digits: int = 4) -> str:
     return "" if math.isnan(value) else figure(value, digits)
+
+
+def compact(value: float) -> str:
+    """Three digits, where room is short."""
+    unit, suffix = next(((unit, s) for unit, s in ((1e9, "G"), (1e6, "M")) if unit <= value < 1e12), (1, ""))
+    return figure(value / unit, 3) + suffix
 
 
 def decimals(value: float, places: int = 3) -> str:
@@ -35,7 +44,7 @@ def p_value(value: float, exact: bool = False) -> str:
 
 def p_phrase(value: float) -> str:
     text = p_value(value)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"
+    return f"p{text}" if text.startswith("<") else f"p={text}"
 
 
 def stars(value: float) -> str:
@@ -43,13 +52,13 @@ def stars(value: float) -> str:
 
 
 def datum(value: float, column: Column, digits: int = 8) -> str:
-    """A value of a column. Four-digit numbers get no comma, as they may be years."""
+    """A value of a column. Years and postcodes get no comma."""
     if math.isnan(value):
         return "NA"
     if column.storage == "date":
         return date_label(value if digits >= 8 else round(value))
     text = f"{value:,.0f}" if 1e10 <= abs(value) < 1e15 and digits >= 8 else figure(value, digits)
-    return text.replace(",", "") if abs(value) < 10_000 else text
+    return text.replace(",", "") if _UNGROUPED.search(column.name) else text
 
 
 def cell_text(values: Values, place: int, column: Column) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -17,20 +18,19 @@ from ...core.models.evidence import Residuals
 from ...core.models.fit import TermTest
 from ...core.rows.split import TRAIN, VALIDATION
 from ...core.table import Column
+from ..app.tasks import Pending
 from ..text import plots
-from ..text.charts import Axis, Plot, Series, extent
 from ..text.grid import grid
 from ..text.lines import Line
-from ..text.models import level_columns, term_columns, test_lines
-from ..widgets.chart import Picture, Points, RowChartPane
+from ..text.models import influence_columns, level_columns, term_columns, test_lines
+from ..widgets.chart import Picture, RowChartPane
 from ..widgets.data import DataPane
 from ..widgets.menu import choose
 from ..widgets.pane import ListPane, OnTerm, Pane, View, after, beside, inset
+from .residual_charts import KINDS, against, residual_picture
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
-
-KINDS = ("Residuals vs fitted", "Normal Q-Q", "Scale-location", "Residuals vs leverage", "Cook's distance")
 
 
 def residuals(app: Workbench) -> Residuals:
@@ -80,37 +80,12 @@ class ResidualsPane(RowChartPane):
 
     def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
         found, table, kind, column = residuals(self.app), self.app.state.table, self.kind, self.by_column
-        linear = found.fit.design.family == "linear"
 
         def make() -> Picture:
-            places, z = np.searchsorted(table.index, found.rows.block.index), found.standardised
-            y, y_title = (
-                (found.pearson, "residual")
-                if linear
-                else (found.frame.response - found.expected, "observed less probability")
-            )
-            if column is not None:
-                x, x_axis = plots.along(table.column(column.name)[places], column)
-            elif kind == "Normal Q-Q":
-                x, x_axis, y, y_title = checks.normal_quantiles(z), Axis("normal quantile"), z, "standardised residual"
-                return Plot([plots.guide(extent(x), extent(x), "normal"), Series(x, y)], x_axis, Axis(y_title)), Points(
-                    places, x, y, abs(z)
-                )
-            elif kind == "Cook's distance":
-                x, y = found.rows.block.index + 1.0, found.cooks
-                return Plot([Series(x, y)], Axis("row", whole=True), Axis(kind)), Points(places, x, y, y)
-            elif kind == "Residuals vs leverage":
-                x, x_axis, y, y_title = found.leverage, Axis("leverage"), z, "standardised residual"
-            else:
-                x, x_axis = found.fitted, Axis("fitted")
-                y, y_title = (
-                    (np.sqrt(abs(z)), "root of |standardised residual|") if kind == "Scale-location" else (y, y_title)
-                )
-            series = [plots.guide(extent(x), (0, 0)), Series(x, y)]
-            if not x_axis.names:
-                series.append(Series(*checks.smoother(x, y, robust=linear), "line", "warn", "smoother"))
-            badness = found.cooks if column is None and "leverage" in kind else abs(z)
-            return Plot(series, x_axis, Axis(y_title)), Points(places, x, y, badness)
+            places = np.searchsorted(table.index, found.rows.block.index)
+            if column is None:
+                return residual_picture(kind, found, places)
+            return against(*plots.along(table.column(column.name)[places], column), found, places)
 
         return (found, kind, column), make
 
@@ -134,11 +109,25 @@ class TermsPane(ListPane, OnTerm):
 
     def draw(self, width: int, height: int) -> list[Line]:
         columns = term_columns(self.terms())
-        return self.listed(grid([replace(columns[0], head=" " * 10), *columns[1:]], width - 1), height)
+        return self.listed(grid([replace(columns[0], head=" " * 10), *columns[1:]], width - 2, tight=True), height)
+
+
+class InfluencePane(Pane):
+    name = "Most influential rows"
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        found = residuals(self.app)
+        rows = self.app.tasks.need("influence", found, lambda: checks.influential(found))
+        return inset(grid(influence_columns(rows), width - 2))
 
 
 class TestsPane(Pane):
     name = "Tests"
+
+    def height(self, width: int) -> int:
+        with suppress(Pending, FitbenchError):
+            return len(self.draw(width, 0)) + 1
+        return 4
 
     def draw(self, width: int, height: int) -> list[Line]:
         found = residuals(self.app)
@@ -151,6 +140,8 @@ class TestsPane(Pane):
 
 
 class ChecksView(View):
+    hinted = "c a enter x tab z f"
+
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
         self.chart, self.terms, self.tests, self.data = (
@@ -159,6 +150,7 @@ class ChecksView(View):
             TestsPane(app),
             DataPane(app),
         )
+        self.influence = InfluencePane(app)
         self.panes = [self.chart, self.terms, self.data]
 
     def next_chart(self) -> None:
@@ -175,6 +167,12 @@ class ChecksView(View):
         if self.app.state.fit is None:
             return self.chart.frame(width, height)
         data, right = max(3, height // 5), min(width * 9 // 20, 56)
-        top = height - 4 - data
-        both = beside(self.chart.frame(width - right - 1, top), self.terms.frame(right, top))
-        return [*both, *self.tests.frame(width, 4), *self.data.frame(width, data)]
+        tests = self.tests.height(width)
+        top = height - tests - data
+        spare = top - len(self.terms.labels()) - 1
+        rows = spare if spare > 6 and right > 48 else 0
+        both = beside(
+            self.chart.frame(width - right - 1, top),
+            self.terms.frame(right, top - rows) + self.influence.frame(right, rows),
+        )
+        return [*both, *self.tests.frame(width, tests), *self.data.frame(width, data)]

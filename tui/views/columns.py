@@ -57,7 +57,8 @@ class ColumnsPane(ListPane, OnColumn):
 
     def title(self) -> str:
         found, name = description(self.app), "Correlations" if self.correlating else self.name
-        return f"{name}{self.position()}: {'the' if found.training_only else 'all'} {found.rows:,}{' training' * found.training_only} rows"
+        rows = f"the {found.rows:,} training rows" if found.training_only else f"all {found.rows:,} rows"
+        return f"{name}{self.position()}: {rows}"
 
     def _ticks(self) -> Col:
         fit = self.app.state.built.fit
@@ -163,7 +164,8 @@ class AgainstResponsePane(RowChartPane):
     about = "The response against the column under the cursor. The arrows walk the points, from the right."
 
     def title(self) -> str:
-        return f"{self.app.results.fit.design.target.label} against {self.app.column}"
+        target = self.app.results.fit.design.target.label
+        return f"{target} against {'its row' if self.app.column == target else self.app.column}"
 
     def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
         fit, table, name, training = (
@@ -175,6 +177,8 @@ class AgainstResponsePane(RowChartPane):
 
         def make() -> Picture:
             x, axis = plots.along(table.column(name), table.dataset.columns[name])
+            if name == fit.design.target.label:
+                x, axis = (table.index + 1).astype(float), Axis("row", whole=True)
             places = np.flatnonzero(shown_rows(table, training) & np.isfinite(x + fit.predictions.observed))
             x, y, label = x[places], fit.predictions.observed[places], fit.design.target.label
             if fit.design.classes:
@@ -189,6 +193,8 @@ class AgainstResponsePane(RowChartPane):
 
 
 class ColumnsView(View):
+    hinted = "y space c v t m f tab z"
+
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
         self.columns, self.figures = ColumnsPane(app), FiguresPane(app)

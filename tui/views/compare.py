@@ -77,7 +77,11 @@ class ModelsPane(ListPane):
             if entry.position is None:
                 return "    the mean alone"
             model = models[entry.position]
-            text = model.name or (f"{model.spec.chosen_by}: " if model.spec.chosen_by else "") + model.spec.formula
+            target, chosen = f"{self.comparison().reference.design.target.text} ~ ", model.spec.chosen_by
+            terms = model.spec.formula.removeprefix(target)
+            text = model.name or (f"{chosen.method} {chosen.by}: " if chosen else "") + (
+                model.spec.formula if len(terms) < 20 else terms
+            )
             return f"{entry.position + 1:>2}{'*' if entry.position == self.present else ' '} {text}"
 
         return [label(entry) for entry in self.entries()]
@@ -85,10 +89,11 @@ class ModelsPane(ListPane):
     def title(self) -> str:
         found = self.comparison()
         by = f", by {self.sorting}" * (self.sorting != "order")
-        return f"{found.reference.family.error_name} on {found.rows[0]:,} training and {found.rows[1]:,} validation rows{by}"
+        train, validation = found.rows
+        return f"{found.reference.family.error_name} on {train:,} training and {validation:,} validation rows{by}"
 
     def draw(self, width: int, height: int) -> list[Line]:
-        return self.listed(grid(choosing.comparison_columns(self.entries(), self.labels()), width - 1), height)
+        return self.listed(grid(choosing.comparison_columns(self.entries(), self.labels()), width - 2), height)
 
 
 class VerdictPane(Pane):
@@ -108,10 +113,8 @@ class VerdictPane(Pane):
         name = "the mean alone" if other.position is None else f"model {other.position + 1}"
         sentences = choosing.difference_sentences(found, core.difference(found, entry, other), name)
         if not np.isnan(entry.figures["low"]):
-            sentences.insert(
-                0,
-                f"95% interval of its validation error: {figure(entry.figures['low'])} to {figure(entry.figures['high'])}.",
-            )
+            low, high = figure(entry.figures["low"]), figure(entry.figures["high"])
+            sentences.insert(0, f"95% interval of its validation error: {low} to {high}.")
         lines = [line for text in sentences for line in wrap(text, width - 1, first=" ", indent=3)]
         return lines + wrap(entry.spec.formula[: width * height], width - 1, "dim", first=" ", indent=3)
 
@@ -199,6 +202,8 @@ class LuckPane(ChartPane):
 
 
 class CompareView(View):
+    hinted = "enter s c a e x tab z"
+
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
         self.models = ModelsPane(app)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,19 +13,19 @@ from ...core.formula.terms import Term
 from ...core.models.ranking import Ranking
 from ...core.rows.split import PARTITIONS, Partition
 from ..app.results import places_in
-from ..app.tasks import Pending
 from ..text import plots
 from ..text.grid import Col, grid, natural_width
-from ..text.lines import Line, flow, length
+from ..text.lines import Line, flow, length, wrap
 from ..text.models import coefficient_columns, confusion_columns
 from ..widgets.chart import Picture, Points, RowChartPane
 from ..widgets.data import DataPane
 from ..widgets.pane import ListPane, OnTerm, Pane, View, after, beside, inset
-from .errors import ErrorsPane
+from .errors import ROOMY, ErrorsPane
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
 
+WIDE = 140
 SET_NAMES = {"train": "training", "validation": "validation", "cv": "cross-validation", "test": "test"}
 
 
@@ -67,7 +67,12 @@ class CoefficientsPane(ListPane, OnTerm):
 
     def columns(self) -> list[Col]:
         fit = self.app.results.fit
-        return self.app.tasks.need("coefficients", fit.estimated, lambda: coefficient_columns(fit), True)
+
+        def work() -> list[Col]:
+            names, *figures = coefficient_columns(fit)
+            return [replace(names, head=" " * 15, least=15), *figures]  # the title lies over that header
+
+        return self.app.tasks.need("coefficients", fit.estimated, work, True)
 
     def labels(self) -> Sequence[str]:
         return [row.name for row in self.app.results.fit.coefficients]
@@ -82,11 +87,17 @@ class CoefficientsPane(ListPane, OnTerm):
     def title(self) -> str:
         return f"Terms{self.position()}" if self.position() else self.name
 
+    def best_width(self, screen: int) -> int:
+        """A little over half of the screen; more where odds ratios or baselines need it, or there is plenty."""
+        columns = self.columns()
+        needed = natural_width([column for column in columns if column.spare <= 2], gap=1) + 2
+        most = screen * 3 // 5 if screen >= WIDE else min(max(needed, screen * 11 // 20), screen * 3 // 5)
+        return max(min(natural_width(columns) + 3, most), 36)
+
     def draw(self, width: int, height: int) -> list[Line]:
         columns = self.columns()
-        names = Col(" " * 15, columns[0].cells, left=True, least=16)  # the title lies over this header
         table = self.app.tasks.need(
-            "coefficient lines", (columns[0], width), lambda: grid([names, *columns[1:]], width - 1), True
+            "estimates", (columns[0], width), lambda: grid(columns, width - 2, tight=True), True
         )
         return self.listed(table, height)
 
@@ -140,12 +151,32 @@ class FitChartPane(RowChartPane):
         return (fit.estimated, id(tally), kind, cost), make
 
 
+class NotesPane(Pane):
+    name = "Notes"
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        lines: list[Line] = []
+        for note in self.app.results.notes():
+            more = wrap(note.message, width - 1, first=" ! ")
+            lines += more if len(lines) + len(more) <= height else []
+        return lines or [[(" Nothing to report.", "dim")]]
+
+
 class ModelView(View):
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
         self.split, self.errors, self.matrix = SplitPane(app), ErrorsPane(app), MatrixPane(app)
         self.data, self.coefficients, self.chart = DataPane(app), CoefficientsPane(app), FitChartPane(app)
+        self.notes_pane = NotesPane(app)
         self.panes = [self.data, self.coefficients, self.chart]
+
+    def hint_keys(self) -> list[str]:
+        if (fit := self.app.state.fit) is None:
+            return ["y", "f", "p", "s", "/", "e", "o", ":"]
+        own = {self.data: ["s", "/", "e", "x"], self.coefficients: [" "], self.chart: ["enter", "x"]}
+        first = ["[", "$", "c"] if fit.design.family == "logistic" else ["p", "i"]
+        here = [key for pane, keys in own.items() if pane is self.focus for key in keys]
+        return ["f", *first, "w", "tab", "z", "v", *["T"] * bool(fit.rows["test"]), *here, "o", ":"]
 
     def next_chart(self) -> None:
         if self.app.results.fit.design.family != "logistic":
@@ -158,17 +189,21 @@ class ModelView(View):
             self.give_focus(self.data)
             return [*top, *self.data.frame(width, height - 1)]
         matrix = 3 * (fit.design.family == "logistic")
-        errors = self.errors.height(width, height)
-        room = height - 1 - errors
-        # The data gives way first, down to two rows; a taller screen is shared out.
-        middle = min(
-            room - 4,
-            max(len(fit.coefficients) + 1 + matrix, 11, int(room * 0.62)),
-            max(room - 4 - (room - 16) // 3, 12),
-        )
-        left = width * 11 // 20
-        with suppress(Pending, FitbenchError):
-            left = max(min(natural_width(self.coefficients.columns()) + 2, left if width < 140 else width * 3 // 5), 36)
-        table = self.coefficients.frame(left, middle - matrix) + (self.matrix.frame(left, matrix) if matrix else [])
-        both = beside(table, self.chart.frame(width - left - 1, middle))
-        return [*top, *both, *self.errors.frame(width, errors), *self.data.frame(width, room - middle)]
+        wanted = len(fit.coefficients) + 1 + matrix
+        left = self.coefficients.best_width(width)
+        errors = self.errors.height(height)
+        if width >= WIDE and height >= ROOMY and wanted + errors <= height * 2 // 3:
+            # The errors fit under the coefficients, and notes take what is left beside a taller chart.
+            left, middle = max(left, 84), height * 2 // 3
+            column = self._estimates(left, wanted, matrix) + self.errors.frame(left, errors)
+            column += self.notes_pane.frame(left, middle - len(column))
+            below = self.data.frame(width, height - 1 - middle)
+        else:
+            room = height - 1 - errors
+            middle = min(room - 4, max(wanted, 12, room * 3 // 5), max(12, room * 3 // 4))  # the data gives way first
+            column = self._estimates(left, middle, matrix)
+            below = self.errors.frame(width, errors) + self.data.frame(width, room - middle)
+        return [*top, *beside(column, self.chart.frame(width - left - 1, middle)), *below]
+
+    def _estimates(self, width: int, height: int, matrix: int) -> list[Line]:
+        return self.coefficients.frame(width, height - matrix) + self.matrix.frame(width, matrix)

@@ -197,6 +197,8 @@ class ProfilePane(ChartPane):
 
 
 class PredictView(View):
+    hinted = "enter S A x f z"
+
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
         self.case = CasePane(app)

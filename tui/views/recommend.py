@@ -142,7 +142,8 @@ class RulesPane(ShopPane):
     def title(self) -> str:
         rules = self.shop.rules()
         about = f" with {rules.item}" * bool(rules.item) + f", {rules.folded:,} folded" * rules.fold
-        return f"{counted(len(rules), 'rule')}{about}, by {rules.sort} (support {rules.support:g}, confidence {rules.confidence:g})"
+        thresholds = f"support {rules.support:g}, confidence {rules.confidence:g}"
+        return f"{counted(len(rules), 'rule')}{about}, by {rules.sort} ({thresholds})"
 
     def draw(self, width: int, height: int) -> list[Line]:
         rules = self.shop.rules()
@@ -151,6 +152,7 @@ class RulesPane(ShopPane):
 
 class RecommendView(View):
     shows_formula = False
+    hinted = "space a s c e tab z o"
 
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)

@@ -113,7 +113,7 @@ class StepsPane(ListPane):
     def draw(self, width: int, height: int) -> list[Line]:
         found = self.selection()
         table = self.app.tasks.need(
-            "steps", (id(found), found.search, width), lambda: grid(selection_columns(found), width - 1), True
+            "steps", (id(found), found.search, width), lambda: grid(selection_columns(found), width - 2), True
         )
         return self.listed(table, height)
 
@@ -200,6 +200,8 @@ class MembershipPane(ListPane):
 
 
 class SelectView(View):
+    hinted = "enter m b a e space tab z"
+
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
         self.searcher = Searcher(app)
@@ -265,7 +267,7 @@ class SelectView(View):
             found = self.steps.selection()
         except (Pending, FitbenchError):
             return [*self.settings.frame(width, 1), *self.steps.frame(width, height - 1)]
-        low = min(len(found.candidates) + 1, (height - 1) * 9 // 20)
-        top, left = height - 1 - low, min(max(natural_width(selection_columns(found)) + 2, 44), width * 3 // 5)
+        low = min(len(found.candidates) + 1, height - 1 - max(min(len(found.models) + 2, height // 2 + 1), 9))
+        top, left = height - 1 - low, min(max(natural_width(selection_columns(found)) + 3, 44), width * 3 // 5)
         both = beside(self.steps.frame(left, top), self.chart.frame(width - left - 1, top))
         return [*self.settings.frame(width, 1), *both, *self.members.frame(width, low)]

@@ -73,9 +73,12 @@ class ChartPane(Pane):
 
 
 class RowChartPane(ChartPane, OnRow):
+    _rank = 0
+
     def move(self, down: int, right: int) -> None:
+        """A walk goes on from where it was left; from any other row, it starts at the worst."""
         if self.points is None or not len(order := self.points.worst_first):
             return
-        here, step = np.flatnonzero(order == self.app.place), down + right
-        rank = max(min(int(here[0]) + step if len(here) else step - 1, len(order) - 1), 0)
-        self.app.place = int(order[rank])
+        walking, step = self._rank < len(order) and order[self._rank] == self.app.place, down + right
+        self._rank = max(min(self._rank + step if walking else step - 1, len(order) - 1), 0)
+        self.app.place = int(order[self._rank])

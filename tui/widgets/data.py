@@ -14,7 +14,7 @@ from ..app.tasks import Pending, Stopped
 from ..text.lines import Line, Style, cells, clip, clip_middle, overlay, pad, take
 from .chart import AT_ONCE_ROWS
 from .data_columns import WIDEST, BrowserColumn, browser_columns
-from .pane import OnColumn, OnRow, Scroller
+from .pane import OnColumn, OnRow, Scroller, pointed
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
@@ -155,7 +155,7 @@ class DataPane(OnRow, OnColumn):
             self.at(),
             {(step.row, step.column) for step in self.app.state.built.workspace.recipe if step.kind == "edit"},
         )
-        lines: list[Line] = [[(" ", "")], *([(">" if place == self.app.place else " ", "marked")] for place in places)]
+        lines: list[Line] = [pointed([], place == self.app.place, False) for place in (None, *places)]
         shown = self._in_view(columns, at, places, width - 2)
         for number, (texts, size) in shown.items():
             column = columns[number]

@@ -42,7 +42,7 @@ def boxed(
     frame: list[Line], width: int, title: str, body: Callable[[int, int], Sequence[Line]], wanted: int = WIDEST
 ) -> list[Line]:
     """`body` is given the width and the most lines that it may have. The status and key lines stay in view."""
-    inner = min(wanted, width - 4)
+    inner = wanted if wanted + 20 <= width else width - 4  # slivers of the view at each side would only distract
     lines = body(inner, len(frame) - 5)[: len(frame) - 5]
     heading: Line = [("┌─", "accent"), (f" {clip(title, inner - 2)} ", "marked")]
     box: list[Line] = [[*heading, ("─" * (inner + 3 - length(heading)) + "┐", "accent")]]

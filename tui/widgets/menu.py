@@ -88,7 +88,9 @@ class Menu(Dialog):
             return head + wrap(self.empty, width, "dim")
         detail = min(max(cells(item.detail) for item in items), width // 2)
         room = width - 1 - detail - 2 * bool(detail)
-        entries: list[list[Line]] = [wrap(item.label, room, indent=2) if len(items) < 300 else [[(item.label, "")]] for item in items]
+        entries: list[list[Line]] = [
+            wrap(item.label, room, indent=2) if len(items) < 300 else [[(item.label, "")]] for item in items
+        ]
         tallest = max(map(len, entries))
         fitting = len(items) if sum(map(len, entries)) <= most - len(head) else (most - len(head) - 1) // tallest
         lines = head
@@ -98,7 +100,8 @@ class Menu(Dialog):
                     *fit_line(line, room),
                     ("  " * bool(detail) + clip(items[place].detail, detail) * (not number), "dim"),
                 ]
-                lines.append(pointed(fit_line(line, width - 1), place == self.scroller.cursor, True))
+                margin, *rest = pointed(fit_line(line, width - 1), place == self.scroller.cursor, True)
+                lines.append([(" ", "") if number else margin, *rest])
         below = len(items) - shown.stop
         return [*lines, [(f" ↓ {below:,} more" if below else "", "dim")]] if len(shown) < len(items) else lines
 

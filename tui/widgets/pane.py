@@ -39,7 +39,7 @@ def beside(left: list[Line], right: list[Line]) -> list[Line]:
     for number, (one, other) in enumerate(zip(left, right, strict=True)):
         rules = unstyled(one)[:1] in ("─", "━"), unstyled(other)[:1] in ("─", "━")
         mark = {(True, True): "┼" if number else "┬", (True, False): "┤", (False, True): "├"}.get(rules, "│")
-        joined.append([*one, (mark, "dim"), *other])
+        joined.append([*one, (mark, "rule"), *other])
     return joined
 
 
@@ -70,6 +70,8 @@ class Pane:
         raise FitbenchError("There is nothing to find in this pane.", "Tab goes to the next.")
 
     def frame(self, width: int, height: int) -> list[Line]:
+        if height <= 0:
+            return []
         room, heads, title = height - self.titled, "", self.name
         self.page, self.width = max(room - 2, 1), width
         try:
@@ -86,7 +88,7 @@ class Pane:
 
     def _rule(self, title: str, heads: str, width: int) -> Line:
         stroke = "━" if self.focused else "─"
-        style: Style = "accent" if self.focused else "dim"
+        style: Style = "accent" if self.focused else "rule"
         rule: Line = [(stroke * width, style)]
         for words in re.finditer(r"\S+( {1,4}\S+)*", heads):
             rule = overlay(rule, max(cells(heads[: words.start()]) - 1, 0), [(f" {words[0]} ", "dim")])
@@ -195,6 +197,7 @@ class OnTerm(OnColumn):
 
 class View:
     shows_formula = True
+    hinted = "f tab z"  # the keys for the bottom line, the most useful first: only as many as fit are shown
 
     def __init__(self, app: Workbench) -> None:
         self.app = app
@@ -214,6 +217,9 @@ class View:
 
     def zoom(self) -> None:
         self.zoomed = not self.zoomed
+
+    def hint_keys(self) -> list[str]:
+        return [" " if key == "space" else key for key in self.hinted.split()]
 
     def notes(self) -> Sequence[Note]:
         """Notes on this view's own results."""
