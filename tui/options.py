@@ -94,6 +94,13 @@ class Options:
     def splits(self) -> bool:
         return bool(self.given("split", "seed", "sampler", "group", "stratify", "in_order", "split_column"))
 
+    def refuse_blanks(self) -> None:
+        """An unset shell variable must not pass for an option that was left out."""
+        for name, value in self.values.items():
+            if value == "" and name != "formula":
+                label = {"buyer": "--for", "with_item": "--with", "model": "MODEL.json"}.get(name)
+                raise FitbenchError(f"{label or '--' + name.replace('_', '-')} is empty.", "Give it a value.")
+
     def job(self) -> Job:
         return Job(self["threads"] or default_threads(), parse_size(self["memory"]) if self["memory"] else None)
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,34 +16,52 @@ from ..errors import FitbenchError
 from ..workspace import DataFile
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "data"
+_DESCRIPTORS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
 
 def refuse_input(target: Path, inputs: Iterable[str | Path]) -> None:
     for source in inputs:
         with suppress(OSError, ValueError):
-            if target.is_file() and target.samefile(source):
+            if target.is_file() and target.samefile("/dev/stdin" if source == "-" else source):
                 raise FitbenchError(f"{target} is an input, and is never written over.", "Choose another name.")
+
+
+def check_target(target: Path, inputs: Iterable[str | Path]) -> None:
+    """Whatever is sure to go wrong, before the work is done."""
+    refuse_input(target, inputs)
+    with _explained(target):
+        if target.is_dir():
+            raise OSError(errno.EISDIR, "it is a folder")
+        if not target.exists() and not target.parent.is_dir():
+            raise OSError(errno.ENOENT, f"there is no folder {target.parent}")
+        if target.exists() and not os.access(target, os.W_OK, effective_ids=True):
+            raise OSError(errno.EACCES, "it is read-only")
 
 
 @contextmanager
 def writing(target: Path, inputs: Iterable[str | Path] = (), private: bool = False) -> Iterator[BinaryIO]:
-    refuse_input(target, inputs)
+    check_target(target, inputs)
+    with _explained(target):
+        # A pipe, a device or an open descriptor cannot be replaced, only written to.
+        direct = target.parent in _DESCRIPTORS or (target.exists() and not target.is_file())
+        with target.open("ab") if direct else _replacing(Path(os.path.realpath(target)), private) as stream:
+            yield stream
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
     try:
-        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced, only written to
-            with target.open("wb") as stream:
-                yield stream
-        else:
-            with _replacing(target.resolve(), private) as stream:
-                yield stream
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise FitbenchError(f"Cannot write {target}: {error.strerror}.", "Nothing was changed there.") from None
+        step = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check the name"
+        raise FitbenchError(f"Cannot write {target}: {error.strerror}.", f"{step}, or write elsewhere.") from None
 
 
 @contextmanager
 def _replacing(target: Path, private: bool) -> Iterator[BinaryIO]:
-    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
     mode = 0o600 if private else target.stat().st_mode & 0o777 if target.exists() else 0o666
     try:
         with open(partial, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
@@ -64,8 +83,10 @@ def checksum(path: str | Path) -> str:
     return ""
 
 
-def identified(paths: Iterable[str | Path]) -> tuple[DataFile, ...]:
-    return tuple(DataFile("-") if path == "-" else DataFile(os.path.abspath(path), checksum(path)) for path in paths)  # noqa: PTH100
+def identified(paths: Sequence[str | Path]) -> tuple[DataFile, ...]:
+    """A pipe has no lasting name, so it is saved as standard input is."""
+    piped = {path: path == "-" or Path(path).is_fifo() for path in paths}
+    return tuple(DataFile("-") if piped[path] else DataFile(os.path.abspath(path), checksum(path)) for path in paths)  # noqa: PTH100
 
 
 def relative_to(files: Iterable[DataFile], folder: Path) -> tuple[DataFile, ...]:

@@ -55,4 +55,5 @@ def decode(path: Path, contents: bytes, body: type[Body]) -> Body:
 
 
 def malformed(path: Path, why: str) -> Malformed:
-    return Malformed(f"{path} is not a fitbench model or project, or is damaged: {why}.", "Save it again.")
+    message = f"{path} is not a fitbench model or project, or is damaged: {why.rstrip('.')}."
+    return Malformed(message, "Name a file from --save or the app's W, or save it again.")

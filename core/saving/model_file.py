@@ -103,7 +103,7 @@ def load_model(path: Path) -> Model:
     try:
         return _checked(_rebuilt(saved), saved)
     except (FitbenchError, ValueError, LookupError, TypeError, ArithmeticError) as error:
-        raise formats.malformed(path, str(error).rstrip(".")) from None
+        raise formats.malformed(path, str(error)) from None
 
 
 def _rebuilt(saved: SavedModel) -> Model:
@@ -136,6 +136,10 @@ def _checked(model: Model, saved: SavedModel) -> Model:
         np.diff([-1, *estimates.kept, design.width]) > 0
     ):
         raise ValueError("its estimates have the wrong size")
+    if not (np.isnan(estimates.sigma) or estimates.sigma >= 0) or (estimates.df is None) != (design.family != "linear"):
+        raise ValueError("its residual error is impossible")
+    if (estimates.df or 0) < 0 or model.usual_weight <= 0:
+        raise ValueError("its rows or weights are impossible")
     if design.family == "logistic" and design.classes is None:
         raise ValueError("it names no positive class")
     block = model.replayed.apply(no_rows(model.columns))[0]

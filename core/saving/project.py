@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import FitbenchError
+from ..notes import counted
+from ..settings import parse_shares
 from ..workspace import DataFile, Project
 from . import formats
 from .files import located, relative_to, writing
@@ -22,20 +24,36 @@ def save_project(project: Project, path: Path) -> None:
         stream.write(formats.encode(FORMAT, replace(project, workspace=portable)))
 
 
+def decode_project(path: Path, contents: bytes) -> Project:
+    return _checked(path, formats.decode(path, contents, Project))
+
+
+def _checked(path: Path, project: Project) -> Project:
+    """What the types alone cannot say."""
+    if not project.workspace.files:
+        raise formats.malformed(path, "it names no data")
+    for split in (project.workspace.split, *project.desk.past_splits):
+        try:
+            parse_shares("/".join(map(repr, split.shares)))
+        except FitbenchError as error:
+            raise formats.malformed(path, error.message) from None
+    return project
+
+
 def load_project(path: Path, data: Sequence[str] = ()) -> Project:
     """A project, or a saved model as one. `data` names its data files, if they have moved."""
     kind, contents = formats.read(path)
     if kind == FORMAT:
-        project = formats.decode(path, contents, Project)
+        project = decode_project(path, contents)
     else:
         from .model_file import SavedModel
 
-        project = Project(formats.decode(path, contents, SavedModel).workspace)
+        project = _checked(path, Project(formats.decode(path, contents, SavedModel).workspace))
     files = project.workspace.files
-    if not files:
-        raise formats.malformed(path, "it names no data")
     if data and len(data) != len(files):
-        raise FitbenchError(f"{path} was made from {len(files)} data files.", "Give --data once for each, in order.")
+        raise FitbenchError(
+            f"{path} was made from {counted(len(files), 'data file')}.", "Give --data once for each, in order."
+        )
     moved = [DataFile(str(Path(name).absolute()), file.sha256) for name, file in zip(data, files, strict=False)]
     files = tuple(moved or (located(file, path.resolve().parent) for file in files))
     return replace(project, workspace=replace(project.workspace, files=files))

@@ -46,7 +46,8 @@ def open_for_scoring(model: Model, files: Sequence[str | Path], reading: Reading
 def checked(model: Model, source: Source) -> Source:
     present = {column.name: column for column in source.columns}
     if lacking := [column.name for column in model.inputs if column.name not in present]:
-        guess = nearest(lacking[0], present.keys() - {column.name for column in model.columns})
+        spare = present.keys() - {column.name for column in model.columns}
+        guess = nearest(lacking[0], spare) if len(lacking) == 1 else None
         hint = f"Is {guess} meant to be {lacking[0]}?" if guess else f"The file has {listed(present, 8)}."
         raise FitbenchError(f"The model needs {listed(lacking)}, which the file lacks.", hint)
     for column in model.columns:
@@ -102,12 +103,15 @@ def _write(model: Model, recipe: Recipe, source: Source, wanted: Sequence[Flags 
         stream.write(text)
         rows, unscored, doubtful = rows + counts[0], unscored + counts[1], doubtful + counts[2]
         tally = part if tally is None else tally + part
-    notes = [Note("unscored", f"{counted(unscored, 'row')} could not be scored: see the note column.", 0.6)] * bool(
-        unscored
+    troubles = (
+        ("unscored", unscored, "could not be scored", 0.6),
+        ("outside", doubtful, "unlike the training rows", 0.4),
     )
-    notes += [
-        Note("outside", f"{counted(doubtful, 'row')} unlike the training rows: see the note column.", 0.4)
-    ] * bool(doubtful)
+    notes = [
+        Note(kind, f"{counted(count, 'row')} {words}: see the {header[-1]} column.", effect)
+        for kind, count, words, effect in troubles
+        if count
+    ]
     return Scored(rows, unscored, tally if tally and tally.rows else None, (*notes, *source.notes))
 
 

@@ -12,6 +12,13 @@ from ..models.design import Coding
 from .script_data import Sheet
 from .script_text import filled, in_own_units, judged_on, preamble
 
+_ROBUST_BY_HAND = [
+    "# HC3, with the ordinary variance for a row that fixes its own prediction.",
+    "room = pd.Series(1 - (fit.model.wexog * fit.model.pinv_wexog.T).sum(axis=1))",
+    "misses = (fit.wresid.to_numpy() / room).where(room > 1e-8, fit.scale**0.5)",
+    'table["hc3_error"] = (fit.model.pinv_wexog**2 @ misses**2) ** 0.5 / size',
+]
+
 
 def python_script(sheet: Sheet, data: str) -> list[str]:
     predictors = [name for variable in sheet.variables.values() for name in variable.columns]
@@ -37,7 +44,7 @@ def _reading(sheet: Sheet, data: str, used: list[str]) -> list[str]:
         lines += ["}"]
     lines += filled("used = [", map(_quoted, used), "]")
     path = _quoted(data) if Path(data).is_absolute() else f"Path(__file__).parent / {_quoted(data)}"
-    options = ["keep_default_na=False", 'na_values=[""]', 'float_precision="round_trip"', "low_memory=False"]
+    options = ["keep_default_na=False", 'na_values=[""]', "low_memory=False"]
     lines += filled(
         "data = pd.read_csv(", [path, *["dtype=dict.fromkeys(levels, str)"] * bool(categories), *options], ")"
     )
@@ -104,12 +111,14 @@ def _fitting(sheet: Sheet) -> list[str]:
     arguments += ["family=sm.families.Binomial()"] * logistic
     arguments += [f'{"var_" * logistic}weights=data["{sheet.weights}"][train]'] * bool(sheet.weights)
     model = "GLM" if logistic else "WLS" if sheet.weights else "OLS"
-    options = "" if logistic else 'cov_type="HC3", use_t=True' * sheet.fit.spec.robust
+    by_hand = any(note.kind == "robust" for note in sheet.fit.estimated.notes)
+    options = 'cov_type="HC3", use_t=True' * (sheet.fit.spec.robust and not by_hand)
     return [
         "# statsmodels loses digits on columns of very different sizes, so fit at one size.",
         "size = X[train].abs().max()",
         *filled(f"fit = sm.{model}(", arguments, f").fit({options})"),
         'table = {"estimate": fit.params / size, "std_error": fit.bse / size, "p": fit.pvalues}',
+        *_ROBUST_BY_HAND * by_hand,
         'print(pd.DataFrame(table).to_string(float_format="{:.8g}".format))',
     ]
 

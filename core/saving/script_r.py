@@ -149,11 +149,13 @@ def _fitting(sheet: Sheet) -> list[str]:
     else:
         lines = [f"fit <- lm({arguments})"]
     lines += ["print(summary(fit), digits = 7)"]
-    if sheet.fit.spec.robust and sheet.fit.design.family == "linear":
+    if sheet.fit.spec.robust:
         lines += [
             "",
-            "kept <- seq_len(fit$rank)",
-            "influence <- qr.Q(fit$qr)[, kept] * weighted.residuals(fit) / (1 - hatvalues(fit))",
+            "# HC3, with the ordinary variance for a row that fixes its own prediction.",
+            "room <- 1 - hatvalues(fit)",
+            "misses <- ifelse(room > 1e-8, weighted.residuals(fit) / room, sigma(fit))",
+            "influence <- qr.Q(fit$qr)[, seq_len(fit$rank)] * misses",
             "robust <- sqrt(rowSums(backsolve(qr.R(fit$qr), t(influence), fit$rank)^2))",
             'print(cbind(Estimate = na.omit(coef(fit)), "HC3 error" = robust))',
         ]

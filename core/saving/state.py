@@ -17,7 +17,7 @@ from ..errors import FitbenchError
 from ..workspace import Project
 from . import formats
 from .files import writing
-from .project import FORMAT
+from .project import FORMAT, decode_project
 
 KEPT_SLOTS = 10
 
@@ -33,9 +33,12 @@ class Autosave:
 
     def slots(self) -> list[Path]:
         """Newest first."""
+        times = {}
         with suppress(OSError):
-            return sorted(self.folder.glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
-        return []
+            for path in self.folder.glob("*.json"):
+                with suppress(FileNotFoundError):  # another copy may be tidying up
+                    times[path] = path.stat().st_mtime_ns
+        return sorted(times, key=lambda path: -times[path])
 
     def resume(self) -> tuple[Project | None, str]:
         """The latest work, and a message about any that could not be read. Work in use elsewhere is copied."""
@@ -58,7 +61,7 @@ class Autosave:
         try:
             slot = self.slot or self._new_slot()
         except OSError as error:
-            raise FitbenchError(f"Cannot write {self.folder}: {error.strerror}.") from None
+            raise FitbenchError(f"Cannot write {self.folder}: {error.strerror}.", "Set XDG_STATE_HOME.") from None
         with writing(slot, private=True) as stream:
             stream.write(formats.encode(FORMAT, project))
 
@@ -70,21 +73,29 @@ class Autosave:
 
     def _claim(self, slot: Path) -> None:
         self._lock, self.slot = _locked(slot), slot
+        _remove_partial_saves(slot)
 
     def _new_slot(self) -> Path:
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         for old in self.slots()[KEPT_SLOTS - 1 :]:
             with suppress(OSError), _locked(old):
-                for path in (old, old.with_suffix(".lock"), *self.folder.glob(f".{old.name}.*.part")):
-                    path.unlink()
+                _remove_partial_saves(old)
+                old.unlink()
+                old.with_suffix(".lock").unlink()
         slot = self.folder / f"{secrets.token_hex(6)}.json"
         self._claim(slot)
         return slot
 
 
 def read_slot(slot: Path) -> Project:
-    return formats.decode(slot, formats.read(slot)[1], Project)
+    return decode_project(slot, formats.read(slot)[1])
+
+
+def _remove_partial_saves(slot: Path) -> None:
+    """A killed process leaves these."""
+    for path in slot.parent.glob(f".{slot.name}.*.part"):
+        path.unlink(missing_ok=True)
 
 
 def _locked(slot: Path) -> BinaryIO:

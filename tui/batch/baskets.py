@@ -32,7 +32,7 @@ def rules(options: Options) -> None:
         show_json({"baskets": len(found.baskets.users), "total": len(found), "rules": listing}, found.notes)
         return
     head = f"{counted(len(found), 'rule')} in {counted(len(found.baskets.users), 'basket')}"
-    more = f"; the first {len(rows):,}, as --top allows" * (len(rows) < len(found))
+    more = f"; here are the first {len(rows):,} (--top sets how many)" * (len(rows) < len(found))
     lines = text(f"{head}, at support {found.support:g} and confidence {found.confidence:g}{more}")
     show(lines + (section("", rule_columns(rows)) if rows else []) + note_lines(found.notes, WIDTH))
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
+from ...core.errors import FitbenchError
 from ...core.jobs import checkpoint, current
 from ...core.notes import figure, ranked
 from ...core.selection import compare as comparing
@@ -21,6 +23,8 @@ from .loading import load, spec_of
 
 def select(options: Options) -> None:
     check_outputs(options)
+    if options["seconds"] is not None and (options["method"] != "exhaustive" or math.isnan(options["seconds"])):
+        raise FitbenchError("--seconds limits an exhaustive search.", "Give a number, with --method exhaustive.")
     dataset, folding = load(options), folding_of(options)
     folds = (folding.folds or dataset.rows) if folding else 10
     search = Search(options["formula"], options["method"], options["by"], options["force"], options["max_size"], folds)
@@ -72,6 +76,9 @@ def compare(options: Options) -> None:
     specs = [spec_of(options, formula) for formula in options["formulas"]]
     found = comparing.compare(load(options), specs, len(specs) - 1, strict=True)
     entries, last, error = found.entries, found.entries[-1], found.reference.family.error_name
+    if others := sorted(set(range(len(specs))) - {entry.position for entry in entries if entry.position is not None}):
+        message = f"{specs[others[0]].formula} and {last.spec.formula} predict different things."
+        raise FitbenchError(message, "Give every formula the same response, or its log or sqrt.")
     names = ["mean only" if entry.position is None else f"{entry.position + 1}" for entry in entries]
     differences = [comparing.difference(found, entry, last) for entry in entries[:-1]]
     rows = [{"formula": entry.spec.formula, "size": entry.size, **entry.figures} for entry in entries]
@@ -83,7 +90,8 @@ def compare(options: Options) -> None:
     result["against_last"] = differences
     lines = [line for number, spec in enumerate(specs) for line in text(spec.formula, f"{number + 1}  ")]
     title = f"{error} on {found.rows[0]:,} training and {found.rows[1]:,} validation rows:"
-    lines += [*section(title, choosing.comparison_columns(entries, names)), BLANK]
+    lines += [*section(title, choosing.comparison_columns(entries, names))]
+    lines += [BLANK] * (len(specs) > 1 or bool(options["seeds"]))
     for name, gap in zip(names[1:], differences[1:], strict=False):
         lines += text(" ".join(choosing.difference_sentences(found, gap, f"model {names[-1]}'s")), f"{name}  ")
     if options["seeds"]:
@@ -99,4 +107,4 @@ def compare(options: Options) -> None:
     if options["as_json"]:
         show_json(result, found.notes)
     else:
-        show(lines + note_lines(found.notes, WIDTH))
+        show(lines + [BLANK] * bool(found.notes) + note_lines(found.notes, WIDTH))

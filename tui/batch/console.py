@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import signal
@@ -10,7 +11,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import Any, TextIO
+from typing import Any, NoReturn, TextIO
 
 from ...core.errors import FitbenchError
 from ...core.jobs import Cancelled, Job, running
@@ -60,13 +61,31 @@ def show_json(result: dict[str, Any], notes: Iterable[Note]) -> None:
     print(json.dumps(json.loads(encoded), indent=2), flush=True)
 
 
+def show_file(contents: str) -> None:
+    """A script or a report, which is UTF-8 whatever the locale."""
+    _progress.clear()
+    sys.stdout.buffer.write(contents.encode())
+    sys.stdout.buffer.flush()
+
+
 def error_lines(error: FitbenchError) -> list[Line]:
-    lines: list[Line] = [[(f"Error: {error.message}", "")]]
+    width = WIDTH if sys.stderr.isatty() else sys.maxsize  # in a log, a message stays on one line for grep
+    lines = wrap(error.message, width, first="Error: ")
     if error.span and error.text:
         start = max(0, error.span[0] - WIDTH // 2) if len(error.text) > WIDTH - 4 else 0
         marks = " " * cells(error.text[start : error.span[0]]) + "^" * max(cells(error.text[slice(*error.span)]), 1)
         lines += [[("  " + clip(error.text[start:], WIDTH - 2), "")], [("  " + marks[: WIDTH - 2], "")]]
-    return lines + (wrap(error.hint, max(WIDTH, cells(error.hint))) if error.hint else [])
+    return lines + (wrap(error.hint, width) if error.hint else [])
+
+
+def _refuse(error: FitbenchError) -> NoReturn:
+    show(error_lines(error), sys.stderr)
+    sys.exit(2)
+
+
+def _abandon_output() -> None:
+    """Otherwise Python tries again to write what is left, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
@@ -74,6 +93,7 @@ def reported(options: Options) -> Iterator[None]:
     """Run a command: bad input exits 2 with a message, and Ctrl-C cancels the work in hand."""
     try:
         with ExitStack() as stack:
+            options.refuse_blanks()
             stack.enter_context(running(replace(options.job(), on_progress=_progress)))
             if options["scheduler"]:
                 from ...core.cluster import on_cluster
@@ -81,20 +101,20 @@ def reported(options: Options) -> Iterator[None]:
                 stack.enter_context(on_cluster(options["scheduler"]))
             yield
     except FitbenchError as error:
-        show(error_lines(error), sys.stderr)
-        sys.exit(2)
+        _refuse(error)
     except MemoryError:
-        show(
-            error_lines(FitbenchError("Memory ran out.", "Use fewer terms, or --memory to stream the table.")),
-            sys.stderr,
-        )
-        sys.exit(2)
+        _refuse(FitbenchError("Memory ran out.", "Use fewer terms, or --memory to stream the table."))
     except (Cancelled, KeyboardInterrupt):
         show([[("Cancelled.", "")]], sys.stderr)
         sys.exit(130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader left, as `head` does
+    except BrokenPipeError:  # the reader left, as `head` does
+        _abandon_output()
         sys.exit(141)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _abandon_output()
+        _refuse(FitbenchError(f"Cannot write the output: {error.strerror}.", "Free some space, or write elsewhere."))
 
 
 @contextmanager

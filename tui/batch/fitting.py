@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from ...core.models.ranking import Ranking
 from ...core.notes import Note, figure
 from ...core.rows.dataset import Dataset
 from ...core.rows.split import VALIDATION
-from ...core.saving.files import identified, refuse_input, writing
+from ...core.saving.files import check_target, identified, writing
 from ...core.saving.model_file import save_model
 from ...core.saving.scores import write_own_scores
 from ...core.selection.search import cross_validate
@@ -56,8 +57,10 @@ def check_outputs(options: Options) -> None:
     folding_of(options)
     targets = [Path(path) for path in options.given("scores", "save").values()]
     for target in targets:
-        refuse_input(target, options["files"])
-    if len({target.resolve() for target in targets}) < len(targets):
+        if str(target) == "-":
+            raise FitbenchError("Standard output carries the results, so - cannot be written to.", "Name a file.")
+        check_target(target, options["files"])
+    if len({os.path.realpath(target) for target in targets}) < len(targets):
         raise FitbenchError("--scores and --save name the same file.", "Give each its own.")
     if options["all_rows"] and not options["save"]:
         raise FitbenchError("--all-rows refits the model that is saved.", "Add --save MODEL.json.")

@@ -13,7 +13,7 @@ from typing import Any
 from ...core.errors import FitbenchError
 from ...core.models.cases import predict_cases, read_case
 from ...core.notes import Note, counted
-from ...core.saving.files import writing
+from ...core.saving.files import check_target, writing
 from ...core.saving.model_file import load_model
 from ...core.saving.scores import open_for_scoring, score_columns, write_scores
 from ...core.settings import Reading
@@ -26,10 +26,11 @@ from .fitting import tally_json
 
 def score(options: Options) -> None:
     model, target = load_model(Path(options["model"])), options["output"]
+    to_screen, inputs = target in (None, "-"), [options["model"], *options["files"]]
+    if not to_screen:
+        check_target(Path(target), inputs)
     source = open_for_scoring(model, options["files"], options.reading(Reading()))
-    to_screen = target in (None, "-")
     captured = io.BytesIO() if to_screen and (options["as_json"] or sys.stdout.isatty()) else None
-    inputs = [options["model"], *options["files"]]
     with nullcontext(captured or sys.stdout.buffer) if to_screen else writing(Path(target), inputs) as stream:
         found = write_scores(model, source, stream)
         stream.flush()
@@ -38,6 +39,7 @@ def score(options: Options) -> None:
         result: dict[str, Any] = {"rows": found.rows, "scored": found.rows - found.unscored, "unscored": found.unscored}
         result["metrics"] = found.tally and tally_json(found.tally, model.spec.cutoff)
         if captured:
+            csv.field_size_limit(sys.maxsize)
             result["scores"] = list(csv.DictReader(io.StringIO(captured.getvalue().decode(), newline="")))
         show_json(result, notes)
         return
@@ -53,18 +55,17 @@ def score(options: Options) -> None:
 
 def predict(options: Options) -> None:
     model = load_model(Path(options["model"]))
-    case = read_case(model, dict(pair(words, "The input", "COLUMN=VALUE") for words in options["case"]))
-    found = predict_cases(model, [case])
+    typed: dict[str, str] = {}
+    for name, value in (pair(words, "The input", "COLUMN=VALUE") for words in options["case"]):
+        if typed.setdefault(name, value) != value:
+            raise FitbenchError(f"{name} is given twice.", "Give one value; for several cases, score a file.")
+    found = predict_cases(model, [read_case(model, typed)])
     if math.isnan(found.predicted[0]):
-        raise FitbenchError(f"This case cannot be scored: {found.notes[0]}.")
-    notes = [Note("outside", f"This case is {note}.") for note in found.notes.values()]
+        raise FitbenchError(f"This case cannot be scored: {found.notes[0]}.", "Give values like the training rows'.")
+    notes = [Note("outside", f"Take care: {note}.") for note in found.notes.values()]
     if options["as_json"]:
         columns = score_columns(model, found, residuals=False)
         show_json({name: values[0] for name, values in columns.items()}, notes)
     else:
-        show(
-            [
-                *(line for words in models.prediction_phrases(model, found) for line in text(words)),
-                *models.note_lines(notes, WIDTH),
-            ]
-        )
+        lines = [line for words in models.prediction_phrases(model, found) for line in text(words)]
+        show(lines + models.note_lines(notes, WIDTH))
