@@ -89,19 +89,24 @@ def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
     gaps = np.isnan(numbers)
     if count := len(cells) - int(np.count_nonzero(gaps)):
         row, present = int(gaps.argmin()), numbers[~gaps] if count < len(cells) else numbers
-        traits = ["number", "bare", "floats"]
         distinct = set(present[: 2 * FEW].tolist())
         if len(distinct) < FEW:
             distinct = set(pd.unique(present)[:FEW].tolist())
         found.numbers.update(distinct)
-        found.traits |= dict.fromkeys(traits, Seen(count, row, f"{numbers[row]:.15g}"))
-        if (fractions := numbers > np.floor(numbers)).any():
-            row = int(fractions.argmax())
+        found.traits |= dict.fromkeys(["number", "bare", "floats"], Seen(count, row, f"{numbers[row]:.15g}"))
+        if (row := _first_fraction(numbers)) >= 0:
             seen = Seen(count, row, f"{numbers[row]:.15g}".replace(".", decimal or "."))
             found.traits |= dict.fromkeys(["fraction", "not digits", f"decimal {decimal}"], seen)
         elif np.abs(present).max() >= 10.0**EXACT_DIGITS:
             found.traits["long"] = found.traits["number"]
     return found
+
+
+def _first_fraction(numbers: Floats) -> int:
+    for run in (numbers[:FEW], numbers):  # most columns that have one show it at once
+        if (fractions := run > np.floor(run)).any():
+            return int(fractions.argmax())
+    return -1
 
 
 def _of_text(cells: Labels, reading: Reading) -> Evidence:

@@ -105,7 +105,8 @@ def cut(
             length = store.size - start
         if length:
             yield Span(store, start, start + length), line
-            start, line = start + length, line + found.lines_before(length)
+            lines = len(ends[:rows]) if found.outside is None else found.lines_before(length)
+            start, line = start + length, line + lines
             reach = min(piece_bytes(width), 2 * length)
         elif reach < LONGEST_RECORD:
             reach *= 2
