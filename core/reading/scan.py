@@ -15,7 +15,7 @@ from ..table import Flags, Indices
 from .store import Span, Store
 
 PIECE_ROWS = 65_536
-PIECE_BYTES = 4 << 20
+PIECE_BYTES = 3 << 20
 LONGEST_RECORD = 32 << 20
 _SHORTEST_TAIL = 4096  # a shorter end joins the piece before it, so that notes below the table lie in one piece
 QUOTE, NEWLINE, RETURN, SPACE = b'"\n\r '
