@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from .diagnosis.findings import all_notes
+from .errors import FitbenchError
 from .models.crossval import CrossValidation
 from .models.evidence import model_of
 from .models.fit import Fit, fit_model, refit_on_all_rows
@@ -25,10 +26,35 @@ from .rows.prepare import prepare
 from .saving import model_file, scores
 from .saving.files import identified
 from .selection import search as selection
-from .settings import Criterion, FamilyName, Folding, Method, Reading, Sampler, Search, Spec, Split, Step, parse_shares
+from .settings import (
+    Criterion,
+    FamilyName,
+    Folding,
+    Method,
+    Reading,
+    Sampler,
+    Search,
+    Spec,
+    Split,
+    SplitMethod,
+    Step,
+    StepKind,
+    parse_shares,
+)
 from .table import Column, Source
 
 Data = str | Path | Sequence[str | Path] | pd.DataFrame
+
+
+def _check_choice(name: str, value: str | None, choices: Any) -> None:
+    """The commands' options are checked as they are parsed; here a slip would quietly pick another method."""
+    if value is not None and value not in get_args(choices):
+        raise FitbenchError(f"There is no {name} called {value!r}.", f"Choose from {', '.join(get_args(choices))}.")
+
+
+def _spec(formula: str, family: FamilyName | None, positive: object, weights: str | None, **more: Any) -> Spec:
+    _check_choice("family", family, FamilyName)
+    return Spec(formula, family, None if positive is None else str(positive), weights, **more)
 
 
 def _source(data: Data, reading: Reading, like: Sequence[Column] = ()) -> Source:
@@ -49,8 +75,15 @@ def load(
     reading: Reading | None = None,
 ) -> Dataset:
     """Read and split a table once, for any number of fits."""
+    if isinstance(split, Split) and (seed, sampler, group) != (42, None, None):
+        raise TypeError("seed, sampler and group: put these in the Split")
     if isinstance(split, str):
         split = Split(parse_shares(split), seed, sampler, "grouped" if group else "random", group)
+    parse_shares("/".join(map(str, split.shares)))
+    _check_choice("sampler", split.sampler, Sampler)
+    _check_choice("split method", split.method, SplitMethod)
+    for step in recipe:
+        _check_choice("step", step.kind, StepKind)
     reading = reading or Reading()
     return prepare(_source(data, reading), reading, split, [*recipe, *([Step("where", value=where)] if where else [])])
 
@@ -78,7 +111,7 @@ def fit(
     **options: Any,
 ) -> Fit:
     """Fit on the training rows and measure on the validation rows; on the test rows too, with `test`."""
-    spec = Spec(formula, family, None if positive is None else str(positive), weights, robust, miss_cost=miss_cost)
+    spec = _spec(formula, family, positive, weights, robust=robust, miss_cost=miss_cost)
     return fit_model(_dataset(data, options), spec, test_open=test)
 
 
@@ -108,8 +141,10 @@ def select(
     weights: str | None = None,
     **options: Any,
 ) -> selection.Selection:
-    spec = Spec(formula, family, positive, weights)
-    return selection.select(_dataset(data, options), spec, Search(formula, method, by, tuple(force), max_size))
+    _check_choice("method", method, Method)
+    _check_choice("criterion", by, Criterion)
+    search = Search(formula, method, by, (force,) if isinstance(force, str) else tuple(force), max_size)
+    return selection.select(_dataset(data, options), _spec(formula, family, positive, weights), search)
 
 
 def fit_chosen(dataset: Dataset, found: selection.Selection, *, test: bool = False) -> Fit:

@@ -19,6 +19,7 @@ from .shape import curvature, fanning
 CHANCE = 1e-4  # of a false note of each kind
 LEAK = 0.995
 HIGH_VIF = 10
+OFF_THE_LINE = 3  # studentised, for a row that is far from the others
 
 
 def all_notes(fit: Fit) -> tuple[Note, ...]:
@@ -58,15 +59,14 @@ def _held_out_misses(found: Evidence) -> Iterator[Note]:
     if not share >= 0.25:
         return
     numbers = (found.rows.block.index[rows] + 1).tolist()
-    who = f"Row {numbers[0]} is" if len(rows) == 1 else f"Rows {listed(numbers)} are"
+    who = f"Row {numbers[0]}" + (f", with {listed(numbers[1:])}," if len(rows) > 1 else "")
     cells = {name: float(np.asarray(found.rows.block.values[name])[rows[0]]) for name in found.ranges}
     excess = {
         n: max(low - cells[n], cells[n] - high) / (high - low) for n, (low, high) in found.ranges.items() if high > low
     }
     name = max((name for name in excess if excess[name] > 0), key=excess.__getitem__, default=None)
-    whose = "its" if len(rows) == 1 else f"row {numbers[0]}'s"
-    why = f": {whose} {name}, {_cell(found, name, cells[name])}, is out of range" if name else ""
-    message = f"{who} {percent(share)} of the validation error{why}. Check {'it' if len(rows) == 1 else 'them'}."
+    why = f": {name} {_cell(found, name, cells[name])} is out of range" if name else ""
+    message = f"{who} is {percent(share)} of validation error{why}. Check it."
     yield Note("outlier", message, 0.4 + share / 2, numbers[0], name)
 
 
@@ -86,20 +86,16 @@ def _deciding_rows(found: Evidence) -> Iterator[Note]:
         ]
         without_it = abs(residual) * np.sqrt((df - 1) / max(df - residual**2, 1e-9))
         wild = design.family == "linear" and without_it > _beyond_chance(found, rows)
-        if shifts[place] > 2 and (wild or (names and leverage > max(0.5, 10 * fit.problem.rank / rows))):
-            number, slope = int(found.rows.block.index[row]) + 1, float(estimates.slopes[place])
-            cell = (
-                f" ({names[0]} {_cell(found, names[0], np.asarray(found.rows.block.values[names[0]])[row])})"
-                if names
-                else ""
-            )
-            message = (
-                f"Row {number}{cell} decides the slope of {design.names[column]}: {figure(slope, 3)} with it,"
-                f" {figure(slope - change[place], 3)} without. Check it."
-            )
-            yield Note(
-                "influence", message, 0.45 + min(float(shifts[place]), 20) / 100, number, next(iter(names), None)
-            )
+        far = names and leverage > max(0.5, 10 * fit.problem.rank / rows)
+        number, slope = int(found.rows.block.index[row]) + 1, float(estimates.slopes[place])
+        # A skewed column has far rows too, but they lie where the other rows predict, and leave the slope alone.
+        overturns = leverage > 0.8 and abs(change[place]) > abs(slope)
+        if shifts[place] > 2 and (wild or (far and (without_it > OFF_THE_LINE or overturns))):
+            name, whose = next(iter(names), None), design.names[column]
+            cell = f" ({name} {_cell(found, name, np.asarray(found.rows.block.values[name])[row])})" if name else ""
+            move = f"from {figure(slope - change[place], 3)} to {figure(slope, 3)}"
+            message = f"Row {number}{cell} moves {'that' if whose == name else f'the {whose}'} slope {move}. Check it."
+            yield Note("influence", message, 0.45 + min(float(shifts[place]), 20) / 100, number, name)
 
 
 def _leaks(found: Evidence) -> Iterator[Note]:
@@ -118,7 +114,7 @@ def _leaks(found: Evidence) -> Iterator[Note]:
         if explained >= LEAK:
             message = (
                 f"{term.label} alone explains {min(explained, 0.999):.1%} of {design.target.label}."
-                " Drop it if it is not known in advance."
+                " Drop it unless known in advance."
             )
             yield Note("leak", message, 0.95, column=term.names[0], formula=design.formula.changed(drop=[term]))
 
@@ -145,9 +141,7 @@ def _collinearity(fit: Fit) -> Iterator[Note]:
     partners = sorted((t for t in range(len(terms)) if places[t]), key=lambda t: -ties[places[t]].max())
     involved = [t for number, t in enumerate(partners) if number < 2 or ties[places[t]].max() > 0.5]
     names = listed(terms[t].label for t in dict.fromkeys([*involved, *high]))
-    message = (
-        f"{names} move together (VIF {figure(inflation[high[0]], 3)}), so their slopes are unsteady. Try dropping one."
-    )
+    message = f"{names} are collinear (VIF {figure(inflation[high[0]], 3)}). Try dropping one."
     yield Note("collinear", message, 0.3, formula=fit.design.formula.changed(drop=[terms[high[0]]]))
 
 
@@ -170,6 +164,7 @@ def _overfit(found: Evidence) -> Iterator[Note]:
     seen, new = losses[found.train & found.random], losses[found.validation & found.random]
     if len(new) < 5 or not validation > 1.3 * train:
         return
+    new = np.minimum(new, np.sort(new)[-2])  # one far row is no sign of too many terms
     if linear:
         sure = f_tail(new.mean() / seen.mean(), len(new), min(len(seen), int(fit.summary["df_residual"]))) < CHANCE / 10
     else:

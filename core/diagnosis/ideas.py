@@ -17,8 +17,10 @@ from scipy import special
 from ..errors import FitbenchError
 from ..formula.terms import Term
 from ..formula.tree import Name, quote_name
+from ..formula.values import LARGEST
 from ..jobs import checkpoint, quietly
 from ..models.crossval import cross_validate
+from ..models.estimates import wald
 from ..models.evidence import Residuals
 from ..models.fit import Fit, fit_model
 from ..models.linear import f_tail, ratio
@@ -32,7 +34,9 @@ from .checks import training_residuals
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 1_000_000
-CHANCE = 0.002  # that noise passes the screen
+CHANCE = 0.001  # that noise passes the screen
+ROBUST_CHANCE = 0.1
+FEW_ROWS = 3
 LEAST_GAIN = 0.005
 VERIFIED = {"linear": 14, "logistic": 6}
 CROSSED_TERMS = 9
@@ -45,6 +49,7 @@ class Idea:
     formula: str
     error: float = np.nan  # cross-validated
     gain: float = np.nan  # the share of the present error that it saves
+    crosses: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ class Ideas:
     rows: int
 
 
+@np.errstate(all="ignore")
 def find_ideas(whole: Fit) -> Ideas:
     with quietly():
         fit = _on_sample(whole)
@@ -68,8 +74,21 @@ def find_ideas(whole: Fit) -> Ideas:
         checkpoint("Trying ideas", done / len(moves))
         with quietly():
             found += _verified(fit, idea, _spelled(whole, idea.formula), folding, base, needs_proof=idea in others)
-    ranked = sorted(found, key=lambda idea: -idea.gain)
+    with quietly():
+        ranked = sorted((idea for idea in found if _applies(whole, idea)), key=lambda idea: -idea.gain)
     return Ideas(tuple(ranked), present.tally.error, len(additions) + len(others), fit.rows["train"])
+
+
+def _applies(whole: Fit, idea: Idea) -> bool:
+    """A log that suits the rows that were tried may fail on the others."""
+    if idea.formula.count("log(") <= whole.spec.formula.count("log("):
+        return True
+    spec = replace(whole.spec, formula=idea.formula)
+    try:
+        survey(whole.dataset, spec, resolve(whole.dataset, spec)[0])
+    except FitbenchError:
+        return False
+    return True
 
 
 def _on_sample(fit: Fit) -> Fit:
@@ -99,13 +118,15 @@ def _additions(whole: Fit, fit: Fit) -> Iterator[tuple[str, Idea]]:
         variable, x = term.variables[0], block.values[term.names[0]]
         if not (isinstance(variable, Name) and len(term.variables) == 1 and isinstance(x, np.ndarray)):
             continue
-        name, distinct, alone = variable.text, len(np.unique(x)), uses[variable.name] == 1
+        counts = np.unique(x, return_counts=True)[1]
+        name, distinct, alone = variable.text, len(counts), uses[variable.name] == 1
         if distinct > 2:
             yield f"I({name}^2)", Idea(f"add {variable.name} squared", formula.changed([f"I({name}^2)"]))
+        repeated = counts.min() > 1  # a value seen once means that new rows will bring others, and go unscored
         shapes = {
             f"ns({name}, 4)": (distinct > FEW_VALUES, f"bend {variable.name} with a spline"),
             f"log({name})": (distinct > 2 and x.min() > 0, f"take the log of {variable.name}"),
-            f"factor({name})": (2 < distinct <= FEW_VALUES, f"treat {variable.name} as a category"),
+            f"factor({name})": (2 < distinct <= FEW_VALUES and repeated, f"treat {variable.name} as a category"),
         }
         for text, (suits, move) in shapes.items():
             if suits and alone:
@@ -114,7 +135,7 @@ def _additions(whole: Fit, fit: Fit) -> Iterator[tuple[str, Idea]]:
     for one, other in itertools.combinations(_strongest(fit), 2):
         if one.key | other.key not in present and not set(one.names) & set(other.names):
             text = f"{one.text}:{other.text}"
-            yield text, Idea(f"let {one.label} and {other.label} interact", formula.changed([text]))
+            yield text, Idea(f"let {one.label} and {other.label} interact", formula.changed([text]), crosses=True)
 
 
 def _strengths(fit: Fit) -> dict[Term, float]:
@@ -145,16 +166,23 @@ def _screened(fit: Fit, additions: list[tuple[str, Idea]]) -> list[Idea]:
         columns /= np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
         directions, sizes, _ = np.linalg.svd(columns - basis @ (basis.T @ columns), full_matrices=False)
         df, room = int((sizes > 1e-6).sum()), int(fit.summary["df_residual"])
-        explained = float(np.sum((residuals.pearson @ directions[:, :df]) ** 2))
+        pulls = residuals.pearson[:, None] * directions[:, :df]
+        explained = float(np.sum(pulls.sum(axis=0) ** 2))
         if not 0 < df < room - 2:
             continue
         if fit.design.family == "linear":
             chance = f_tail(ratio(explained / df, (fit.problem.solution.rss - explained) / (room - df)), df, room - df)
         else:
             chance = float(special.chdtrc(df, explained))
-        if chance < CHANCE / len(additions):
+        if chance < CHANCE / len(additions) and _widely_felt(pulls):
             scores[idea] = explained - 2 * df * fit.estimates.sigma**2
     return sorted(scores, key=lambda idea: -scores[idea])[: VERIFIED[fit.design.family]]
+
+
+def _widely_felt(pulls: Floats) -> bool:
+    """A score test with a sandwich variance, which a few far rows cannot pass on their own."""
+    statistic = wald(pulls.sum(axis=0), pulls.T)
+    return bool(special.chdtrc(pulls.shape[1], statistic) < ROBUST_CHANCE)
 
 
 def _encoded(fit: Fit, residuals: Residuals, term: str) -> Floats | None:
@@ -168,7 +196,8 @@ def _encoded(fit: Fit, residuals: Residuals, term: str) -> Floats | None:
     if frame.complete.mean() < 0.8 or not design.width:
         return None
     columns = design.matrix(frame)[:, :-1]
-    return np.where(frame.complete[:, None], columns - columns[frame.complete].mean(axis=0), 0)
+    columns = np.where(frame.complete[:, None], columns - columns[frame.complete].mean(axis=0), 0)
+    return columns if np.abs(columns).max() < LARGEST else None
 
 
 def _other_moves(whole: Fit, fit: Fit) -> Iterator[Idea]:
@@ -202,5 +231,12 @@ def _verified(fit: Fit, idea: Idea, formula: str, folding: Folding, base: Floats
         fit.family.error(losses[both].mean()),
         (base - losses)[both],
     )
+    # An interaction that a few far rows ask for extrapolates wildly on the next one.
+    if idea.crosses and np.sort(saved)[:-FEW_ROWS].sum() <= 0:
+        return []
     proven = not needs_proof or saved.mean() > 2 * saved.std() / np.sqrt(len(saved))
-    return [replace(idea, error=after, gain=1 - after / before)] if proven and after < before * (1 - LEAST_GAIN) else []
+    return (
+        [replace(idea, error=float(after), gain=float(1 - after / before))]
+        if proven and after < before * (1 - LEAST_GAIN)
+        else []
+    )

@@ -33,14 +33,12 @@ def curvature(found: Evidence) -> Iterator[Note]:
     best = int(np.argmax(shares[:-1])) if straight else -1
     if straight and shares[best] > needed:
         square = f"I({straight[best].text}^2)"
-        message = (
-            f"The residuals curve with {straight[best].name} ({percent(shares[best])} of their variance). Add {square}."
-        )
+        message = f"Residuals curve with {straight[best].name} ({percent(shares[best])} of variance). Add {square}."
         yield Note(
             "curved", message, 0.25 + shares[best], column=straight[best].name, formula=design.formula.changed([square])
         )
     elif shares[-1] > needed:
-        message = f"The residuals curve with the prediction ({percent(shares[-1])} of their variance). Try the ideas."
+        message = f"Residuals curve with the prediction ({percent(shares[-1])} of variance). Try the ideas."
         yield Note("curved", message, 0.25 + shares[-1])
 
 
@@ -69,6 +67,6 @@ def fanning(found: Evidence) -> Iterator[Note]:
     formula = fit.design.formula
     loggable = ratio > 1 and isinstance(formula.response, Name) and found.frame.response.min() > 0
     logged = f"log({formula.response.text})"
-    message = f"The residuals fan out: {times:.1f} times wider at {'high' if ratio > 1 else 'low'} predictions."
+    message = f"Residuals fan out {times:.1f}x at {'high' if ratio > 1 else 'low'} predictions."
     step = f"Try {logged}." if loggable else "Use robust errors."
     yield Note("fanning", f"{message} {step}", 0.28, formula=formula.with_response(logged) if loggable else None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import blas
 
 from ..errors import FitbenchError
 from ..table import Floats
@@ -15,8 +16,8 @@ State = tuple[float, ...]
 def learn_scale(x: Floats, centre: bool, spread: bool) -> State:
     middle = float(x.mean()) if centre else 0.0
     # A constant column keeps its zeros, and is then reported like any other constant.
-    deviation = float(np.sqrt(np.sum((x - middle) ** 2) / max(len(x) - 1, 1))) if spread and np.ptp(x) else 1.0
-    return middle, deviation
+    deviation = float(blas.dnrm2(x - middle)) / max(len(x) - 1, 1) ** 0.5 if spread and (np.ptp(x) or not centre) else 0
+    return middle, deviation or 1.0
 
 
 def scaled(x: Floats, state: State) -> Floats:

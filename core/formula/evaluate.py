@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import FitbenchError, unknown_column
-from ..table import Block, Column, Flags, Floats, Labels, number_label
+from ..table import Block, Column, Flags, Floats, Labels
 from . import values
 from .bases import State
-from .functions import Arguments, call, constants
+from .functions import Arguments, call, constant_nodes
 from .tree import Call, Chain, Constant, Name, Node, Number, Prefix, Text
 from .values import Truth, Value
 
@@ -57,7 +57,9 @@ def check(node: Node, columns: Mapping[str, Column]) -> Value:
 
 
 def no_rows(columns: Sequence[Column]) -> Block:
-    empty = {c.name: Labels(np.empty(0, np.int32), ()) if c.storage == "label" else np.empty(0) for c in columns}
+    """Text gets a few levels, so that it is not taken for a column of TRUE and FALSE."""
+    codes = np.empty(0, np.int32)
+    empty = {c.name: Labels(codes, c.levels[:3] or ("",)) if c.storage == "label" else np.empty(0) for c in columns}
     return Block(np.empty(0, np.intp), empty)
 
 
@@ -109,8 +111,10 @@ class Evaluator:
 
     def operate(self, left: Value, left_node: Node, operator: str, node: Node) -> Value:
         if operator == "%in%":
-            wanted = {item if isinstance(item, str) else number_label(item): 1 for item in constants(node)}
-            return Truth((values.as_labels(left, left_node).positions(wanted) == 1).astype(float))
+            found = np.zeros(len(self.block), dtype=bool)
+            for item in constant_nodes(node):
+                found |= self.compare(left, left_node, "==", item).numbers == 1
+            return Truth(found.astype(float))
         if operator in values.COMPARISONS:
             return self.compare(left, left_node, operator, node)
         if operator == ":":
@@ -125,7 +129,10 @@ class Evaluator:
         left, right = self.like(left, left_node, right), self.like(right, node, left)
         unknown = values.absent(left) | values.absent(right)
         if operator in ("==", "!=") and (isinstance(left, Labels) or isinstance(right, Labels)):
-            one, other = values.on_common_levels(values.as_labels(left, left_node), values.as_labels(right, node))
+            one, other = values.as_labels(left, left_node), values.as_labels(right, node)
+            if not (isinstance(left, Labels) and isinstance(right, Labels)):
+                one, other = values.spelled_as_numbers(one), values.spelled_as_numbers(other)
+            one, other = values.on_common_levels(one, other)
             return values.truth((one.codes == other.codes) == (operator == "=="), unknown)
         holds = values.COMPARISONS[operator](values.as_numbers(left, left_node), values.as_numbers(right, node))
         return values.truth(holds, unknown)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING
@@ -11,10 +11,11 @@ import numpy as np
 
 from .. import limits
 from ..errors import FitbenchError, nearest
-from ..table import Column, Floats, Labels, number_label
+from ..notes import counted
+from ..table import Column, Floats, Labels, in_level_order, number_label
 from . import bases, values
-from .tree import Call, Constant, Name, Node, Number, Prefix, Text
-from .values import Truth, Value
+from .tree import Call, Constant, Name, Node, Number, Prefix, Text, unwrapped
+from .values import LARGEST, Truth, Value
 
 if TYPE_CHECKING:
     from .evaluate import Evaluator
@@ -91,17 +92,19 @@ class Arguments:
         return numbers
 
 
-def constants(node: Node) -> list[float | str]:
+def constant_nodes(node: Node) -> list[Number | Text | Constant]:
     match node:
-        case Number() | Text():
-            return [node.value]
-        case Constant(word="TRUE" | "FALSE"):
-            return [node.word]
+        case Number() | Text() | Constant(word="TRUE" | "FALSE"):
+            return [node]
         case Prefix(operator="-", operand=Number(value=value)):
-            return [-value]
+            return [Number(node.span, -value)]
         case Call(function="c"):
-            return [item for child in node.children for item in constants(child)]
+            return [item for child in node.children for item in constant_nodes(child)]
     raise FitbenchError(f"{node.text} is not a constant.", 'Give a number, "quoted text" or c(...).', node.span)
+
+
+def constants(node: Node) -> list[float | str]:
+    return [item.word if isinstance(item, Constant) else item.value for item in constant_nodes(node)]
 
 
 def learns(node: Node) -> bool:
@@ -116,6 +119,8 @@ def learn(node: Call, x: Floats) -> bases.State:
     try:
         if len(x) == 0:
             raise FitbenchError("has no training rows to learn from.", "Check for missing values.")
+        if np.abs(x).max() > LARGEST:
+            raise FitbenchError("has values too large to square.", "Rescale the column, or take its log.")
         if node.function == "scale":
             return bases.learn_scale(x, arguments.flag("center", True), arguments.flag("scale", True))
         if node.function == "poly":
@@ -125,14 +130,32 @@ def learn(node: Call, x: Floats) -> bases.State:
         raise FitbenchError(f"{node.text} {error.message}", error.hint, node.span) from None
 
 
-def leading_levels(node: Node, columns: Mapping[str, Column]) -> list[str]:
-    """The levels whose order is given, the baseline first."""
+def ordered_levels(node: Node, columns: Mapping[str, Column], present: Collection[str]) -> list[str]:
+    """The levels that the training rows have, the baseline first."""
+    node, first = unwrapped(node), list[str]()
     if isinstance(node, Name):
-        return list(columns[node.name].levels)
-    if not isinstance(node, Call) or node.function not in ("factor", "as.factor", "relevel"):
-        return []
-    arguments = Arguments.of(node)
-    return [*arguments.levels("ref"), *arguments.levels("levels"), *leading_levels(arguments.given["x"], columns)]
+        first = list(columns[node.name].levels)
+    elif isinstance(node, Call) and node.function in ("factor", "as.factor", "relevel"):
+        arguments = Arguments.of(node)
+        inner = ordered_levels(arguments.given["x"], columns, present)
+        first = [_baseline(arguments, inner)] if node.function == "relevel" else arguments.levels("levels")
+        first += inner
+    return [level for level in dict.fromkeys([*first, *in_level_order(present)]) if level in present]
+
+
+def _baseline(arguments: Arguments, levels: list[str]) -> str:
+    """As in R, a bare number is a position among the levels."""
+    ref, name = arguments.given["ref"], arguments.given["x"].label
+    if isinstance(ref, Number):
+        if ref.value not in range(1, len(levels) + 1):
+            hint = f'A bare number counts levels; quote one to name it, as in ref = "{levels[-1]}".'
+            raise FitbenchError(f"{name} has {counted(len(levels), 'level')}, so no level {ref.text}.", hint, ref.span)
+        return levels[int(ref.value) - 1]
+    if len(named := arguments.levels("ref")) != 1:
+        raise FitbenchError(f"{ref.text} is not one level.", 'Name the baseline, as in ref = "a".', ref.span)
+    if named[0] not in levels:
+        raise values.no_such_level(f"In the training rows, {name}", named[0], levels, ref)
+    return named[0]
 
 
 def call(node: Call, run: Evaluator) -> Value:
@@ -156,7 +179,9 @@ def call(node: Call, run: Evaluator) -> Value:
     x = run.numbers(given["x"])
     if "base" in given:
         base = run.numbers(given["base"])
-        return run.computed(np.log(x) / np.log(base), x, base)
+        # The quotient misses whole numbers: log(1000) / log(10) is just under 3.
+        logs = np.select([base == 10, base == 2], [np.log10(x), np.log2(x)], np.log(x) / np.log(base))
+        return run.computed(logs, x, base)
     return run.computed(ELEMENTWISE.get(node.function, np.log)(x), x)
 
 
@@ -194,5 +219,5 @@ def _basis(arguments: Arguments, run: Evaluator) -> Floats:
     if state is None:
         knots = arguments.knots()
         width = arguments.count("degree" if node.function == "poly" else "df") if knots is None else len(knots) + 1
-        return np.outer(x, np.zeros(width))
+        return np.broadcast_to((x * 0)[:, None], (len(x), width))
     return bases.polynomial(x, state) if node.function == "poly" else bases.natural_spline(x, state)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ..errors import FitbenchError
+from ..errors import FitbenchError, nearest
+from ..notes import listed
 from ..table import Flags, Floats, Labels, is_missing, number_label
 from .tree import Node
 
@@ -22,6 +24,8 @@ class Truth:
 
 Value = Floats | Labels | Truth  # poly() and ns() give Floats with a column for each basis function
 
+LARGEST = 1e150  # past this, or below its inverse, sums of squares leave the range of float64
+_LOGICAL = {"false": 0, "true": 1}
 ARITHMETIC: dict[str, Callable[[Floats, Floats], Floats]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power, "%%": np.mod,
 }  # fmt: skip
@@ -35,7 +39,16 @@ def absent(value: Value) -> Flags:
     return missing[:, 0] if missing.ndim == 2 else missing
 
 
+def is_logical(value: Value) -> bool:
+    """A comparison, or a column of TRUE and FALSE, which a file holds as text."""
+    if isinstance(value, Labels):
+        return all(level.casefold() in _LOGICAL for level in value.levels)
+    return isinstance(value, Truth)
+
+
 def as_numbers(value: Value, node: Node) -> Floats:
+    if isinstance(value, Labels) and is_logical(value):
+        return np.array([*(_LOGICAL[level.casefold()] for level in value.levels), np.nan])[value.codes]
     if isinstance(value, Labels):
         hint = f'Compare it with a level, as in {node.text} == "a", or change the column\'s type.'
         raise FitbenchError(f"{node.label} is text, and a number is needed here.", hint, node.span)
@@ -46,16 +59,37 @@ def as_numbers(value: Value, node: Node) -> Floats:
     return value
 
 
+def no_such_level(name: str, level: str, levels: Sequence[str], node: Node | None = None) -> FitbenchError:
+    guess = nearest(level, levels)
+    hint = f"Did you mean {guess}?" if guess else f"Its levels are {listed(levels, 8)}."
+    return FitbenchError(f"{name} has no level {level!r}.", hint, node.span if node else None)
+
+
 def as_labels(value: Value, node: Node) -> Labels:
     if isinstance(value, Labels):
         return value
     if isinstance(value, Truth):
         return Labels(np.nan_to_num(value.numbers, nan=-1).astype(np.int32), ("FALSE", "TRUE"))
     codes, distinct = pd.factorize(as_numbers(value, node))
-    names = [number_label(number) for number in distinct.tolist()]
     # Numbers that differ only past 15 digits share a name, and so a level.
+    return _merged(codes.astype(np.int32), [number_label(number) for number in distinct.tolist()])
+
+
+def spelled_as_numbers(labels: Labels) -> Labels:
+    """For comparing with numbers: the level 007 is 7, and the level true is 1."""
+    return _merged(labels.codes, [as_number_label(level) or level for level in labels.levels])
+
+
+def as_number_label(text: str) -> str | None:
+    try:
+        return number_label(float(_LOGICAL.get(text.casefold(), text)))
+    except ValueError:
+        return None
+
+
+def _merged(codes: NDArray[np.int32], names: list[str]) -> Labels:
     known = {name: code for code, name in enumerate(dict.fromkeys(names))}
-    return Labels(Labels(codes.astype(np.int32), names).positions(known), list(known))
+    return Labels(Labels(codes, names).positions(known), list(known))
 
 
 def on_common_levels(left: Labels, right: Labels) -> tuple[Labels, Labels]:

@@ -61,7 +61,7 @@ def _unseen(unseen: Counter[tuple[str, str]]) -> Iterator[Note]:
     for name in dict.fromkeys(name for name, _ in unseen):
         levels = {level: count for (other, level), count in sorted(unseen.items()) if other == name}
         rows = counted(sum(levels.values()), "held-out row")
-        message = f"{rows} not scored: training never saw {name} = {listed(levels)}. A stratified split may help."
+        message = f"{rows} not scored: training never saw {name} = {listed(levels)}."
         yield Note("unseen", message, 0.6, column=name)
 
 
@@ -76,5 +76,5 @@ def _one_class(tallies: dict[str, Tally]) -> Iterator[Note]:
     for name, tally in tallies.items():
         if isinstance(tally, Ranking) and not (len(tally.positives) and len(tally.negatives)):
             undefined = "AUC and specificity" if len(tally.positives) else "AUC, recall and lift"
-            message = f"The {name} rows hold one class, so their {undefined} are undefined. Try a stratified split."
+            message = f"One class in {name} rows: {undefined} undefined. Stratify the split."
             yield Note("one-class", message, 0.7)

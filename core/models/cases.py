@@ -11,6 +11,7 @@ from ..errors import FitbenchError, unknown_column
 from ..formula.tree import Name
 from ..formula.values import as_labels
 from ..rows.browse import Table
+from ..rows.learning import median
 from ..rows.recipe import parse_cell
 from ..rows.split import TRAIN
 from ..table import Block, Column, Labels, Values, date_label, in_level_order, number_label
@@ -41,7 +42,7 @@ def fields(model: Model, table: Table) -> tuple[Field, ...]:
         else:
             known = values[~np.isnan(values)]
             write = date_label if column.storage == "date" else number_label
-            typical = write(float(np.median(known))) if len(known) else ""
+            typical = write(median(known)) if len(known) else ""
             found.append(Field(column, typical, (), model.ranges.get(column.name)))
     return tuple(found)
 
@@ -68,7 +69,7 @@ def along(model: Model, case: Mapping[str, Cell], field: Field) -> tuple[list[Ce
     if field.span:
         own = case[name]
         ends = [*field.span, *([own] if isinstance(own, float) else [])]
-        stops = list(np.linspace(min(ends), max(ends), STEPS).tolist())
+        stops = list((2 * np.linspace(min(ends) / 2, max(ends) / 2, STEPS)).tolist())  # halves cannot overflow
     return stops, predict_cases(model, [{**case, name: stop} for stop in stops])
 
 

@@ -7,13 +7,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .. import limits
 from ..errors import FitbenchError
 from ..formula.evaluate import check
 from ..formula.tree import Name, Node
+from ..formula.values import as_number_label, no_such_level
 from ..notes import listed
-from ..rows.prepare import no_such_level
 from ..settings import Spec
-from ..table import Column, in_level_order, number_label
+from ..table import Column, in_level_order
 from .response import Classes
 
 _YES = {"yes", "y", "true", "t"}
@@ -33,11 +34,14 @@ def choose_classes(response: Node, counts: Counter[str], spec: Spec) -> Classes:
         raise FitbenchError(message, "Try a stratified split, or another response.", response.span)
     if spec.positive is not None:
         positive = _named(spec.positive, response, levels)
+    elif len(levels) > limits.CATEGORY_LEVELS:
+        message = f"{response.label} has {len(levels):,} different values, so it is not a class."
+        raise FitbenchError(message, "Predict a number or a comparison, or name a --positive.", response.span)
     elif len(levels) > 2:
         message = f"{response.label} has {len(levels):,} classes: {listed(levels)}."
         hint = f'Choose one against the rest with --positive, or write {response.text} == "{levels[0]}" ~ ...'
         raise FitbenchError(message, hint, response.span)
-    elif all(_as_number(level) for level in levels):
+    elif all(as_number_label(level) for level in levels):
         positive = levels[1]
     else:
         positive = min(reversed(levels), key=lambda level: (level.casefold() not in _YES, counts[level]))
@@ -46,14 +50,11 @@ def choose_classes(response: Node, counts: Counter[str], spec: Spec) -> Classes:
 
 
 def _named(wanted: str, response: Node, levels: list[str]) -> str:
-    alike = [level for level in levels if level.casefold() in (wanted.casefold(), _as_number(wanted))]
+    alike = [level for level in levels if _plain(level) == _plain(wanted)]
     if wanted not in levels and len(alike) != 1:
         raise no_such_level(f"In the training rows, {response.label}", wanted, levels, response)
     return wanted if wanted in levels else alike[0]
 
 
-def _as_number(text: str) -> str | None:
-    try:
-        return number_label(float(text))
-    except ValueError:
-        return None
+def _plain(level: str) -> str:
+    return as_number_label(level) or level.casefold()

@@ -58,7 +58,10 @@ class _Round:
     predicted: Floats
 
 
+@np.errstate(all="ignore")
 def cross_validate(fit: Fit, folding: Folding, choose: Chooser | None = None) -> CrossValidation:
+    if folding.repeats < 1:
+        raise FitbenchError(f"A cross-validation cannot be run {folding.repeats} times.", "Ask for 1 or more.")
     rounds = [_round(fit, _folds(fit, folding.folds, repeat), choose) for repeat in range(folding.repeats)]
     tally = reduce(add, (found.tally for found in rounds))
     with np.errstate(all="ignore"):

@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol, Self
 
+import numpy as np
+
 from ..notes import Note
 from ..rows.dataset import Dataset
 from ..settings import FamilyName, Spec
 from ..table import Flags, Floats
 from .design import Design
-from .estimates import Estimates
-from .factor import Factor, Solution
+from .estimates import Estimates, wald
+from .factor import Factor, Solution, inverse_of, triangle_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,40 @@ class Estimated:
     summary: dict[str, float]
     withheld: frozenset[int] = frozenset()  # columns whose tests mean nothing; -1 is the intercept
     notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Dropped:
+    """Dropping a term sets `contrasts @ slopes[places]` to zero. Places count the kept columns."""
+
+    places: list[int]
+    contrasts: Floats
+
+    @property
+    def df(self) -> int:
+        return len(self.contrasts)
+
+    def wald(self, estimated: Estimated) -> float:
+        slopes, root = estimated.estimates.slopes[self.places], estimated.root[1:][self.places]
+        return wald(self.contrasts @ slopes, self.contrasts @ root) if self.df else np.nan
+
+
+def dropped(problem: Problem, terms: list[list[int]]) -> list[Dropped]:
+    """As in R's drop1(), another term's redundant column may take over, and what it makes up for is not lost."""
+    solution, triangle = problem.solution, problem.factor.about(problem.design.formula.intercept)
+    spare, size = [column for column, others in solution.aliases.items() if others], len(solution.kept)
+    if not spare:
+        return [Dropped(places, np.eye(len(places))) for places in terms]
+    lengths = np.hypot.reduce(triangle, axis=0)
+    joint = triangle_of(triangle[:, [*solution.kept, *spare]])
+    shares = inverse_of(joint[:size, :size]) @ joint[:size, size:]
+    shares *= lengths[solution.kept, None] / lengths[spare]
+    shares *= np.array([np.isin(solution.kept, solution.aliases[column]) for column in spare]).T
+    found = []
+    for places, span in zip(terms, problem.design.spans, strict=True):
+        directions, sizes, _ = np.linalg.svd(shares[places] * [column not in span for column in spare])
+        found.append(Dropped(places, directions[:, (sizes > 1e-6).sum() :].T * lengths[solution.kept[places]]))
+    return found
 
 
 @dataclass(frozen=True)
@@ -64,8 +100,7 @@ class Family(Protocol):
 
     def estimate(self, problem: Problem) -> Estimated: ...
 
-    def drop_tests(self, problem: Problem, estimated: Estimated, terms: list[list[int]]) -> list[DropTest]:
-        """Each term is given as its places among the kept columns."""
+    def drop_tests(self, problem: Problem, estimated: Estimated, terms: list[Dropped]) -> list[DropTest]: ...
 
     def tally(self, observed: Floats, predicted: Floats) -> Tally: ...
 

@@ -25,7 +25,7 @@ from . import accounting
 from .design import UNSEEN, Design
 from .estimates import Coefficient, Estimates, coefficients
 from .factor import Factor, inverse_of, solve, triangle_of
-from .family import Estimated, Family, Problem, Tally, family_named
+from .family import Estimated, Family, Problem, Tally, dropped, family_named
 from .folding import fold_factors
 from .resolve import resolve
 from .survey import Survey, survey
@@ -95,6 +95,7 @@ class Fit:
         return {name: tally.metrics(self.spec.cutoff) for name, tally in self.tallies.items()}
 
     @cached_property
+    @np.errstate(all="ignore")
     def coefficients(self) -> tuple[Coefficient, ...]:
         return coefficients(self.design, self.estimates, self.estimated.root, self.estimated.withheld)
 
@@ -117,10 +118,12 @@ class Fit:
         return [float(np.exp(2 * v)) if places else np.nan for v, places in zip(volumes, self.term_places, strict=True)]
 
     @cached_property
+    @np.errstate(all="ignore")
     def terms(self) -> tuple[TermTest, ...]:
-        tests = self.family.drop_tests(self.problem, self.estimated, self.term_places)
-        found = zip(self.design.formula.terms, self.term_places, tests, self.vifs, strict=True)
-        return tuple(TermTest(term.label, len(at), t.test, t.statistic, t.p_value, vif) for term, at, t, vif in found)
+        drops = dropped(self.problem, self.term_places)
+        tests = self.family.drop_tests(self.problem, self.estimated, drops)
+        found = zip(self.design.formula.terms, drops, tests, self.vifs, strict=True)
+        return tuple(TermTest(term.label, d.df, t.test, t.statistic, t.p_value, vif) for term, d, t, vif in found)
 
     @property
     def fixed_spec(self) -> Spec:
@@ -131,6 +134,7 @@ class Fit:
         )
 
 
+@np.errstate(all="ignore")
 def fit_model(dataset: Dataset, spec: Spec, test_open: bool = False, folds: int | None = None) -> Fit:
     """With `folds`, a factor is kept for each, and that cross-validation then needs no second fit."""
     formula, notes = resolve(dataset, spec)
@@ -198,6 +202,8 @@ def _measure(design: Design, estimates: Estimates, test_open: bool, share: float
                 wanted = lost & (np.isnan(observed) if codes is None else codes == UNSEEN)
                 labels = as_labels(evaluate(node, rows.block.take(wanted), design.learned).value, node)
                 unseen.update({(node.label, level): count for level, count in labels.counts().items()})
+        if not design.classes and (undefined := int((lost & np.isnan(observed)).sum())):
+            unseen[design.target.label, "a value that is not finite"] = undefined
     shown = slice(None) if share >= 1 else sampled(rows.block.index, share)
     tallies = [family.tally(observed[group], predicted[group]) for group in groups]
     misses = np.abs(observed - predicted)

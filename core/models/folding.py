@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import FitbenchError
+from ..formula.values import LARGEST
 from ..limits import memory_budget
 from ..rows.dataset import Dataset, Rows
 from ..table import Flags, Floats
@@ -31,9 +32,18 @@ def fold_factors(dataset: Dataset, design: Design, folds: NDArray[np.signedinteg
         factors = {
             fold: part if wide is None else part.spelled_out(design.spans[wide]) for fold, part in totals.items()
         }
-    if not all(np.abs(factor.triangle).max() < 1e150 for factor in factors.values()):
-        raise FitbenchError("Some values are too large to square.", "Rescale the largest column, or take its log.")
+        if factors:
+            _refuse_extremes(design, list(factors.values()))
     return dict(sorted(factors.items()))
+
+
+def _refuse_extremes(design: Design, factors: list[Factor]) -> None:
+    if not 1 / LARGEST < sum(factor.weight for factor in factors) < LARGEST:
+        raise FitbenchError(f"The weights in {design.weights} are too large or too small.", "Rescale them.")
+    sizes = np.max([np.maximum(np.abs(f.triangle).max(axis=0), np.abs(f.mean) * f.weight**0.5) for f in factors], 0)
+    for column in np.flatnonzero(~(sizes < LARGEST) | ((sizes > 0) & (sizes < 1 / LARGEST))).tolist():
+        name, size = (*design.names, design.formula.response.label)[column], "small" if sizes[column] < 1 else "large"
+        raise FitbenchError(f"The values of {name} are too {size} to square.", "Rescale it, or take its log.")
 
 
 def factor_of(dataset: Dataset, design: Design, rows: Flags) -> Factor | None:
@@ -43,7 +53,7 @@ def factor_of(dataset: Dataset, design: Design, rows: Flags) -> Factor | None:
 def held_matrix(
     dataset: Dataset, design: Design, rows: Flags, purpose: str, copies: int = 1
 ) -> tuple[Floats, Floats | None]:
-    """`[X y]` and the weights of these rows, for work that cannot stream. It is refused before it runs out of memory."""
+    """`[X y]` and the weights of these rows, for work that cannot stream. Refused before memory runs out."""
     count = int(rows.sum())
     needed = copies * count * (design.width + 2) * 8
     if needed > (budget := memory_budget()) * 0.7:

@@ -17,7 +17,7 @@ from ..table import Floats
 from .design import Design
 from .estimates import Estimates, wald
 from .factor import Factor, Solution, triangle_of
-from .family import DropTest, Estimated, Problem
+from .family import Dropped, DropTest, Estimated, Problem
 
 FULL_LEVERAGE = 1 - 1e-8
 
@@ -121,19 +121,16 @@ class Linear:
             "bic": bic,
         }
         if not df:
-            notes += (
-                Note("exact", "There are as many coefficients as rows, so nothing can be tested. Drop terms.", 1),
-            )
+            notes += (Note("exact", "As many coefficients as rows: nothing can be tested. Drop terms.", 1),)
         elif not varies:
             notes += (Note("exact", f"{problem.design.target.label} is the same in every training row.", 1),)
         elif unexplained < 1e-24:
             notes += (Note("exact", "The fit is exact to rounding, so its errors and tests mean little.", 0.9),)
         return Estimated(estimates, root, summary, notes=notes)
 
-    def drop_tests(self, problem: Problem, estimated: Estimated, terms: list[list[int]]) -> list[DropTest]:
-        slopes, root, df = estimated.estimates.slopes, estimated.root[1:], estimated.estimates.df or 0
-        statistics = [ratio(wald(slopes[places], root[places]), len(places)) for places in terms]
-        return [DropTest("F", f, f_tail(f, len(places), df)) for f, places in zip(statistics, terms, strict=True)]
+    def drop_tests(self, problem: Problem, estimated: Estimated, terms: list[Dropped]) -> list[DropTest]:
+        statistics, df = [ratio(term.wald(estimated), term.df) for term in terms], estimated.estimates.df or 0
+        return [DropTest("F", f, f_tail(f, term.df, df)) for f, term in zip(statistics, terms, strict=True)]
 
     def tally(self, observed: Floats, predicted: Floats) -> Errors:
         if not len(observed):
@@ -158,7 +155,7 @@ def _robust_root(problem: Problem, estimates: Estimates) -> tuple[Floats, tuple[
     parts = list(problem.dataset.map(work, problem.design.columns, "Robust errors", problem.train))
     meat = triangle_of(np.vstack([triangle for triangle, _ in parts]))
     alone = sum((rows for _, rows in parts), RowSet())
-    message = f"HC3 is undefined where one row fixes a coefficient ({alone}), so the ordinary variance is used there."
+    message = f"HC3 is undefined at leverage 1 ({alone}): the ordinary variance stands in."
     return estimates.root @ meat.T, (Note("robust", message, 0.3, alone.first[0]),) if alone else ()
 
 

@@ -6,6 +6,7 @@ import math
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -15,13 +16,15 @@ from ..errors import FitbenchError
 from ..jobs import checkpoint
 from ..notes import Note, listed
 from ..table import Flags, Floats
-from .estimates import Estimates, wald
+from .estimates import Estimates
 from .factor import Solution, inverse_of, triangle_of
-from .family import DropTest, Estimated, Problem
+from .family import Dropped, DropTest, Estimated, Problem
 from .folding import held_matrix
 from .ranking import Ranking, log_losses
 
-ITERATIONS = 25  # as in R
+ITERATIONS = 12
+DAMPED_ITERATIONS = 100
+SETTLED = 1e-5  # Newton's error after a step of this size is about its square
 WARM_UP_ROWS = 40_000
 LIKELIHOOD_RATIO_CELLS = 50_000_000  # rows x columns x terms; past this, drop tests are Wald's and need no refit
 _CHUNK = 8_192
@@ -43,17 +46,17 @@ def maximise(x: Floats, y: Floats, weights: Floats | None, start: Floats | None 
         trial = maximise(np.asfortranarray(x[::step]), y[::step], None if weights is None else weights[::step])
         start = trial.parameters if np.abs(trial.parameters).max(initial=0) < 10 else None
     cold = np.zeros(x.shape[1])
-    found = _newton(x, y, weights, cold if start is None else start)
-    # Newton's method can overshoot from a borrowed start, and then ends worse than it began.
-    if start is not None and not found.deviance <= _deviance(x, y, weights, start) * (1 + 1e-9):
-        return _newton(x, y, weights, cold)
-    return found
+    path = _newton(x, y, weights, cold if start is None else start)
+    settled = len(path) > 1 and np.abs(path[-1] - path[-2]).max() <= SETTLED
+    tried = (Maximum(point, _deviance(x, y, weights, point)) for point in (path[-1:] if settled else [cold, *path]))
+    best = min(tried, key=lambda point: point.deviance)
+    return best if settled else _damped(x, y, weights, best)
 
 
-def _newton(x: Floats, y: Floats, weights: Floats | None, start: Floats) -> Maximum:
+def _newton(x: Floats, y: Floats, weights: Floats | None, start: Floats) -> list[Floats]:
+    """The points that statsmodels passes through."""
     from statsmodels.base.model import LikelihoodModel
     from statsmodels.discrete.discrete_model import Logit
-    from statsmodels.genmod import families, generalized_linear_model
 
     path = [start]
 
@@ -62,18 +65,37 @@ def _newton(x: Floats, y: Floats, weights: Floats | None, start: Floats) -> Maxi
         if np.isfinite(parameters).all():
             path.append(parameters)
 
-    # Under separation the Hessian ends singular; the path so far is then the answer, as it is in R.
+    # Under separation the Hessian may end singular.
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
-        if weights is None:
-            model = Logit(y, x, check_rank=False, hasconst=False)
-        else:
-            model = generalized_linear_model.GLM(y, x, families.Binomial(), var_weights=weights, hasconst=False)
-        options = {"tol": 1e-5, "ridge_factor": 0, "skip_hessian": True, "full_output": False, "disp": False}
+        model = Logit(y, x, check_rank=False, hasconst=False)
+        if weights is not None:  # GLM takes weights, but its Hessian is wrong where a probability is clipped
+            model.score, model.hessian = partial(_score, x, y, weights), partial(_hessian, x, weights)
+        options = {"tol": SETTLED, "ridge_factor": 0, "skip_hessian": True, "full_output": False, "disp": False}
         LikelihoodModel.fit(model, start, method="newton", maxiter=ITERATIONS, callback=watch, **options)
-    if len(path) <= ITERATIONS // 2:
-        return Maximum(path[-1], _deviance(x, y, weights, path[-1]))
-    ends = (Maximum(parameters, _deviance(x, y, weights, parameters)) for parameters in path[ITERATIONS // 2 :])
-    return min(ends, key=lambda end: end.deviance)
+    return path
+
+
+def _damped(x: Floats, y: Floats, weights: Floats | None, best: Maximum) -> Maximum:
+    """Full Newton steps can overshoot near separation, or crawl past a far row. These are halved until they gain."""
+    enough = 1e-10 * (1 if weights is None else float(weights.min())) + 1e-14 * best.deviance
+    for _ in range(DAMPED_ITERATIONS):
+        checkpoint()
+        step = _curvature(x, y, weights, best.parameters)[1]
+        points = (best.parameters + step / 2**halvings for halvings in range(60))
+        tried = (Maximum(point, _deviance(x, y, weights, point)) for point in points)
+        before, best = best, next((point for point in tried if point.deviance <= best.deviance + enough), best)
+        if before.deviance - best.deviance < enough:
+            break
+    return best
+
+
+def _score(x: Floats, y: Floats, weights: Floats, parameters: Floats) -> Floats:
+    return np.asarray(x.T @ (weights * (y - special.expit(x @ parameters))))
+
+
+def _hessian(x: Floats, weights: Floats, parameters: Floats) -> Floats:
+    chances = special.expit(x @ parameters)
+    return np.asarray(-(x.T * (weights * chances * (1 - chances))) @ x)
 
 
 def _deviance(x: Floats, y: Floats, weights: Floats | None, parameters: Floats) -> float:
@@ -123,22 +145,21 @@ class Logistic:
         withheld = _diverging(problem, back @ step)
         return Estimated(estimates, full_root, summary, withheld, (_separation(problem, withheld, moving),))
 
-    def drop_tests(self, problem: Problem, estimated: Estimated, terms: list[list[int]]) -> list[DropTest]:
-        estimates, skipped = estimated.estimates, 0 if problem.design.formula.intercept else 1
+    def drop_tests(self, problem: Problem, estimated: Estimated, terms: list[Dropped]) -> list[DropTest]:
+        estimates = estimated.estimates
         if problem.factor.rows * problem.rank * len(terms) > LIKELIHOOD_RATIO_CELLS:
             name = "Wald"
-            statistics = [wald(estimates.slopes[places], estimated.root[1:][places]) for places in terms]
-            doubtful = [not estimated.withheld.isdisjoint(estimates.kept[places].tolist()) for places in terms]
-            statistics = list(np.where(doubtful, np.nan, statistics))
+            doubtful = [not estimated.withheld.isdisjoint(estimates.kept[term.places].tolist()) for term in terms]
+            statistics = list(np.where(doubtful, np.nan, [term.wald(estimated) for term in terms]))
         else:
             name, statistics = "LR", []
             x, y, weights, back = _arrays(problem)
-            columns = np.linalg.inv(back[skipped:])  # each original column, in the orthonormal basis
-            for places in terms:
-                others = np.linalg.qr(np.delete(columns, np.array(places, int) + 1 - skipped, axis=1))[0]
-                gain = maximise(x @ others, y, weights).deviance - estimated.summary["deviance"]
-                statistics.append(max(gain, 0) if places else np.nan)
-        tails = special.chdtrc([len(places) for places in terms], statistics)
+            for term in terms:
+                constraints = term.contrasts @ back[1:][term.places]  # on the parameters of the orthonormal basis
+                others = np.linalg.qr(constraints.T, mode="complete")[0][:, term.df :]
+                reduced = maximise(x @ others, y, weights).deviance if term.df else np.nan
+                statistics.append(np.maximum(reduced - estimated.summary["deviance"], 0))
+        tails = special.chdtrc([term.df for term in terms], statistics)
         return [DropTest(name, float(s), float(p)) for s, p in zip(statistics, tails, strict=True)]
 
     def tally(self, observed: Floats, predicted: Floats) -> Ranking:
@@ -188,9 +209,7 @@ def _separation(problem: Problem, withheld: frozenset[int], perfect: Flags) -> N
         if matrix[yes, c].min() > matrix[~yes, c].max() or matrix[yes, c].max() < matrix[~yes, c].min()
     ]
     terms = list(dict.fromkeys(design.term_of[column] for column in alone or columns))
-    extent = "Complete separation" if perfect.all() or alone else f"Partial separation in {int(perfect.sum()):,} rows"
-    message = (
-        f"{extent}: {listed(term.label for term in terms) or 'the model'} predicts the class perfectly, so the estimate"
-        " has no limit and its test is withheld. Drop the term, or merge its levels."
-    )
+    extent = "Complete separation" if perfect.all() or alone else f"Partial separation ({int(perfect.sum()):,} rows)"
+    culprits = listed(term.label for term in terms) or "the model"
+    message = f"{extent} by {culprits}: no test. Drop it or merge levels."
     return Note("separation", message, 1.0, formula=design.formula.changed(drop=terms[:1]) if terms else None)

@@ -11,17 +11,16 @@ import numpy as np
 from .. import limits
 from ..errors import FitbenchError
 from ..formula.evaluate import Learned, check, evaluate
-from ..formula.functions import Arguments, leading_levels
+from ..formula.functions import ordered_levels
 from ..formula.terms import Formula
-from ..formula.tree import Call, Name, Node
+from ..formula.tree import Name, Node
 from ..formula.values import Truth, as_labels, as_numbers
 from ..notes import Note, counted, listed, percent
 from ..rows.dataset import Dataset, Rows
 from ..rows.learning import RowSet, learn_transforms, learning_calls, outside_domain
-from ..rows.prepare import no_such_level
-from ..rows.split import TEST, TRAIN, UNUSED
+from ..rows.split import TRAIN, UNUSED
 from ..settings import Spec
-from ..table import Flags, in_level_order
+from ..table import Flags
 from .classes import choose_classes, is_classified
 from .design import Design
 
@@ -81,6 +80,8 @@ def survey(dataset: Dataset, spec: Spec, formula: Formula) -> Survey:
                     raise FitbenchError(message, "Leave it out, or group its levels.", nodes[key].span)
         return total
 
+    # The least that the design can be, so that a hopeless one is refused before any row is read.
+    _refuse_width(Design(formula, "linear", columns, dict.fromkeys(categorical, ("", "")), {}, None, None))
     learned = {}
     if learning_calls(nodes.values()):
         rows = np.concatenate(walk({}, set(), learning=True).usable) & (dataset.partition == TRAIN)
@@ -89,7 +90,7 @@ def survey(dataset: Dataset, spec: Spec, formula: Formula) -> Survey:
     usable = np.concatenate(total.usable)
     train = usable & (dataset.partition == TRAIN)
     _refuse_faults(total, nodes, spec, train)
-    levels = {key: _ordered(nodes[key], total.levels[key], dataset) for key in kinds if key in categorical}
+    levels = {key: tuple(ordered_levels(nodes[key], columns, total.levels[key])) for key in kinds if key in categorical}
     levels |= {key: ("FALSE", "TRUE") for key in categorical if isinstance(kinds[key], Truth)}
     classes = choose_classes(formula.response, total.levels[formula.response.text], spec) if classified else None
     family = spec.family or ("logistic" if classified else "linear")
@@ -97,12 +98,17 @@ def survey(dataset: Dataset, spec: Spec, formula: Formula) -> Survey:
         hint = "Predict a column with two classes, or leave the threshold and the miss cost out."
         raise FitbenchError("A linear model has no threshold to set.", hint)
     design = Design(formula, family, columns, levels, learned, classes, spec.weights)
-    if design.width >= limits.COEFFICIENTS:
-        widest = formula.terms[design.widths.index(max(design.widths))]
-        message = f"The model has {design.width + 1:,} coefficients, past the limit of {limits.COEFFICIENTS:,}."
-        raise FitbenchError(message, f"Its widest term is {widest.label}.", widest.variables[-1].span)
+    _refuse_width(design)
     excluded = tuple(total.excluded[role] for role in range(UNUSED))
     return Survey(design, usable, train, total.levels, excluded, _notes(total, nodes, dataset.rows))
+
+
+def _refuse_width(design: Design) -> None:
+    if design.width >= limits.COEFFICIENTS:
+        widest = design.formula.terms[design.widths.index(max(design.widths))]
+        size = f"{min(design.width + 1, 10**12):,}"
+        message = f"The model has at least {size} coefficients, past the limit of {limits.COEFFICIENTS:,}."
+        raise FitbenchError(message, f"Its widest term is {widest.label}.", widest.variables[-1].span)
 
 
 def _look(
@@ -130,7 +136,9 @@ def _look(
     # Before a transform is learned its values are stand-ins, so a domain cannot be judged yet.
     faults = {key: f.outside & usable for key, f in found.items() if f.outside is not None and not learning}
     for key, outside in faults.items():
-        tally.outside[key] = RowSet.of(index, outside & (rows.partition != TEST))
+        if key == next(iter(nodes)):  # the response, whose sealed values must change nothing
+            outside &= rows.seen(test_open=False)
+        tally.outside[key] = RowSet.of(index, outside)
         usable &= ~outside
     train = usable & (rows.partition == TRAIN)
     tally.levels = {key: Counter(as_labels(found[key].value, nodes[key])[train].counts()) for key in count}
@@ -155,26 +163,16 @@ def _refuse_faults(total: _Tally, nodes: dict[str, Node], spec: Spec, train: Fla
     raise FitbenchError("There are no training rows.", "Loosen the filter, or give the training set a larger share.")
 
 
-def _ordered(node: Node, counts: Counter[str], dataset: Dataset) -> tuple[str, ...]:
-    present = in_level_order(counts)
-    if isinstance(node, Call) and node.function == "relevel":
-        for level in Arguments.of(node).levels("ref"):
-            if level not in counts:
-                raise no_such_level(f"In the training rows, {node.children[0].label}", level, present, node)
-    return tuple(
-        level for level in dict.fromkeys([*leading_levels(node, dataset.columns), *present]) if level in counts
-    )
-
-
 def _notes(total: _Tally, nodes: dict[str, Node], rows: int) -> tuple[Note, ...]:
     notes = []
     if total.lost:
         causes = [(nodes[key], count) for key, count in total.missing.most_common() if count]
         share, worst = total.lost.count / rows, causes[0][0]
         where = listed(f"{node.label} ({count:,})" for node, count in causes)
-        message = f"Missing values cost {counted(total.lost.count, 'row')} ({percent(share)}): {where}."
-        step = "Fill or drop the column to keep them."
-        notes.append(Note("missing", f"{message} {step}", 0.2 + share, total.lost.first[0], worst.names[0]))
+        where = f"in {worst.label}" if len(causes) == 1 else f"in {where}"
+        step = "" if worst is next(iter(nodes.values())) else f" Fill or drop {'it' if len(causes) == 1 else 'them'}."
+        message = f"{counted(total.lost.count, 'row')} ({percent(share)}) lost to missing values {where}.{step}"
+        notes.append(Note("missing", message, 0.2 + share, total.lost.first[0], worst.names[0]))
     if total.weightless:
-        notes.append(Note("weights", f"{counted(total.weightless, 'row')} with weight 0 do not count.", 0.1))
+        notes.append(Note("weights", f"Weight 0 leaves out {counted(total.weightless, 'row')}.", 0.1))
     return tuple(notes)

@@ -133,6 +133,7 @@ def _subset(rows: Rows, wanted: Flags) -> Rows:
     return rows if wanted.all() else rows.take(wanted)
 
 
+@np.errstate(all="ignore")  # each thread has its own setting; an overflow shows in the result, as Inf or NA
 def _run(
     work: Callable[[Rows], Result], recipe: Recipe, names: set[str], task: tuple[Piece, Partition, NDArray[Any]]
 ) -> Result:

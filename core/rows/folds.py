@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..errors import FitbenchError
 from ..notes import counted
 from ..settings import Folding
-from ..table import Flags
+from ..table import Flags, Indices
 from .dataset import Dataset
 from .split import TRAIN, group_numbers, part_slices
 
@@ -57,8 +57,9 @@ def _deal(dataset: Dataset, rows: Flags, count: int, repeat: int) -> Folds:
     shuffler = np.random.RandomState([dataset.split.seed % 2**32, repeat])
     of_row = np.full(len(rows), -1, np.min_scalar_type(-count - 1))
     if dataset.split.method == "grouped":
-        groups = group_numbers(dataset.source, dataset.split)[rows]
-        of_row[rows] = _balanced(np.bincount(groups), count, shuffler)[groups]
+        groups = group_numbers(dataset.source, dataset.split)
+        by_file = [groups[part][rows[part]] for part in part_slices(dataset.source)]
+        of_row[rows] = _balanced(by_file, count, shuffler)[groups[rows]]
         return Folds(count, of_row)
     dealt = 0
     for part in part_slices(dataset.source):
@@ -70,11 +71,13 @@ def _deal(dataset: Dataset, rows: Flags, count: int, repeat: int) -> Folds:
     return Folds(count, of_row)
 
 
-def _balanced(sizes: NDArray[np.intp], count: int, shuffler: np.random.RandomState) -> NDArray[np.intp]:
-    """A fold for each group: in random order, each goes to the fold with the fewest rows so far."""
-    folds = np.zeros(len(sizes), np.intp)
+def _balanced(by_file: list[Indices], count: int, shuffler: np.random.RandomState) -> Indices:
+    """A fold for each group: file by file and in random order, each goes to the fold with the fewest rows so far."""
+    folds = np.full(max(groups.max(initial=0) for groups in by_file) + 1, -1, np.intp)
     loads = [(0, fold) for fold in range(count)]
-    for group in shuffler.permutation(np.flatnonzero(sizes)).tolist():
-        load, folds[group] = loads[0]
-        heapq.heapreplace(loads, (load + int(sizes[group]), int(folds[group])))
+    for groups in by_file:
+        sizes = np.bincount(groups, minlength=len(folds))
+        for group in shuffler.permutation(np.flatnonzero((sizes > 0) & (folds < 0))).tolist():
+            load, folds[group] = loads[0]
+            heapq.heapreplace(loads, (load + int(sizes[group]), int(folds[group])))
     return folds

@@ -49,6 +49,11 @@ def outside_domain(node: Node, rows: RowSet) -> FitbenchError:
     return FitbenchError(message, hint, node.span)
 
 
+def median(values: Floats) -> float:
+    """Of halves, so that the middle two cannot overflow."""
+    return 2 * float(np.median(values / 2))
+
+
 def learning_calls(nodes: Iterable[Node]) -> list[Call]:
     """Every call that learns, inner ones first."""
     calls = {part.text: part for node in nodes for part in node.walk() if isinstance(part, Call) and learns(part)}

@@ -10,16 +10,15 @@ from functools import partial
 import numpy as np
 
 from .. import limits
-from ..errors import FitbenchError, nearest
+from ..errors import FitbenchError
 from ..formula.evaluate import Learned, check, evaluate
 from ..formula.parser import marking
 from ..formula.tree import Chain, Name, Node, Text
-from ..formula.values import Truth, as_labels, as_numbers
-from ..notes import listed
+from ..formula.values import as_labels, as_numbers, is_logical, no_such_level
 from ..settings import Reading, Split, Step
 from ..table import Column, Labels, Source, find_column, in_level_order, is_missing, number_label
 from .dataset import Dataset, Rows
-from .learning import RowSet, learn_transforms, outside_domain
+from .learning import RowSet, learn_transforms, median, outside_domain
 from .recipe import Applied, Recipe, expression, parse_cell
 from .split import TRAIN, partition, settled
 
@@ -72,7 +71,7 @@ def _edit(dataset: Dataset, step: Step) -> Outcome:
 
 def _where(dataset: Dataset, step: Step) -> Outcome:
     node = expression(step.value)
-    if not isinstance(check(node, dataset.columns), Truth):
+    if not is_logical(check(node, dataset.columns)):
         raise FitbenchError(f"{node.text} is not a condition.", "Compare something, as in Age < 50.", node.span)
     _check_levels(node, dataset)
     return Applied(step, learned=learn_transforms(dataset, [node], dataset.partition == TRAIN)), None
@@ -86,12 +85,6 @@ def _check_levels(condition: Node, dataset: Dataset) -> None:
             for text in (node for node in (compared, *compared.children) if isinstance(node, Text)):
                 if column.storage == "label" and column.levels and text.value not in column.levels:
                     raise no_such_level(column.name, text.value, column.levels, text)
-
-
-def no_such_level(name: str, level: str, levels: Sequence[str], node: Node | None = None) -> FitbenchError:
-    guess = nearest(level, levels)
-    hint = f"Did you mean {guess}?" if guess else f"Its levels are {listed(levels, 8)}."
-    return FitbenchError(f"{name} has no level {level!r}.", hint, node.span if node else None)
 
 
 def _derive(dataset: Dataset, step: Step) -> Outcome:
@@ -137,7 +130,7 @@ def _fill(dataset: Dataset, step: Step) -> Outcome:
     if len(values) == 0:
         raise FitbenchError(f"{column.name} has no value in any training row.", "There is nothing to fill it with.")
     if not isinstance(values, Labels) and column.type != "binary":
-        return Applied(step, float(np.median(values))), None
+        return Applied(step, median(values)), None
     counts = Counter(as_labels(values, node).counts())
     mode = max(in_level_order(counts), key=counts.__getitem__)
     return Applied(step, mode if isinstance(values, Labels) else float(mode)), None

@@ -56,6 +56,7 @@ class Difference:
     nested: tuple[str, float, int, float] | None  # the test's name, statistic, df and p-value
 
 
+@np.errstate(all="ignore")
 def compare(dataset: Dataset, specs: Sequence[Spec], reference: int = 0, strict: bool = False) -> Comparison:
     """Those specs that predict what the reference does, beside the model that predicts the mean.
 
@@ -71,7 +72,7 @@ def compare(dataset: Dataset, specs: Sequence[Spec], reference: int = 0, strict:
                 common, fitted[position] = common & _scored(other), spec
         skipped += [] if position in fitted else [position + 1]
     baseline = replace(main.fixed_spec, formula=f"{main.design.target.text} ~ 1", chosen_by=None)
-    shared = dataset.training_on(common & (dataset.partition == TRAIN), common & (dataset.partition == VALIDATION))
+    shared = _shared(dataset, common, list(fitted.values()))
     entries = []
     for done, (place, spec) in enumerate({None: baseline, **fitted}.items()):
         checkpoint("Comparing", 1 / 3 + 2 / 3 * done / (len(fitted) + 1))
@@ -111,6 +112,17 @@ def _scored(fit: Fit) -> Flags:
         return fit.survey.usable
     complete: Flags = np.concatenate(list(fit.dataset.map(lambda r: design.frame(r.block).complete, design.columns)))
     return fit.survey.usable & complete
+
+
+def _shared(dataset: Dataset, common: Flags, specs: list[Spec]) -> Dataset:
+    """The rows that one model costs the others may hold all of a level, which then costs validation rows too."""
+    train = common & (dataset.partition == TRAIN)
+    shared = dataset.training_on(train, common & (dataset.partition == VALIDATION))
+    if np.array_equal(train, dataset.partition == TRAIN):
+        return shared
+    with quietly():
+        common = np.logical_and.reduce([_scored(fit_model(shared, spec)) for spec in specs])
+    return dataset.training_on(train, common & (dataset.partition == VALIDATION))
 
 
 def _entry(position: int | None, spec: Spec, dataset: Dataset) -> Entry:
@@ -174,6 +186,7 @@ def _notes(main: Fit, entries: list[Entry], rows: tuple[int, int], skipped: list
     return tuple(notes)
 
 
+@np.errstate(all="ignore")
 def difference(comparison: Comparison, one: Entry, other: Entry) -> Difference:
     gaps = one.losses - other.losses
     gaps = gaps[np.isfinite(gaps)]
@@ -206,6 +219,7 @@ def errors_over_seeds(fit: Fit, seeds: int = SEEDS) -> list[float]:
     return errors
 
 
+@np.errstate(all="ignore")
 def errors_by_degree(fit: Fit, column: str) -> list[tuple[int, float, float, float]]:
     """Training, validation and cross-validated error as one column's polynomial grows."""
     formula, found = fit.design.formula, list[tuple[int, float, float, float]]()

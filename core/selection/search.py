@@ -57,6 +57,7 @@ class Selection:
         return replace(self.spec, formula=model.formula)
 
 
+@np.errstate(all="ignore")
 def select(
     dataset: Dataset,
     spec: Spec,
@@ -121,6 +122,8 @@ def _check(space: Space, search: Search) -> int:
     if exhaustive and space.design.family == "logistic" and len(space.terms) - len(space.forced) > MOST_LOGISTIC_TERMS:
         message = f"Exhaustive logistic search is limited to {MOST_LOGISTIC_TERMS} free terms, not {len(space.terms)}."
         raise FitbenchError(message, "Search stepwise, or force some terms in.")
+    if search.max_size is not None and search.max_size < 0:
+        raise FitbenchError(f"A model cannot have at most {search.max_size} coefficients.", "Give a cap of 0 or more.")
     least, cap = space.size(space.forced), rows // 2 if space.wide else space.size(space.everything)
     cap = cap if search.max_size is None else min(search.max_size, rows - 2)
     if cap < least:
