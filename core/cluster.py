@@ -3,48 +3,100 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from .errors import FitbenchError
-from .jobs import current, running
+from .jobs import Submit, checkpoint, current, running
 
 PATIENCE = 5  # seconds to wait for the scheduler, and then for a first worker
+PATIENCE_MIDWAY = 15  # for a worker to come back, once all have gone
 
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[None]:
     """Inside, `jobs.each` runs on the workers. Dask itself reruns the tasks of one that dies."""
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client
     except ImportError:
         raise FitbenchError("--scheduler needs Dask.", "Install fitbench with its dask extra.") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    connect: Any = Client
-    try:
-        client = connect(address, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise FitbenchError(f"Cannot reach a Dask scheduler at {address}.", f"Check the address. ({error})") from None
-    with client:
+    with _without_logs():
         try:
-            client.wait_for_workers(1, timeout=PATIENCE)
-        except TimeoutError:
-            raise FitbenchError(f"The scheduler at {address} has no workers.", "Start some, and try again.") from None
-        executor = client.get_executor(pure=False)
-
-        def submit(work: Callable[[Any], Any], item: Any) -> Future[Any]:
-            future: Future[Any] = executor.submit(_call, _Sealed(work, item))
-            return future
-
-        try:
-            with running(replace(current(), cluster=submit, threads=2 * sum(client.nthreads().values()))):
+            client = cast(Any, Client)(address, timeout=PATIENCE, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            hint = f"Check the address, and that the scheduler is running. ({error})"
+            raise FitbenchError(f"Cannot reach a Dask scheduler at {address}.", hint) from None
+        with client:
+            with _explained():
+                threads = _threads(client, PATIENCE)
+            with running(replace(current(), cluster=cast(Submit, partial(_Task, client)), threads=2 * threads)):
                 yield
-        except (KilledWorker, CancelledError, ImportError, ConnectionError) as error:
-            hint = "Each worker needs this version of fitbench, and the files at the same paths."
-            raise FitbenchError(f"The cluster could not finish the work: {error or 'it went away'}.", hint) from None
+
+
+@contextmanager
+def _without_logs() -> Iterator[None]:
+    """Dask and its event loop log a traceback for each lost connection."""
+    before = logging.root.manager.disable
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(before)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
+    except (CancelledError, OSError):
+        raise FitbenchError("The link to the Dask scheduler was lost.", "Check that it runs, and try again.") from None
+    except (KilledWorker, ImportError) as error:
+        hint = "Each worker needs this version of fitbench, and memory for a few blocks."
+        raise FitbenchError(f"The cluster could not finish the work: {error}.", hint) from None
+
+
+def _threads(client: Any, patience: float) -> int:
+    """Of all the workers. With none, Dask would wait for ever."""
+    deadline = time.monotonic() + patience
+    while not (threads := sum(_connected(client).nthreads().values())):
+        if time.monotonic() > deadline:
+            raise FitbenchError("The Dask scheduler has no workers.", "Start some, and try again.")
+        checkpoint()
+        time.sleep(0.2)
+    return int(threads)
+
+
+def _connected(client: Any) -> Any:
+    if client.status != "running":
+        raise ConnectionError
+    return client
+
+
+class _Task:
+    """As much of a future as `jobs.each` uses."""
+
+    def __init__(self, client: Any, work: Callable[[Any], Any], item: Any) -> None:
+        self.client = client
+        with _explained():
+            self.future = _connected(client).submit(_call, _Sealed(work, item), pure=False)
+
+    def result(self) -> Any:
+        with _explained():
+            while True:
+                with suppress(TimeoutError):
+                    return self.future.result(timeout=1)
+                checkpoint()
+                _threads(self.client, PATIENCE_MIDWAY)
+
+    def cancel(self) -> None:
+        self.future.release()
 
 
 class _Sealed:

@@ -17,10 +17,9 @@ from ...core.saving.files import writing
 from ...core.selection.search import cross_validate
 from . import plots
 from .charts import Axis, Plot, Series, draw, extent
-from .grid import grid
 from .lines import Line, unstyled
 from .models import note_lines, term_columns
-from .summary import WIDTH, error_tables, estimate_tables, heading, text
+from .summary import WIDTH, error_tables, estimate_tables, heading, table, text
 
 CHART_HEIGHT = 20
 
@@ -33,7 +32,7 @@ def report(fit: Fit, files: Sequence[str]) -> str:
         "Model": text(", ".join(Path(file).name for file in files), "Data     ") + heading(fit),
         "Estimates": estimate_tables(fit),
         "Error": error_tables(fit, cv),
-        "Dropping each term": grid(term_columns(fit.terms), WIDTH, whole_names=True) if fit.terms else [],
+        "Dropping each term": table(term_columns(fit.terms)) if fit.terms else [],
         **{title: draw(plot, WIDTH - 4, CHART_HEIGHT, ascii_only=True).lines for title, plot in _plots(fit).items()},
         "Notes": note_lines(all_notes(fit), WIDTH),
     }

@@ -9,7 +9,7 @@ from ...core.models.fit import Fit
 from ...core.notes import figure
 from ...core.rows.split import TRAIN
 from .grid import Col, grid
-from .lines import Line, wrap
+from .lines import Line, cells, unstyled, wrap
 from .models import all_metrics, class_phrase, coefficient_columns, confusion_columns, fold_phrase, metric_columns
 from .numbers import decimals, p_value
 
@@ -22,7 +22,13 @@ def text(words: str, first: str = "") -> list[Line]:
 
 
 def section(title: str, columns: list[Col]) -> list[Line]:
-    return [BLANK, *(text(title) if title else []), *grid(columns, WIDTH, whole_names=True)]
+    return [BLANK, *(text(title) if title else []), *table(columns)]
+
+
+def table(columns: list[Col]) -> list[Line]:
+    """No name is cut short: a long one gets as many lines as it needs."""
+    lines = grid(columns, WIDTH, whole_names=True)
+    return [part for line in lines for part in (text(unstyled(line)) if cells(unstyled(line)) > WIDTH else [line])]
 
 
 def rows_phrase(fit: Fit) -> str:
@@ -62,9 +68,8 @@ def estimate_tables(fit: Fit) -> list[Line]:
 def _residual_columns(fit: Fit) -> list[Col]:
     shown = fit.predictions
     residuals = (shown.observed - shown.predicted)[shown.scored & (fit.dataset.partition == TRAIN)]
-    found = zip(
-        ("min", "1Q", "median", "3Q", "max"), np.quantile(residuals, np.linspace(0, 1, 5)).tolist(), strict=True
-    )
+    quartiles = np.quantile(residuals, np.linspace(0, 1, 5)).tolist()
+    found = zip(("min", "1Q", "median", "3Q", "max"), quartiles, strict=True)
     return [Col(name, [figure(value)]) for name, value in found]
 
 
