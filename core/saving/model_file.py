@@ -136,10 +136,7 @@ def _checked(model: Model, saved: SavedModel) -> Model:
         np.diff([-1, *estimates.kept, design.width]) > 0
     ):
         raise ValueError("its estimates have the wrong size")
-    if not (np.isnan(estimates.sigma) or estimates.sigma >= 0) or (estimates.df is None) != (design.family != "linear"):
-        raise ValueError("its residual error is impossible")
-    if (estimates.df or 0) < 0 or model.usual_weight <= 0:
-        raise ValueError("its rows or weights are impossible")
+    _check_values(model)
     if design.family == "logistic" and design.classes is None:
         raise ValueError("it names no positive class")
     block = model.replayed.apply(no_rows(model.columns))[0]
@@ -154,3 +151,17 @@ def _checked(model: Model, saved: SavedModel) -> Model:
                 raise ValueError(f"what {call.text} learned is missing")
     predict(model, block)
     return model
+
+
+def _check_values(model: Model) -> None:
+    sigma, df, linear = model.estimates.sigma, model.estimates.df, model.design.family == "linear"
+    if sigma < 0 or (df is not None) != linear or (df or 0) < 0 or model.usual_weight <= 0:
+        raise ValueError("its residual error is impossible")
+    if any(call.startswith("poly(") and state[2] < 1 for call, state in model.design.learned.items()):
+        raise ValueError("a polynomial learned from no rows")
+    storage = {column.name: column.storage for column in (*model.columns, *model.design.columns.values())}
+    for applied in model.recipe.only("fill").steps:
+        if isinstance(applied.cell, str) and storage.get(applied.step.column, "label") != "label":
+            raise ValueError(f"{applied.step.column} is filled with text")
+    if any(storage.get(name) == "date" and max(map(abs, ends)) > 1e7 for name, ends in model.ranges.items()):
+        raise ValueError("a range of dates is impossible")

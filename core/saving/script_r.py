@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from ..formula.functions import ELEMENTWISE, Arguments
+from ..formula.terms import Term
 from ..formula.tree import Call, Chain, Name, Node, Number, Prefix
 from ..formula.values import ARITHMETIC, COMPARISONS
 from .script_data import Sheet, Variable
-from .script_text import filled, in_own_units, judged_on, preamble
+from .script_text import comment, filled, in_own_units, judged_on, preamble
 
 _ROW_BY_ROW = {"I", "log", "pmin", "pmax", *ELEMENTWISE}
 _FINDING_ITSELF = [
@@ -30,10 +31,11 @@ def r_script(sheet: Sheet, data: str) -> list[str]:
     for key, variable in sheet.variables.items():
         used += [sheet.names[name] for name in variable.node.names] if spelled[key] else variable.columns
     used = list(dict.fromkeys([*used, sheet.observed, *filter(None, [sheet.weights])]))
+    aliased = _aliased_terms(sheet)
     terms = [
         ":".join(spelled[node.text] or _stand_in(sheet.variables[node.text]) for node in term.variables)
         for term, width in zip(design.formula.terms, design.widths, strict=True)
-        if width
+        if width and term not in aliased
     ]
     terms = (terms or ["1"]) if design.formula.intercept else ["0", *terms]
     splines = ["library(splines)"] * any("ns(" in (code or "") for code in spelled.values())
@@ -41,10 +43,24 @@ def r_script(sheet: Sheet, data: str) -> list[str]:
         preamble(sheet, used),
         splines + _reading(sheet, data, spelled),
         _complete_rows(sheet, used, spelled),
-        filled(f"formula <- {response or sheet.response} ~ ", terms, "", " +") + _fitting(sheet),
+        [comment(f"{term.label} is left out: other terms determine it.") for term in aliased]
+        + filled(f"formula <- {response or sheet.response} ~ ", terms, "", " +")
+        + _fitting(sheet),
         _error(sheet),
     ]
     return [line for part in parts for line in (*part, "")]
+
+
+def _aliased_terms(sheet: Sheet) -> list[Term]:
+    """Terms with no estimate, whose absence changes no other's coding. glm() might keep one, and fit its rounding."""
+    design, terms = sheet.fit.design, sheet.fit.design.formula.terms
+    return [
+        term
+        for position, (term, places) in enumerate(zip(terms, sheet.fit.term_places, strict=True))
+        if not places
+        and (design.formula.intercept or term.key.isdisjoint(design.levels))
+        and all(term.key.isdisjoint(later.key) for later in terms[position + 1 :])
+    ]
 
 
 def _quoted(text: str) -> str:

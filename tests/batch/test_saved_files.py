@@ -41,6 +41,7 @@ def test_a_version_1_project_opens_with_the_same_model(shell):
         (lambda text: text.replace("fitbench-model", "other"), "format is unknown"),
         (lambda text: text.replace('"CNG",', ""), "do not match"),
         (lambda text: text.replace('"sigma": ', '"sigma": -'), "impossible"),
+        (lambda text: text.replace("100000.0", '"many"'), "filled with text"),
         (lambda text: text.replace("km / age", "__import__('os').mkdir('ran')"), "damaged"),
     ],
 )

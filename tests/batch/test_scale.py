@@ -122,10 +122,11 @@ def test_a_worker_killed_midway_changes_nothing(shell, assert_alike, parts, lab,
 def test_losing_every_worker_ends_the_wait(monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "PATIENCE_MIDWAY", 0)
-    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **ON_LOOPBACK) as small:
-        with cluster.on_cluster(small.scheduler_address), pytest.raises(FitbenchError, match="no workers"):
-            assert list(jobs.each(abs, [-1, -2])) == [1, 2]
-            small.sync(small.workers[0].close)
+    small = distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **ON_LOOPBACK)
+    with small, cluster.on_cluster(small.scheduler_address):
+        assert list(jobs.each(abs, [-1, -2])) == [1, 2]
+        small.sync(small.workers[0].close)
+        with pytest.raises(FitbenchError, match="no workers"):
             list(jobs.each(abs, [-3]))
 
 

@@ -44,7 +44,7 @@ def table(tmp_path_factory):
     frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 900, rows), "D")
     frame["y"] = np.exp(1 + frame.x / 5 + (frame.g == "east") / 2 + random.normal(0, 0.3, rows))
     frame["won"] = np.where(random.random(rows) < 1 / (1 + np.exp(2 - frame.x / 3)), "yes", "no")
-    frame["total"] = frame.x + frame.z
+    frame["total"] = (frame.x + frame.z).round(8)
     frame["holes"] = np.where(random.random(rows) < 0.15, np.nan, random.normal(size=rows))
     frame["odd"] = random.choice(ODD_LEVELS, rows)
     path = tmp_path_factory.mktemp("table") / "table.csv"
