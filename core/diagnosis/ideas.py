@@ -204,7 +204,7 @@ def _other_moves(whole: Fit, fit: Fit) -> Iterator[Idea]:
     """Drops and a logged response, for a model that has found something: noise is not worth tidying."""
     formula, summary = whole.design.formula, fit.summary
     gain, df = summary.get("null_deviance", 0) - summary.get("deviance", 0), max(len(fit.estimates.kept), 1)
-    if not summary.get("f_p_value", special.chdtrc(df, gain)) < CHANCE:
+    if not summary.get("f_p_value", special.chdtrc(df, gain)) < CHANCE / 10:
         return
     if isinstance(formula.response, Name) and not fit.design.classes and fit.predictions.observed.min() > 0:
         yield Idea(

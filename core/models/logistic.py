@@ -211,5 +211,5 @@ def _separation(problem: Problem, withheld: frozenset[int], perfect: Flags) -> N
     terms = list(dict.fromkeys(design.term_of[column] for column in alone or columns))
     extent = "Complete separation" if perfect.all() or alone else f"Partial separation ({int(perfect.sum()):,} rows)"
     culprits = listed(term.label for term in terms) or "the model"
-    message = f"{extent} by {culprits}: no test. Drop it or merge levels."
+    message = f"{extent} by {culprits}: test withheld. Drop it or merge levels."
     return Note("separation", message, 1.0, formula=design.formula.changed(drop=terms[:1]) if terms else None)

@@ -1,0 +1,56 @@
+import numpy as np
+from scipy import stats
+
+from fitbench import core
+from fitbench.core.rows.split import TRAIN, VALIDATION
+from fitbench.core.selection import compare
+from fitbench.core.settings import Spec
+from support_core import NO_WARNINGS, close, dataset, each, mixed
+
+pytestmark = NO_WARNINGS
+DATA = dataset(mixed(), "70/30")
+
+
+def test_a_nested_pair_gets_its_f_test_and_a_paired_t_test():
+    found = compare.compare(DATA, [Spec("y ~ x + g"), Spec("y ~ x"), Spec("c ~ x"), Spec("y ~ z")])
+    assert each(found.entries, "position") == [None, 0, 1, 3]
+    _, large, small, other = found.entries
+    difference, test = compare.difference(found, large, small), core.fit(DATA, "y ~ x + g").terms[1]
+    assert difference.nested[1:] == close([test.statistic, test.df, test.p_value])
+    assert difference.p_value == close(stats.ttest_rel(large.losses, small.losses).pvalue)
+    assert compare.difference(found, large, other).nested is None
+    assert large.figures["low"] < large.figures["validation"] < large.figures["high"]
+    variance = core.fit(DATA, "y ~ x + g + z").summary["sigma"] ** 2
+    assert small.figures["cp"] == close(small.loss / variance - 84 + 4)
+
+
+def test_a_logged_response_has_the_lognormal_likelihood():
+    fit, train = core.fit(DATA, "log(y) ~ x"), DATA.partition == TRAIN
+    spread = np.sqrt(fit.problem.solution.rss / train.sum())
+    density = stats.lognorm.logpdf(mixed().y[train], spread, scale=fit.predictions.predicted[train])
+    entries = compare.compare(DATA, [Spec("y ~ x"), fit.spec, Spec("log10(y) ~ x")]).entries
+    assert [entry.figures["aic"] for entry in entries[2:]] == close([6 - 2 * density.sum()] * 2)
+
+
+def test_holes_win_nothing():
+    table = mixed()
+    table.loc[(table.y - 20).abs() > 1.5, "u"] = np.nan
+    table.loc[(table.g == "a") & (DATA.partition == TRAIN), "u"] = np.nan
+    data = dataset(table, "70/30")
+    found = compare.compare(data, [Spec("y ~ g"), Spec("y ~ u")])
+    common = (data.partition == VALIDATION) & table.u.notna() & (table.g != "a")
+    assert [np.isfinite(entry.losses).sum() for entry in found.entries] == [common.sum()] * 3
+
+    before, after = core.fit(data, "y ~ x"), core.fit(data, "y ~ x + u")
+    rows = (data.partition == VALIDATION) & table.u.notna()
+    errors = [np.sqrt(((table.y - fit.predictions.predicted)[rows] ** 2).mean()) for fit in (after, before)]
+    assert compare.changes(after, before)["validation"] == close(errors[0] - errors[1])
+
+
+def test_other_seeds_and_higher_degrees():
+    fit = core.fit(DATA, "y ~ x + z")
+    expected = [core.fit(mixed(), "y ~ x + z", split="70/30", seed=s).tallies["validation"].error for s in (1, 2)]
+    assert compare.errors_over_seeds(fit, 2) == close(expected)
+    degrees, train, validation, _ = np.array(compare.errors_by_degree(fit, "x")).T
+    assert degrees.tolist() == list(range(1, 11)) and (np.diff(train) <= 0).all()
+    assert validation[0] == close(fit.tallies["validation"].error)
