@@ -122,6 +122,7 @@ class Spec:
     threshold: float | None = None  # wins over the miss cost's
     miss_cost: float | None = None
     chosen_by: Search | None = None
+    tuned: bool = False  # its terms owe something to a search or an idea that cross-validation cannot repeat
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:

@@ -44,7 +44,7 @@ class Workspace:
 
 
 def _essence(spec: Spec) -> Spec:
-    return replace(spec, threshold=None, miss_cost=None, robust=False)
+    return replace(spec, threshold=None, miss_cost=None, robust=False, tuned=False)
 
 
 @dataclass(frozen=True)

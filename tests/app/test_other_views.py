@@ -66,7 +66,7 @@ async def test_select_searches_at_once_and_an_adopted_model_remembers(app):
     async with app() as user:
         await user.press("4", "m")
         assert "exhaustive by aic" in user.text
-        assert "proven best" in user.text
+        assert "Proven best" in user.text
         await user.type("e", "tab")
         await user.type("cp", "enter")
         assert re.search(r"8 .* 8\.6", user.line(r"^>\*"))  # leaps gives Cp 8.559 at eight coefficients

@@ -76,7 +76,9 @@ class Controller:
         if old is None or old.formula == formula:
             return old or Spec(formula)
         same = _response_names(old.formula) == _response_names(formula)
-        return replace(old, formula=formula, chosen_by=None) if same else Spec(formula, weights=old.weights)
+        if not same:
+            return Spec(formula, weights=old.weights)
+        return replace(old, formula=formula, chosen_by=None, tuned=old.tuned or old.chosen_by is not None)
 
     def accept(self, spec: Spec, said: str = "", failed: Callable[[FitbenchError], None] | None = None) -> None:
         self.change(self.workspace.accepting(spec), said, failed)

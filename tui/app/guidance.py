@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.diagnosis.ideas import find_ideas
+from ...core.diagnosis.ideas import Idea, find_ideas
 from ...core.errors import FitbenchError
 from ...core.models.model import predict, shares
 from ...core.notes import Note, figure
@@ -76,14 +76,13 @@ def show_ideas(app: Workbench) -> None:
         menu.title = f"Ideas, against cross-validated {name} {figure(found.error)}"
         menu.title += f" on {found.rows:,} of the rows" * (found.rows < fit.rows["train"])
         menu.empty = f"None of {found.tried} moves clearly lowers the cross-validated error."
+        details = [f"{figure(idea.error)}  {rate(-idea.gain):>6}" for idea in found.ideas]
         return [
-            Item(
-                idea.move,
-                partial(app.state.accept, app.state.spec_for(idea.formula), f"Applied: {idea.move}."),
-                f"{figure(idea.error)}  {rate(-idea.gain):>6}",
-            )
-            for idea in found.ideas
+            Item(idea.move, partial(apply, idea), detail) for idea, detail in zip(found.ideas, details, strict=True)
         ]
+
+    def apply(idea: Idea) -> None:
+        app.state.accept(replace(app.state.spec_for(idea.formula), tuned=True), f"Applied: {idea.move}.")
 
     menu = Menu(app, "Ideas", items, keys=[("Enter", "apply")])
     menu.open()

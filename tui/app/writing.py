@@ -70,7 +70,7 @@ def _ask(
         else:
             start()
 
-    form = Form(app, title, [Entry("File", name), *entries], accept)
+    form = Form(app, title, [Entry("File", name, "Type another name, or press → to edit this one."), *entries], accept)
     form.open()
 
 

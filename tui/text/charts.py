@@ -209,10 +209,10 @@ def _ticks(axis: Axis, span: tuple[float, float], most: int) -> list[tuple[float
     values = (runs[fitting] if len(runs[fitting]) > 1 or not fitting else runs[fitting - 1]).tolist()
     size = max(map(abs, span))
     unit, suffix = next(((u, s) for u, s in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if 5 * u <= size < 1e12), (1, ""))
-    return [
-        (value, axis.write(value) if axis.write else f"{value / unit:.7g}{suffix}" if value else "0")
-        for value in values
-    ]
+    if any(round(10 * value / unit, 6) % 1 for value in values):  # 16.97k reads worse than 16,970
+        unit, suffix = 1, ""
+    write = axis.write or (lambda value: f"{value / unit:,.8g}{suffix}" if value else "0")
+    return [(value, write(value)) for value in values]
 
 
 def _spread(labels: list[tuple[int, str]], width: int) -> str:

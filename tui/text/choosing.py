@@ -6,7 +6,7 @@ import math
 import statistics
 from collections.abc import Callable, Sequence
 
-from ...core.notes import figure
+from ...core.notes import counted, figure
 from ...core.selection.compare import Comparison, Difference, Entry
 from ...core.selection.search import Selection
 from .grid import Col
@@ -53,8 +53,23 @@ def _changes(selection: Selection) -> list[str]:
 
 
 def selection_phrase(selection: Selection) -> str:
-    state = "proven best" if selection.exact else "" if selection.finished else "best so far, not proven"
-    return ", ".join(filter(None, [f"{len(selection.candidates)} terms on {selection.rows:,} rows", state]))
+    state = "Proven best: " if selection.exact else "" if selection.finished else "Best so far, not proven: "
+    return f"{state}{counted(len(selection.candidates), 'term')} on {counted(selection.rows, 'row')}"
+
+
+def short_name(comparison: Comparison, entry: Entry) -> str:
+    """A long formula is told by how it was chosen, or by how it differs from the model before it."""
+    before = comparison.entries[max(comparison.entries.index(entry) - 1, 0)]
+    if entry.spec.chosen_by:
+        return f"{entry.spec.chosen_by.method} by {entry.spec.chosen_by.by}"
+    if len(entry.spec.formula) <= 24 or before.position is None:
+        return entry.spec.formula
+    pairs = (("+", entry.terms - before.terms), ("-", before.terms - entry.terms))
+    changes = [
+        f"{sign} {term}" for sign, terms in pairs for term in sorted(":".join(sorted(key)) or "1" for key in terms)
+    ]
+    changes += [f"as {entry.scale[0]}"] * (entry.scale[0] != before.scale[0])
+    return f"#{before.position + 1} {' '.join(changes)}" if 0 < len(changes) <= 3 else entry.spec.formula
 
 
 def comparison_columns(entries: Sequence[Entry], names: Sequence[str]) -> list[Col]:

@@ -11,7 +11,7 @@ from ...core.rows.describe import Profile
 from .grid import Col
 from .numbers import datum
 
-_BARS = " ▁▂▃▄▅▆▇█"
+_BARS = " ▁▂▃▄▅▆"  # none is full, so that lines do not run together
 SPARK = 10
 
 
@@ -20,7 +20,7 @@ def _spark(profile: Profile) -> str:
         return ""
     spread = profile.sample[-1] / 2 - profile.sample[0] / 2 or 1
     counts = np.histogram((profile.sample / 2 - profile.sample[0] / 2) / spread, SPARK, (0, 1))[0]
-    return "".join(_BARS[height] for height in np.ceil(8 * counts / counts.max()).astype(int))
+    return "".join(_BARS[height] for height in np.ceil((len(_BARS) - 1) * counts / counts.max()).astype(int))
 
 
 def _values(profile: Profile) -> str:
@@ -30,7 +30,7 @@ def _values(profile: Profile) -> str:
         commonest = sorted(profile.levels.items(), key=lambda item: -item[1])[:6]
         return ", ".join(f"{level}: {percent(count / profile.count)}" for level, count in commonest)
     if not len(profile.sample):
-        return ""
+        return "too many to list" if profile.count else ""
     return " to ".join(datum(profile.quantiles[end], profile.column, 4) for end in (0, -1))
 
 

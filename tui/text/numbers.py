@@ -23,7 +23,7 @@ def compact(value: float) -> str:
 
 def decimals(value: float, places: int = 3) -> str:
     """For R², AUC and their like."""
-    return f"{value:,.{places}f}" if abs(value) < 1e6 else figure(value)
+    return f"{value:z,.{places}f}" if abs(value) < 1e6 else figure(value)
 
 
 def rate(value: float) -> str:

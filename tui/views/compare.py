@@ -76,12 +76,7 @@ class ModelsPane(ListPane):
         def label(entry: core.Entry) -> str:
             if entry.position is None:
                 return "    the mean alone"
-            model = models[entry.position]
-            target, chosen = f"{self.comparison().reference.design.target.text} ~ ", model.spec.chosen_by
-            terms = model.spec.formula.removeprefix(target)
-            text = model.name or (f"{chosen.method} {chosen.by}: " if chosen else "") + (
-                model.spec.formula if len(terms) < 20 else terms
-            )
+            text = models[entry.position].name or choosing.short_name(self.comparison(), entry)
             return f"{entry.position + 1:>2}{'*' if entry.position == self.present else ' '} {text}"
 
         return [label(entry) for entry in self.entries()]
@@ -115,6 +110,8 @@ class VerdictPane(Pane):
         if not np.isnan(entry.figures["low"]):
             low, high = figure(entry.figures["low"]), figure(entry.figures["high"])
             sentences.insert(0, f"95% interval of its validation error: {low} to {high}.")
+        if entry.spec.tuned and not entry.spec.chosen_by:
+            sentences.append("Its cv error is optimistic: terms were picked on those rows.")
         lines = [line for text in sentences for line in wrap(text, width - 1, first=" ", indent=3)]
         return lines + wrap(entry.spec.formula[: width * height], width - 1, "dim", first=" ", indent=3)
 

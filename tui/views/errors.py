@@ -10,7 +10,7 @@ from ...core.models.fit import Fit
 from ...core.notes import counted, figure
 from ..app.tasks import Pending
 from ..text.grid import Col, grid
-from ..text.lines import Line, Span, flow
+from ..text.lines import Line, Span, flow, wrap
 from ..text.models import Metrics, all_metrics, class_phrase, metric_columns, summary_items
 from ..text.numbers import compact, decimals, signed
 from ..widgets.pane import Pane, inset
@@ -27,10 +27,14 @@ class ErrorsPane(Pane):
             cv = results.cv() if results.wants_cv else None
         return all_metrics(results.fit, cv)
 
-    def height(self, height: int) -> int:
+    def caveats(self, width: int) -> list[Line]:
+        words = "; ".join(_caveats(self.app.results.fit, "cv" in self.metrics()))
+        return wrap(words, width - 1, "warn") if words else []
+
+    def height(self, width: int, height: int) -> int:
         self.titled = height >= ROOMY
         fit = self.app.results.fit
-        return len(self.metrics()) + 1 + self.titled + (fit.design.family == "logistic") + bool(_caveats(fit))
+        return len(self.metrics()) + 1 + self.titled + (fit.design.family == "logistic") + len(self.caveats(width))
 
     def draw(self, width: int, height: int) -> list[Line]:
         fit, metrics, changes = self.app.results.fit, self.metrics(), self.app.results.changes()
@@ -45,8 +49,7 @@ class ErrorsPane(Pane):
             table = grid([names, *metric_columns(metrics)[1:], *changed], width - 1, tight=True)
         else:
             table = grid([names, *_linear_columns(fit, metrics, changed, width < 84)], width - 1)[1:]
-        caveats: list[Line] = [[("; ".join(_caveats(fit)), "warn")]] if _caveats(fit) else []
-        return inset([*table, flow(summary, width - 1), *caveats])
+        return inset([*table, flow(summary, width - 1), *self.caveats(width)])
 
 
 def _change(change: float, found: Mapping[str, float]) -> Span:
@@ -68,13 +71,15 @@ def _linear_columns(fit: Fit, metrics: Metrics, change: list[Col], narrow: bool)
     return [*errors, labelled("R²", "r2", decimals), Col("", list(last.values()), left=True)]
 
 
-def _caveats(fit: Fit) -> list[str]:
+def _caveats(fit: Fit, with_cv: bool) -> list[str]:
     """What must be known to read the figures rightly."""
     design, chosen, found = fit.design, fit.spec.chosen_by, []
     if excluded := fit.rows["excluded_held_out"]:
         found.append(f"{counted(excluded, 'held-out row')} excluded")
     if chosen and chosen.by == "validation":
         found.append("validation chose this model, so it is optimistic")
+    if with_cv and fit.spec.tuned and not chosen:
+        found.append("cv is optimistic, as terms were picked on its rows")
     if design.scale.gives_medians:
         found.append(f"medians, in units of {design.target.label}")
     if design.family == "linear" and (design.scale.gives_medians or design.weights or not design.formula.intercept):

@@ -191,10 +191,11 @@ class ModelView(View):
         matrix = 3 * (fit.design.family == "logistic")
         wanted = len(fit.coefficients) + 1 + matrix
         left = self.coefficients.best_width(width)
-        errors = self.errors.height(height)
+        errors = self.errors.height(width, height)
         if width >= WIDE and height >= ROOMY and wanted + errors <= height * 2 // 3:
             # The errors fit under the coefficients, and notes take what is left beside a taller chart.
             left, middle = max(left, 84), height * 2 // 3
+            errors = self.errors.height(left, height)
             column = self._estimates(left, wanted, matrix) + self.errors.frame(left, errors)
             column += self.notes_pane.frame(left, middle - len(column))
             below = self.data.frame(width, height - 1 - middle)

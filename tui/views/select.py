@@ -98,6 +98,7 @@ class StepsPane(ListPane):
         """A new result puts the cursor on its chosen model."""
         if (found := self.searcher.result()) is not self._shown:
             self._shown, self.scroller.cursor = found, found.models.index(found.chosen)
+            self.scroller.top = self.scroller.cursor - self.page // 2 - 1
         return found
 
     def labels(self) -> Sequence[str]:
@@ -160,6 +161,7 @@ class MembershipPane(ListPane):
     def __init__(self, app: Workbench, steps: StepsPane) -> None:
         super().__init__(app)
         self.steps = steps
+        self._shown: Selection | None = None
 
     def labels(self) -> Sequence[str]:
         """The most used first."""
@@ -187,6 +189,11 @@ class MembershipPane(ListPane):
         count = max((width - margin - 2) // size, 1)
         shown = range(len(models))[max(min(at - count // 2, len(models) - count), 0) :][:count]
         lines: list[Line] = [[(" " * margin + "".join(f"{models[place].size:>{size}}" for place in shown), "")]]
+        if (
+            self._shown is not self.steps.selection() and not self.focused
+        ):  # show where the terms in give way to those out
+            self._shown, self.scroller.cursor = self.steps.selection(), len(models[at].terms)
+            self.scroller.top = self.scroller.cursor - height // 2
         in_view = self.scroller.window(len(labels), height)
         for number, label in enumerate(labels):
             line: Line = [(pad(clip_middle(label, margin), margin), "bold" if label in models[at].terms else "dim")]

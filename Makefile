@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: run test lint bench wheel-check docs clean
+
+run: .venv/.app
+	@$(BIN)/fitbench $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# On a plain install, as users have it: pyarrow alone would add 30 MB and 0.1 s to every figure.
+bench:
+	$(PYTHON) -m venv build/bench/venv
+	build/bench/venv/bin/pip install -q . pyte
+	PYTHONPATH=tests build/bench/venv/bin/python -m bench $(ARGS)
+
+wheel-check:
+	PYTHON=$(PYTHON) sh tests/wheel_check.sh
+
+docs: .venv/.dev
+	PYTHONPATH=tests $(BIN)/python -m refresh_docs
+
+.venv/.app: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e '.[dev]'
+	@touch $@ .venv/.app
+
+clean:
+	rm -rf .venv build dist *.egg-info

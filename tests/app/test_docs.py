@@ -1,0 +1,49 @@
+import re
+import shlex
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from refresh_docs import DOCS, keys_page
+from support_terminal import FITBENCH
+
+ROOT = DOCS.parent
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+NAMED_KEYS = {"Enter", "Escape"}
+
+
+def test_the_key_list_is_current():
+    assert (DOCS / "keys.md").read_text() == keys_page(), "run make docs"
+
+
+async def test_the_tutorial_shows_what_it_says(app):
+    steps = re.findall(r"^\| (`.*`) \| .* \| `(.*)` \|$", (DOCS / "tutorial.md").read_text(), re.MULTILINE)
+    assert len(steps) > 10
+    async with app() as user:
+        for keys, seen in steps:
+            for key in re.findall("`(.*?)`", keys):
+                await (user.press(key.lower()) if key in NAMED_KEYS else user.type(key))
+            assert seen in user.text, f"after {keys}:\n{user.text}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.name)
+def test_the_commands_in_the_docs_run(page, tmp_path):
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
+    shell = f'set -e\nfitbench() {{ {shlex.join(FITBENCH)} "$@"; }}\npython() {{ {shlex.quote(FITBENCH[0])} "$@"; }}\n'
+    done = subprocess.run(["bash", "-c", shell + script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_package_is_listed_for_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = [path.parent.relative_to(ROOT) for top in ("core", "tui", "data") for path in (ROOT / top).rglob("*.py")]
+    assert set(listed) == {".".join(Path("fitbench", folder).parts) for folder in folders}

@@ -1,0 +1,29 @@
+import os
+import sys
+import tempfile
+
+from . import features, in_app, jobs, search
+from .tables import FOLDER
+
+SECTIONS = {
+    "large": jobs.large,
+    "small": jobs.small,
+    "logistic": jobs.logistic,
+    "baskets": jobs.baskets,
+    "stream": jobs.stream,
+    "search": search.search,
+    "launch": in_app.launch,
+    "app": in_app.large,
+    "link": in_app.link,
+    "features": features.features,
+}
+
+if unknown := set(sys.argv[1:]) - set(SECTIONS):
+    sys.exit(f"No section is called {unknown.pop()}. There are: {', '.join(SECTIONS)}.")
+FOLDER.mkdir(parents=True, exist_ok=True)
+os.chdir(FOLDER)
+with tempfile.TemporaryDirectory() as state:
+    os.environ["XDG_STATE_HOME"] = state
+    for name in sys.argv[1:] or SECTIONS:
+        print(f"\n## {name}\n", flush=True)
+        SECTIONS[name]()
