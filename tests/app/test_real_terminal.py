@@ -101,7 +101,7 @@ def test_a_c_locale_without_colour_survives_a_stray_byte_and_quits_cleanly():
     with Terminal(FITBENCH, LANG="C", NO_COLOR="1") as terminal:
         terminal.sees("R2 0.880")
         terminal.send(b"\xe9")
-        terminal.send("2")
+        terminal.send("p\x1b2")  # as tmux delivers an Escape that another key follows
         terminal.sees(r"\[2 Columns\]")
         terminal.resize(30, 8)
         terminal.sees("too small")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import atexit
-import codecs
 import os
+import re
 import shutil
 import signal
 import sys
@@ -12,8 +12,9 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
-from functools import partial
+from encodings import utf_8
 from pathlib import Path
+from typing import Any
 
 from ...core.errors import FitbenchError
 from ...core.workspace import Workspace
@@ -21,6 +22,16 @@ from ..batch.console import error_lines, show
 from ..options import Options
 
 GRACE_SECONDS = 0.6  # for a clean end after a signal
+
+
+class _Keyboard(utf_8.IncrementalDecoder):
+    """Textual's decoder, made to survive a stray Latin-1 byte, and an Escape that tmux joins to the next key."""
+
+    def __init__(self) -> None:
+        super().__init__("ignore")
+
+    def decode(self, input: Any, final: bool = False) -> str:
+        return re.sub(r"\x1b(?=[^\[O\x7f])", "\x07", super().decode(input, final))  # Ctrl-G cancels too
 
 
 def launch(options: Options) -> None:
@@ -38,8 +49,7 @@ def launch(options: Options) -> None:
 
     from .shell import Shell
 
-    # One key from a Latin-1 terminal would otherwise crash the thread that reads the keyboard.
-    vars(linux_driver)["getincrementaldecoder"] = lambda name: partial(codecs.getincrementaldecoder(name), "ignore")
+    vars(linux_driver)["getincrementaldecoder"] = lambda encoding: _Keyboard
     shell = Shell(options, options["ascii"] or not _utf8_locale())
 
     def end(number: int, frame: object) -> None:

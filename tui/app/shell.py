@@ -78,9 +78,6 @@ class Shell(App[FitbenchError | None]):
     def _press(self, event: events.Key) -> None:
         if self.workbench is None:
             self.leave() if event.key == "ctrl+c" else self._early.append(event)
-        elif event.key.startswith("alt+") and len(event.key) == 5:  # Escape, and a letter hard on its heels
-            self.workbench.press("escape")
-            self.workbench.press(event.key[-1])
         else:
             self.workbench.press(event.character if event.is_printable and event.character else event.key)
 

@@ -43,6 +43,7 @@ class Workbench:
         self.place = 0  # the row that all panes are on, as its place in the table
         self.column = ""  # and the column
         self.sought = ""
+        self.abandoned = ""  # the last formula that was cancelled, which the editor can still recall
         self.waiting: deque[str] = deque()  # keys that need results which are on their way
         self._save_due = False
         self.open(options["files"] or (), options, host.leave)

@@ -37,7 +37,7 @@ def select(options: Options) -> None:
         found = searching.select(dataset, spec_of(options, search.candidates), search, options["seconds"], report)
     result, notes = _selection_json(found), found.notes
     lines = text(search.candidates, "Among    ") + text(str(dataset.split), "Split    ")
-    lines += text(f"{search.method} by {search.by}: {choosing.selection_phrase(found)}", "Search   ")
+    lines += text(f"{search.method} by {search.by}. {choosing.selection_phrase(found)}", "Search   ")
     lines += text(found.positive, "Class    ") if found.positive else []
     lines += [*section("", choosing.selection_columns(found)), BLANK, *text(found.chosen.formula, "Chosen * ")]
     if options.given("test", "cv", "repeats", "scores", "save"):

@@ -42,7 +42,7 @@ def coefficient_columns(fit: Fit, exact_p: bool = False) -> list[Col]:
     against = [""] * fit.design.formula.intercept + baselines(fit.design)
     chances: list[Span] = [(p_value(row.p_value, exact_p), "" if row.p_value < 0.05 else "dim") for row in rows]
     columns = [
-        Col("", [row.name for row in rows], left=True, least=18),
+        Col("", [row.name for row in rows], left=True, least=22),
         Col("estimate", [figure(row.estimate) for row in rows]),
         Col("robust se" if fit.spec.robust else "std. error", [figure(row.std_error) for row in rows], spare=3),
         Col("z" if logistic else "t", [decimals(row.statistic, 2) for row in rows], spare=4),
@@ -50,8 +50,14 @@ def coefficient_columns(fit: Fit, exact_p: bool = False) -> list[Col]:
         Col("", [(stars(row.p_value), "accent") for row in rows], left=True),
     ]
     if logistic:
+        odds = [odds_ratio(row.estimate) for row in rows]
         columns.insert(
-            2, Col("odds ratio" if exact_p else "odds", [figure(odds_ratio(row.estimate), 3) for row in rows], spare=1)
+            2,
+            Col(
+                "odds ratio" if exact_p else "odds",
+                [figure(ratio, 4 if 0.1 <= ratio < 10 else 3) for ratio in odds],
+                spare=1,
+            ),
         )
     if any(against):
         columns.append(Col("", [(f"vs {level}" * bool(level), "dim") for level in against], True, 2, 7, prose=True))

@@ -27,7 +27,7 @@ def section(title: str, columns: list[Col]) -> list[Line]:
 
 def table(columns: list[Col]) -> list[Line]:
     """No name is cut short: a long one gets as many lines as it needs."""
-    lines = grid(columns, WIDTH, whole_names=True)
+    lines = grid(columns, WIDTH, whole_names=True, tight=True)
     return [part for line in lines for part in (text(unstyled(line)) if cells(unstyled(line)) > WIDTH else [line])]
 
 

@@ -26,9 +26,8 @@ class FormulaEditor(Dialog):
         super().__init__(app)
         self.field, self.error = Field(text), error
         self.keys += [("Tab", "complete"), ("↑↓", "history"), ("Ctrl-W", "rub out a word")]
-        self._history = list(
-            dict.fromkeys([text, *(model.spec.formula for model in reversed(app.state.workspace.models))])
-        )
+        accepted = (model.spec.formula for model in reversed(app.state.workspace.models))
+        self._history = list(dict.fromkeys([text, *filter(None, [app.abandoned]), *accepted]))
         self._recalled = 0
         self._cycle: list[tuple[int, str]] = []  # the completions that Tab is stepping through
         self._edits = 0
@@ -38,6 +37,7 @@ class FormulaEditor(Dialog):
         before, cycle, self._cycle = self.field.text, self._cycle, []
         if key == "escape":
             self.close()
+            self.app.abandoned = before
             self.app.state.show_preview(None)
         elif key == "enter":
             self._accept()
