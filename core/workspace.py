@@ -31,10 +31,7 @@ class Workspace:
 
     def accepting(self, spec: Spec) -> Workspace:
         """This model is current, and is listed once. A new threshold is the same model."""
-        if self.spec and _essence(self.spec) == _essence(spec):
-            previous = self.previous
-        else:
-            previous = self.spec
+        previous = self.previous if self.spec and _essence(self.spec) == _essence(spec) else self.spec
         models = tuple(replace(m, spec=spec) if _essence(m.spec) == _essence(spec) else m for m in self.models)
         models += () if any(model.spec == spec for model in models) else (Accepted(spec),)
         return replace(self, spec=spec, previous=previous, models=models)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -11,7 +12,7 @@ from typing import Any, get_args
 import click
 
 from ..core.settings import Criterion, Method
-from .batch.console import reported
+from .batch.console import end_process, reported
 from .options import CLUSTER, JSON, MODEL, READING, RECIPE, RESOURCES, SPLIT, Options, option, together
 
 FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
@@ -167,4 +168,9 @@ def main() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed, as by `>&-`
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
-    cli(sys.argv[1:], prog_name="fitbench")
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
+    sys.setswitchinterval(0.001)  # a thread that is back from numpy, or has a key to answer, waits less
+    try:
+        cli(sys.argv[1:], prog_name="fitbench")
+    except SystemExit as ending:
+        end_process(int(ending.code or 0))

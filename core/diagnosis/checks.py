@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import add
 
 import numpy as np
 from scipy import special
 
 from ..models.evidence import Residuals, scored_rows
-from ..models.factor import Factor, solve
+from ..models.factor import solve
 from ..models.fit import Fit
+from ..models.folding import factor_of_frame
 from ..models.linear import least_squares
 from ..rows.dataset import sampled
 from ..table import Flags, Floats, Labels
@@ -76,11 +75,9 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
         spread, spread_p = _breusch_pagan(residuals, errors)
         order, (shape, shape_p, skew, _) = float(durbin_watson(errors)), jarque_bera(errors)
     order_p = float(2 * special.ndtr(-abs(order - 2) * np.sqrt(len(errors)) / 2))
-    uneven = "The spread changes with the predictors: use robust errors or a log."
-    linked = (
-        f"Neighbouring rows err {'alike' if order < 2 else 'in opposite ways'}: if order matters, p-values mislead."
-    )
-    odd = f"The residuals are {'skewed' if abs(skew) > 0.5 else 'not normal'}: prediction intervals are only rough."
+    uneven = "The spread is uneven: try robust errors, or a log."
+    linked = f"Neighbours err {'alike' if order < 2 else 'in turn'}: if order matters, doubt p."
+    odd = f"Residuals are {'skewed' if abs(skew) > 0.5 else 'not normal'}: intervals are only rough."
     return {
         "breusch_pagan": ResidualTest(
             "Breusch-Pagan", spread, spread_p, uneven if spread_p < 0.05 else "No sign of uneven spread."
@@ -98,9 +95,8 @@ def _breusch_pagan(residuals: Residuals, errors: Floats) -> tuple[float, float]:
     """Studentised. Its regression is reduced to one column first, which statsmodels then fits in no time."""
     from statsmodels.stats.diagnostic import het_breuschpagan
 
-    design, frame = residuals.fit.design, replace(residuals.frame, response=errors**2)
-    parts = (Factor.of(design.matrix(frame.take(chunk)), None) for chunk in design.chunks(np.arange(len(frame))))
-    factor = reduce(add, parts)
+    design, frame = residuals.fit.design, replace(residuals.frame, response=errors**2, weights=None)
+    factor = factor_of_frame(design, frame)
     solution = solve(factor, True, design.from_file)
     if not len(solution.kept):
         return np.nan, np.nan

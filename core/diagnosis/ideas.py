@@ -212,7 +212,7 @@ def _other_moves(whole: Fit, fit: Fit) -> Iterator[Idea]:
         )
     strengths = {term.key: size for term, size in _strengths(fit).items()}
     free = [term for term in formula.terms if not any(term.key < other.key for other in formula.terms)]
-    for term in sorted(free, key=lambda term: strengths[term.key])[:3]:
+    for term in sorted(free, key=lambda term: strengths[term.key])[: 3 * (len(formula.terms) + formula.intercept > 1)]:
         yield Idea(f"drop {term.label}", formula.changed(drop=[term]))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,26 +22,28 @@ Learned = Mapping[str, State]  # by the text of the call that learned it
 @dataclass(frozen=True, eq=False)
 class Evaluated:
     value: Value
-    missing: Flags  # no usable value, for either reason
-    outside: Flags | None  # the reason is a function's domain
+    outside: Flags | None  # rows that have no value because of a function's domain
+
+    @cached_property
+    def missing(self) -> Flags:
+        """For that reason or any other."""
+        return values.absent(self.value)
 
 
 def evaluate(node: Node, block: Block, learned: Learned) -> Evaluated:
     """A transform that has not been learned yet gives zeros, which is enough to see what is missing."""
     if isinstance(node, Name) and node.name in block.values:
-        value: Value = block.values[node.name]
-        return Evaluated(value, values.absent(value), None)
+        return Evaluated(block.values[node.name], None)
     evaluator = Evaluator(block, learned)
     with np.errstate(all="ignore"):
         value = evaluator(node)
-    missing = values.absent(value)
-    outside = missing & evaluator.undefined
+    outside = values.absent(value) & evaluator.undefined
     if isinstance(value, np.ndarray):
         infinite = np.isinf(value) if value.ndim == 1 else np.isinf(value).any(axis=1)
         if infinite.any():
             value = np.where(infinite, np.nan, value.T).T
-            missing, outside = missing | infinite, outside | infinite
-    return Evaluated(value, missing, outside if outside.any() else None)
+            outside |= infinite
+    return Evaluated(value, outside if outside.any() else None)
 
 
 def check(node: Node, columns: Mapping[str, Column]) -> Value:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +16,13 @@ from ..formula.bases import State
 from ..formula.evaluate import check, evaluate
 from ..formula.terms import Formula, Term
 from ..formula.tree import Name, Node
-from ..formula.values import as_labels
+from ..formula.values import absent, as_labels
 from ..settings import FamilyName
 from ..table import Block, Column, Flags, Floats, Indices, Labels
 from .response import Classes, Scale, response_values, scale_of
 
 UNSEEN = -2
+WIDE_CATEGORY = 40  # columns; from here on, a category is cheaper to handle by level than by dummies
 Entry = tuple[int | Indices, Floats | None]  # a column, or one for each row; and its values, or None for ones
 
 
@@ -29,17 +31,23 @@ class Frame:
     """A block's variables, evaluated. A category is codes into the design's levels."""
 
     variables: dict[str, Floats | NDArray[np.int32]]
-    complete: Flags  # rows that can be predicted
+    known: Flags  # rows that have a known level of every category
     response: Floats  # on the fitted scale
     weights: Floats | None
 
     def __len__(self) -> int:
-        return len(self.complete)
+        return len(self.known)
+
+    @cached_property
+    def complete(self) -> Flags:
+        """Rows that can be predicted. A pass over rows that were surveyed as usable need only ask `known`."""
+        numbers = (values for values in self.variables.values() if values.dtype == np.float64)
+        return ~reduce(or_, (absent(np.asarray(values, float)) for values in numbers), ~self.known)
 
     def take(self, rows: Indices | Flags | slice) -> Frame:
         variables = {key: values[rows] for key, values in self.variables.items()}
         weights = None if self.weights is None else self.weights[rows]
-        return Frame(variables, self.complete[rows], self.response[rows], weights)
+        return Frame(variables, self.known[rows], self.response[rows], weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +127,18 @@ class Design:
         return tuple(range(end - width, end) for end, width in zip(ends, self.widths, strict=True))
 
     @cached_property
+    def wide_term(self) -> int | None:
+        """The widest term that is just one category, if it is wide."""
+        alone = [term for term, codings in enumerate(self.codings) if [c.skipped is None for c in codings] == [False]]
+        widest = max(alone, key=self.widths.__getitem__, default=None)
+        return widest if widest is not None and self.widths[widest] >= WIDE_CATEGORY else None
+
+    @cached_property
+    def narrowed(self) -> Design:
+        """Without the columns of the wide term."""
+        return self if self.wide_term is None else replace(self, hollow=self.wide_term)
+
+    @cached_property
     def term_of(self) -> tuple[Term, ...]:
         return tuple(term for term, span in zip(self.formula.terms, self.spans, strict=True) for _ in span)
 
@@ -148,7 +168,6 @@ class Design:
                 lacking |= codes < 0
             elif isinstance(found.value, np.ndarray):
                 variables[variable.text] = found.value
-                lacking |= found.missing
         weights = block.values.get(self.weights or "")
         response = self._values(self.formula.response, block)
         return Frame(variables, ~lacking, response, None if isinstance(weights, Labels) else weights)
@@ -167,13 +186,14 @@ class Design:
         if not self.widths[term]:
             return
         start: int | Indices = self.spans[term].start
-        absent: Flags | None = None
+        at_baseline: Flags | None = None
         products: list[tuple[int, Floats | None]] = [(0, None)]
         stride = 1
         for coding in self.codings[term]:
             values = frame.variables[coding.variable.text]
             if coding.skipped is None:
-                bases = np.atleast_2d(np.asarray(values, dtype=float).T)
+                numbers = np.asarray(values, dtype=float)
+                bases = numbers.T if numbers.ndim == 2 else [numbers]
                 products = [
                     (offset + stride * number, basis if earlier is None else earlier * basis)
                     for number, basis in enumerate(bases)
@@ -181,10 +201,13 @@ class Design:
                 ]
             else:
                 place = values.astype(np.intp) - coding.skipped
-                start, absent = start + stride * place, place < 0 if absent is None else absent | (place < 0)
+                start, at_baseline = (
+                    start + stride * place,
+                    place < 0 if at_baseline is None else at_baseline | (place < 0),
+                )
             stride *= len(coding.suffixes)
         for offset, product in products:
-            yield start + offset if absent is None else np.where(absent, self.width, start + offset), product
+            yield start + offset if at_baseline is None else np.where(at_baseline, self.width, start + offset), product
 
     def matrix(self, frame: Frame) -> Floats:
         """`[X y]`, column by column in memory as LAPACK wants it."""
@@ -201,7 +224,7 @@ class Design:
 
     def chunks(self, rows: Indices) -> Iterator[Indices]:
         """Runs of rows whose matrix stays in the processor's cache, or at least is small."""
-        size = max(4 * self.width, 2**18 // (self.width + 1))
+        size = max(4 * self.width, 2**19 // (self.width + 1))
         return (rows[start : start + size] for start in range(0, len(rows), size))
 
     def combine(self, frame: Frame, slopes: Floats, which: Indices | None = None, terms: range | None = None) -> Floats:
@@ -215,5 +238,5 @@ class Design:
                 else:
                     slope = padded[column].take(which) if isinstance(column, int) else padded[column, which]
                 total += slope if values is None else slope * values
-        total[~frame.complete] = np.nan
+        total[~frame.known] = np.nan  # a missing number has spread already
         return total

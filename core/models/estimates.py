@@ -39,9 +39,14 @@ class Estimates:
 
     def whitened(self, design: Design, frame: Frame) -> Floats:
         """Rows whose squared length is the variance of their prediction, over sigma²."""
-        centred = design.matrix(frame)
-        centred = (centred[:, :-1] if len(self.kept) == design.width else centred[:, self.kept]) - self.centre
-        whitened: Floats = (self.root[1:].T @ centred.T).T + self.root[0]
+        root, centre = np.zeros((design.width + 1, len(self.root))), np.zeros(design.width)
+        root[self.kept], centre[self.kept] = self.root[1:], self.centre
+        wide = range(0) if design.wide_term is None else design.spans[design.wide_term]
+        others = np.delete(np.arange(design.width), wide)
+        centred = design.narrowed.matrix(frame)[:, :-1] - centre[others]
+        whitened: Floats = centred @ root[others] + (self.root[0] - centre[wide] @ root[wide])
+        for column, _ in design.entries(frame, design.wide_term) if design.wide_term is not None else ():
+            whitened += root[column]  # a dummy picks one row of the root
         return whitened
 
     def variances(self, design: Design, frame: Frame) -> Floats:

@@ -61,9 +61,10 @@ class Factor:
 
     def __add__(self, other: Factor) -> Factor:
         weight, gap = self.weight + other.weight, other.mean - self.mean
-        stacked = np.vstack([self.triangle, other.triangle, np.sqrt(self.weight * other.weight / weight) * gap])
+        below = np.vstack([np.sqrt(self.weight * other.weight / weight) * gap, other.triangle])
+        triangle = lapack.dtpqrt(len(gap), min(16, len(gap)), self.triangle, below)[0]
         mean = self.mean + gap * (other.weight / weight)
-        return Factor(self.rows + other.rows, weight, self.log_weights + other.log_weights, mean, triangle_of(stacked))
+        return Factor(self.rows + other.rows, weight, self.log_weights + other.log_weights, mean, triangle)
 
     def of_columns(self, columns: Sequence[int] | Indices) -> Factor:
         """The factor of these columns of X, and y."""

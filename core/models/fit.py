@@ -188,7 +188,7 @@ def _measure(design: Design, estimates: Estimates, test_open: bool, share: float
     frame, family, seen = design.frame(rows.block), family_named(design.family), rows.seen(test_open)
     observed = np.where(seen, design.observed(rows.block), np.nan)
     predicted = np.where(seen, design.scale.to_own(estimates.fitted(design, frame)), np.nan)
-    usable = rows.marks & frame.complete
+    usable = rows.marks & frame.known
     scored = usable & ~np.isnan(observed)
     groups = [np.flatnonzero(scored & (rows.partition == role)) for role in range(len(PARTITIONS))]
     used = [len(group) for group in groups]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,27 +15,19 @@ from ..formula.values import LARGEST
 from ..limits import memory_budget
 from ..rows.dataset import Dataset, Rows
 from ..table import Flags, Floats
+from .by_level import ByLevel
 from .design import Design, Frame
-from .factor import Factor, triangle_of
-
-WIDE_CATEGORY = 40  # columns; from here on, per-level means are cheaper than dummies
+from .factor import Factor
 
 
 def fold_factors(dataset: Dataset, design: Design, folds: NDArray[np.signedinteger]) -> dict[int, Factor]:
     """`folds` has -1 for a row that is left out."""
-    wide = _wide_category(design)
-    work = partial(_fold_block, design) if wide is None else partial(_absorb_block, design, wide)
-    totals: dict[int, Any] = {}
+    work = partial(_fold_block, design)
     with np.errstate(all="ignore"):
-        for found in dataset.map(work, design.columns, "Fitting", folds):
-            for fold, part in found:
-                totals[fold] = totals[fold] + part if fold in totals else part
-        factors = {
-            fold: part if wide is None else part.spelled_out(design.spans[wide]) for fold, part in totals.items()
-        }
+        factors = _finished(design, chain.from_iterable(dataset.map(work, design.columns, "Fitting", folds)))
         if factors:
             _refuse_extremes(design, list(factors.values()))
-    return dict(sorted(factors.items()))
+    return factors
 
 
 def _refuse_extremes(design: Design, factors: list[Factor]) -> None:
@@ -75,73 +68,45 @@ def _wanted(design: Design, rows: Rows) -> Frame:
     return frame.take(np.flatnonzero(rows.marks & frame.complete & ~np.isnan(frame.response)))
 
 
-def _by_fold(design: Design, rows: Rows) -> tuple[Frame, list[tuple[int, NDArray[np.intp]]]]:
-    frame = design.frame(rows.block)
-    wanted = np.flatnonzero((rows.marks >= 0) & frame.complete)
-    wanted = wanted[np.argsort(rows.marks[wanted], kind="stable")]
-    runs = np.split(wanted, np.flatnonzero(np.diff(rows.marks[wanted])) + 1)
-    return frame, [(int(rows.marks[run[0]]), run) for run in runs if len(run)]
+def factor_of_frame(design: Design, frame: Frame) -> Factor:
+    return _finished(design, _fold_frame(design, frame, np.zeros(len(frame), np.int8)))[0]
 
 
 def _fold_block(design: Design, rows: Rows) -> list[tuple[int, Any]]:
-    frame, runs = _by_fold(design, rows)
-    found = []
+    return _fold_frame(design, design.frame(rows.block), rows.marks)
+
+
+def _fold_frame(design: Design, frame: Frame, folds: NDArray[np.signedinteger]) -> list[tuple[int, Any]]:
+    """A factor for each fold or, with a wide category, what `_finished` will make one of."""
+    runs = _by_fold(design.narrowed, frame, folds)
     with np.errstate(all="ignore"):
-        for fold, run in runs:
-            parts = (frame.take(chunk) for chunk in design.chunks(run))
-            factors = (Factor.of(design.matrix(part), part.weights) for part in parts)
-            found.append((fold, sum(factors, start=next(factors))))
-    return found
+        if design.wide_term is None:
+            return _summed((fold, Factor.of(matrix, part.weights)) for fold, part, matrix in runs)
+        key = design.formula.terms[design.wide_term].text
+        count = len(design.levels[key])
+        return _summed(
+            (fold, ByLevel.of(matrix, part.variables[key], count, part.weights)) for fold, part, matrix in runs
+        )
 
 
-def _wide_category(design: Design) -> int | None:
-    """The position of the widest term that is just one category, if it is wide."""
-    alone = [
-        term for term, codings in enumerate(design.codings) if len(codings) == 1 and codings[0].skipped is not None
-    ]
-    widest = max(alone, key=design.widths.__getitem__, default=None)
-    return widest if widest is not None and design.widths[widest] >= WIDE_CATEGORY else None
+def _finished(design: Design, parts: Iterable[tuple[int, Any]]) -> dict[int, Factor]:
+    wide = design.wide_term
+    return {fold: part if wide is None else part.spelled_out(design.spans[wide]) for fold, part in _summed(parts)}
 
 
-@dataclass(frozen=True, eq=False)
-class _ByLevel:
-    """A factor with one category held apart: each level's weight and means, and R of the rows about those means."""
-
-    rows: int
-    log_weights: float
-    weights: Floats
-    means: Floats
-    within: Floats
-
-    def __add__(self, other: _ByLevel) -> _ByLevel:
-        weights, gaps = self.weights + other.weights, other.means - self.means
-        shares = other.weights / np.where(weights > 0, weights, 1)
-        within = triangle_of(np.vstack([self.within, other.within, np.sqrt(self.weights * shares)[:, None] * gaps]))
-        means = self.means + gaps * shares[:, None]
-        return _ByLevel(self.rows + other.rows, self.log_weights + other.log_weights, weights, means, within)
-
-    def spelled_out(self, span: range) -> Factor:
-        """The ordinary factor: each level's rows collapse into one weighted row, whose dummies are known."""
-        present = self.weights > 0
-        dummies = np.eye(len(self.weights))[present, len(self.weights) - len(span) :]
-        levels = np.hstack([self.means[present, : span.start], dummies, self.means[present, span.start :]])
-        between = Factor.of(levels, self.weights[present])
-        within = np.insert(self.within, [span.start] * len(span), 0, axis=1)
-        triangle = triangle_of(np.vstack([between.triangle, within]))
-        return Factor(self.rows, between.weight, self.log_weights, between.mean, triangle)
+def _by_fold(design: Design, frame: Frame, marks: NDArray[np.signedinteger]) -> Iterator[tuple[int, Frame, Floats]]:
+    """Runs of one fold's rows, each with its `[X y]`. Rows of several folds are encoded in one go."""
+    wanted = np.flatnonzero((marks >= 0) & frame.known)
+    for chunk in design.chunks(wanted[np.argsort(marks[wanted], kind="stable")]):
+        part, folds = frame.take(chunk), marks[chunk]
+        matrix = design.matrix(part)
+        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(folds)) + 1).tolist(), len(chunk)]):
+            yield int(folds[start]), part.take(slice(start, stop)), matrix[start:stop]
 
 
-def _absorb_block(design: Design, wide: int, rows: Rows) -> list[tuple[int, Any]]:
-    frame, runs = _by_fold(design, rows)
-    others, key = replace(design, hollow=wide), design.formula.terms[wide].text
-    count, found = len(design.levels[key]), []
-    for fold, chunk in ((fold, chunk) for fold, run in runs for chunk in others.chunks(run)):
-        part = frame.take(chunk)
-        codes, matrix = part.variables[key].astype(np.intp), others.matrix(part)
-        each = np.ones(len(part)) if part.weights is None else part.weights
-        weights = np.bincount(codes, each, count).astype(float)
-        sums = np.array([np.bincount(codes, each * column, count) for column in matrix.T])
-        means = sums / np.where(weights > 0, weights, 1)
-        within = triangle_of(((matrix.T - means[:, codes]) * np.sqrt(each)).T)
-        found.append((fold, _ByLevel(len(part), float(np.log(each).sum()), weights, means.T, within)))
-    return found
+def _summed(parts: Iterable[tuple[int, Any]]) -> list[tuple[int, Any]]:
+    """One for each fold, in order."""
+    totals: dict[int, Any] = {}
+    for fold, part in parts:
+        totals[fold] = totals[fold] + part if fold in totals else part
+    return sorted(totals.items())

@@ -27,7 +27,7 @@ DAMPED_ITERATIONS = 100
 SETTLED = 1e-5  # Newton's error after a step of this size is about its square
 WARM_UP_ROWS = 40_000
 LIKELIHOOD_RATIO_CELLS = 50_000_000  # rows x columns x terms; past this, drop tests are Wald's and need no refit
-_CHUNK = 8_192
+_CHUNK = 4_096
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +68,10 @@ def _newton(x: Floats, y: Floats, weights: Floats | None, start: Floats) -> list
     # Under separation the Hessian may end singular.
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
         model = Logit(y, x, check_rank=False, hasconst=False)
-        if weights is not None:  # GLM takes weights, but its Hessian is wrong where a probability is clipped
-            model.score, model.hessian = partial(_score, x, y, weights), partial(_hessian, x, weights)
+        # Logit takes no weights, and its Hessian copies all of X. GLM's is wrong where a probability is clipped.
+        if weights is not None or len(y) > _CHUNK:
+            each = np.ones(len(y)) if weights is None else weights
+            model.score, model.hessian = partial(_score, x, y, each), partial(_hessian, x, each)
         options = {"tol": SETTLED, "ridge_factor": 0, "skip_hessian": True, "full_output": False, "disp": False}
         LikelihoodModel.fit(model, start, method="newton", maxiter=ITERATIONS, callback=watch, **options)
     return path
@@ -94,8 +96,12 @@ def _score(x: Floats, y: Floats, weights: Floats, parameters: Floats) -> Floats:
 
 
 def _hessian(x: Floats, weights: Floats, parameters: Floats) -> Floats:
-    chances = special.expit(x @ parameters)
-    return np.asarray(-(x.T * (weights * chances * (1 - chances))) @ x)
+    total = np.zeros((x.shape[1], x.shape[1]))
+    for start in range(0, len(x), _CHUNK):
+        chances = special.expit((rows := x[start : start + _CHUNK]) @ parameters)
+        rows = rows * np.sqrt(weights[start : start + _CHUNK] * chances * (1 - chances))[:, None]
+        total -= rows.T @ rows
+    return total
 
 
 def _deviance(x: Floats, y: Floats, weights: Floats | None, parameters: Floats) -> float:
@@ -173,7 +179,7 @@ class Logistic:
 
 
 def _arrays(problem: Problem) -> tuple[Floats, Floats, Floats | None, Floats]:
-    matrix, weights = held_matrix(problem.dataset, problem.design, problem.train, "A logistic fit", copies=3)
+    matrix, weights = held_matrix(problem.dataset, problem.design, problem.train, "A logistic fit", copies=2)
     y = matrix[:, -1].copy()
     x, back = orthonormal(matrix, problem.solution, problem.factor.weight, problem.design.formula.intercept)
     return x, y, weights, back

@@ -59,7 +59,8 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
     design, estimates = model.design, model.estimates
     frame = design.frame(block)
     with np.errstate(all="ignore"):
-        fitted, variances = estimates.fitted(design, frame), np.full(len(frame), np.nan)
+        fitted = np.where(frame.complete, estimates.fitted(design, frame), np.nan)
+        variances = np.full(len(frame), np.nan)
         variances[frame.complete] = estimates.variances(
             design, frame if frame.complete.all() else frame.take(frame.complete)
         )

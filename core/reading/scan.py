@@ -36,6 +36,13 @@ class Scan:
     def record_ends(self) -> Indices:
         return np.flatnonzero(self.find(NEWLINE))
 
+    def whole_records(self, most: int) -> tuple[int, int]:
+        """How many there are, and the bytes in the first `most` of them."""
+        if self.outside is None and (count := self.lines_before(len(self.data))) <= most:
+            return count, self.data.rfind(b"\n") + 1
+        ends = self.record_ends()
+        return len(ends), int(ends[:most][-1]) + 1 if len(ends) else 0
+
     def lines_before(self, place: int) -> int:
         return int(np.count_nonzero(self.codes[:place] == NEWLINE))
 
@@ -98,14 +105,13 @@ def cut(
     while start < store.size:
         checkpoint(f"Opening {name}")
         found = scan(store.read(start, start + reach), separator)
-        ends = found.record_ends()
-        length = int(ends[:rows][-1]) + 1 if len(ends) else 0
+        count, length = found.whole_records(rows)
         at_end = start + reach >= store.size
-        if store.size - start - length < _SHORTEST_TAIL or (at_end and len(ends) <= rows):
+        if store.size - start - length < _SHORTEST_TAIL or (at_end and count <= rows):
             length = store.size - start
         if length:
             yield Span(store, start, start + length), line
-            lines = len(ends[:rows]) if found.outside is None else found.lines_before(length)
+            lines = min(count, rows) if found.outside is None else found.lines_before(length)
             start, line = start + length, line + lines
             reach = min(piece_bytes(width), 2 * length)
         elif reach < LONGEST_RECORD:

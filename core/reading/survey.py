@@ -70,9 +70,6 @@ def survey(tables: Sequence[Table], names: Names, reading: Reading, hold: bool |
     tasks = [(file, chunk, ids[file]) for file, table in enumerate(tables) for chunk in table.chunks]
     hashes: dict[int, list[NDArray[np.uint64]]] = defaultdict(list)
     start = 0
-    if len(tasks) > 2:
-        # Once a block this large has been freed, glibc reuses the parser's buffers, which saves a sixth of the time.
-        np.empty(16 << 20, np.uint8)
     results = each(partial(_look, reading, held), tasks, "Reading")
     for (file, chunk, _), (look, evidence, distinct) in zip(tasks, results, strict=True):
         own = found.files[file]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
 
 from ..jobs import checkpoint
-from ..models.factor import Factor, inverse_of, triangle_of
+from ..models.factor import Factor, inverse_of, triangle_of, without_column
 from ..models.logistic import maximise
-from ..table import Floats
+from ..table import Floats, Indices
 from .space import Space, Terms
 
 FOLD_RIDGE = 1e-6  # gives a column that is constant within one fold a slope of 0, and changes nothing else
@@ -20,7 +21,8 @@ FOLD_RIDGE = 1e-6  # gives a column that is constant within one fold a slope of 
 @dataclass(frozen=True, eq=False)
 class Fits:
     losses: Floats  # for each model: the residual sum of squares, or the deviance
-    coefficients: Floats  # a column for each model: a slope for every column of the design, then the intercept
+    # A column for each model: a slope for every column of the design, then the intercept. Few criteria ask for it.
+    coefficients: Callable[[], Floats]
 
 
 class Fitter(Protocol):
@@ -37,48 +39,85 @@ class LinearFitter:
         self.lengths = np.append(np.where(lengths > 0, lengths, 1)[:-1], 1)
         self.mean = factor.mean * intercept
         self.triangle = (factor.about(intercept) / self.lengths)[: factor.rows + 1]
+        self._last: tuple[list[int], Floats] = [], self.triangle
         if ridge:
             self.triangle = np.vstack([self.triangle, ridge * np.eye(len(lengths))[:-1]])
 
+    def _triangle_of(self, columns: list[int]) -> Floats:
+        """Backward elimination asks for the last columns less a few, which needs no new decomposition."""
+        last, triangle = self._last
+        wanted = set(columns)
+        gone = [place for place, column in enumerate(last) if column not in wanted]
+        if len(gone) < 4 and [column for column in last if column in wanted] == columns and last:
+            triangle = reduce(without_column, reversed(gone), triangle)
+        else:
+            triangle = triangle_of(self.triangle[:, [*columns, -1]])
+        self._last = columns, triangle
+        return triangle
+
     def around(self, current: Terms, changes: Sequence[int]) -> Fits:
         space = self.space
-        inside, outside = space.columns_of(current), space.columns_of(set(changes) - current)
-        size, place = len(inside), {column: number for number, column in enumerate([*inside, *outside])}
-        triangle = triangle_of(self.triangle[:, [*place, -1]])[: max(len(self.triangle), size + 1)]
-        inverse, residuals = inverse_of(triangle[:size, :size]), triangle[size:]
-        base = inverse @ triangle[:size, -1]
-        slopes = np.zeros((len(place), len(changes) + 1))
-        slopes[:size] = base[:, None]
-        losses = np.full(len(changes) + 1, residuals[:, -1] @ residuals[:, -1])
-
+        inside = space.columns_of(current)
+        columns = inside + space.columns_of(set(changes) - current)
+        triangle = self._triangle_of(columns)[: max(len(self.triangle), len(inside) + 1)]
+        base, place = _Base.of(triangle, len(inside)), {column: number for number, column in enumerate(columns)}
+        losses, moves = np.full(len(changes) + 1, base.loss), []
         # Changes of one direction and one width are solved together, as a stack of small problems.
         kinds = [(term in current, len(space.columns[term])) for term in changes]
         for dropping, width in set(kinds):
             models = np.array([number + 1 for number, kind in enumerate(kinds) if kind == (dropping, width)])
             at = np.array([[place[column] for column in space.columns[changes[model - 1]]] for model in models])
-            if dropping:
-                basis, small = np.linalg.qr(inverse[at].transpose(0, 2, 1))
-                lost = np.linalg.solve(small.transpose(0, 2, 1), base[at][..., None])
-                losses[models] += (lost**2).sum(axis=(1, 2))
-                slopes[:size, models] -= inverse @ (basis @ lost)[..., 0].T
-                slopes[at, models[:, None]] = 0
-            elif width >= len(residuals):
-                losses[models] = np.inf
-            else:
-                basis, small = np.linalg.qr(residuals.T[at].transpose(0, 2, 1))
-                spent = np.abs(small.diagonal(axis1=1, axis2=2)).min(axis=1) <= (1e-7 if space.wide else 0)
-                small[spent] = np.eye(width)
-                found = (residuals[:, -1] @ basis)[..., None]
-                own = np.linalg.solve(small, found)[..., 0]
-                losses[models] = np.where(
-                    spent, np.inf, ((residuals[:, -1] - (basis @ found)[..., 0]) ** 2).sum(axis=1)
-                )
-                slopes[:size, models] -= inverse @ np.einsum("kmw,mw->km", triangle[:size, at], own)
+            losses[models], *move = base.dropping(at) if dropping else base.adding(at, space.wide)
+            moves.append((models, at, *move))
+
+        def coefficients() -> Floats:
+            slopes = np.zeros((len(columns), len(losses)))
+            slopes[: len(inside)] = base.slopes[:, None]
+            for models, at, pull, own in moves:
+                slopes[: len(inside), models] -= base.inverse @ pull
                 slopes[at, models[:, None]] = own
-        coefficients = np.zeros((len(self.mean), len(losses)))
-        coefficients[list(place)] = slopes / self.lengths[list(place), None]
-        coefficients[-1] = self.mean[-1] - self.mean[:-1] @ coefficients[:-1]
+            found = np.zeros((len(self.mean), len(losses)))
+            found[columns] = slopes / self.lengths[columns, None]
+            found[-1] = self.mean[-1] - self.mean[:-1] @ found[:-1]
+            return found
+
         return Fits(losses, coefficients)
+
+
+@dataclass(frozen=True, eq=False)
+class _Base:
+    """A fit on the first columns of a triangle. Each row of `at` is one change's columns.
+
+    A change gives its loss, its pull on the present slopes (before the inverse), and its own slopes.
+    """
+
+    upper: Floats
+    residuals: Floats
+    inverse: Floats
+    slopes: Floats
+    loss: float
+
+    @staticmethod
+    def of(triangle: Floats, size: int) -> _Base:
+        inverse, left = inverse_of(triangle[:size, :size]), triangle[size:, -1]
+        return _Base(triangle[:size], triangle[size:], inverse, inverse @ triangle[:size, -1], float(left @ left))
+
+    def dropping(self, at: Indices) -> tuple[Floats, Floats, Floats]:
+        basis, small = np.linalg.qr(self.inverse[at].transpose(0, 2, 1))
+        lost = np.linalg.solve(small.transpose(0, 2, 1), self.slopes[at][..., None])
+        return self.loss + (lost**2).sum(axis=(1, 2)), (basis @ lost)[..., 0].T, np.zeros(at.shape)
+
+    def adding(self, at: Indices, may_repeat: bool) -> tuple[Floats, Floats, Floats]:
+        left = self.residuals[:, -1]
+        if at.shape[1] >= len(left):
+            return np.full(len(at), np.inf), np.zeros((len(self.slopes), len(at))), np.zeros(at.shape)
+        basis, small = np.linalg.qr(self.residuals.T[at].transpose(0, 2, 1))
+        spent = np.abs(small.diagonal(axis1=1, axis2=2)).min(axis=1) <= (1e-7 if may_repeat else 0)
+        small[spent] = np.eye(at.shape[1])
+        found = (left @ basis)[..., None]
+        own = np.asarray(np.linalg.solve(small, found)[..., 0], float)
+        losses = np.where(spent, np.inf, ((left - (basis @ found)[..., 0]) ** 2).sum(axis=1))
+        return losses, np.einsum("kmw,mw->km", self.upper[:, at], own), own
 
 
 class LogisticFitter:
@@ -97,7 +136,7 @@ class LogisticFitter:
         coefficients = np.array([parameters for _, parameters in found]).T
         coefficients[:-1] /= self.lengths[:, None]
         coefficients[-1] -= self.mean @ coefficients[:-1]
-        return Fits(np.array([deviance for deviance, _ in found]), coefficients)
+        return Fits(np.array([deviance for deviance, _ in found]), lambda: coefficients)
 
     def _fit(self, terms: Terms, start: Floats | None) -> tuple[float, Floats]:
         if terms not in self.known:

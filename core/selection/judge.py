@@ -127,7 +127,7 @@ class Judge:
         total = np.zeros(len(changes) + 1)
         for fitter, rows in pairs:
             fits = fitter.around(current, changes)
-            total += np.where(np.isfinite(fits.losses), rows.losses(fits.coefficients), np.inf)
+            total += np.where(np.isfinite(fits.losses), rows.losses(fits.coefficients()), np.inf)
         family, count = family_named(self.space.design.family), sum(rows.rows for _, rows in pairs)
         return np.array([family.error(loss / count) for loss in total.tolist()])
 

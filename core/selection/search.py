@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -78,7 +79,7 @@ def select(
         return _selection(judge, spec, [described[key] for key in zip(models, befores, strict=True)], finished)
 
     if search.method == "exhaustive":
-        report = None if on_best is None else lambda found: on_best(result(_models(found), False))
+        report = None if on_best is None else _sparingly(lambda found: on_best(result(_models(found), False)))
         found = _best_linear(judge, cap, seconds, report) if judge.linear else _best_logistic(judge, cap)
         return result(_models(found), found.proven)
     path: list[Terms] = []
@@ -88,6 +89,19 @@ def select(
     except Cancelled:
         return result(path, False)
     return result(path, True)
+
+
+def _sparingly(report: Callable[[Subsets], None]) -> Callable[[Subsets], None]:
+    """Describing hundreds of models is slow; it may take a fifth of the search's time at most."""
+    ready = 0.0
+
+    def sometimes(found: Subsets) -> None:
+        nonlocal ready
+        if (start := time.monotonic()) >= ready:
+            report(found)
+            ready = start + 5 * (time.monotonic() - start)
+
+    return sometimes
 
 
 def cross_validate(fit: Fit, folding: Folding) -> crossval.CrossValidation:
@@ -128,7 +142,7 @@ def _check(space: Space, search: Search) -> int:
     cap = cap if search.max_size is None else min(search.max_size, rows - 2)
     if cap < least:
         raise FitbenchError(
-            f"The forced terms have {least} coefficients, more than the cap.", "Raise it, or force fewer."
+            f"The forced terms have {counted(least, 'coefficient')}, more than the cap.", "Raise it, or force fewer."
         )
     return cap
 
@@ -174,7 +188,7 @@ def _describe(judge: Judge, terms: Terms, before: Terms | None) -> Candidate:
     space, fits = judge.space, judge.fitter.around(terms, ())
     loss, changed = float(fits.losses[0]), [] if before is None else list(terms ^ before)
     figures = judge.in_sample(loss, judge.rank(terms))
-    figures["validation"] = judge.validation.error(fits.coefficients) if judge.validation else math.nan
+    figures["validation"] = judge.validation.error(fits.coefficients()) if judge.validation else math.nan
     if judge.search.by == "cv":
         figures["cv"] = float(judge.held_out("cv", terms, ())[0])
     if judge.search.by == "p":

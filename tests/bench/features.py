@@ -38,7 +38,7 @@ KEYS = {
     "Checks": ("3", "Breusch"),
     "Select": ("4", "terms on"),
     "Compare": ("5", "mean alone"),
-    "Predict": ("6", "interval"),
+    "Predict": ("6", "prediction interval"),
     "write scores": (f"w{ENTER}y", "Wrote"),
 }
 

@@ -6,7 +6,6 @@ import pytest
 import statsmodels.api as sm
 
 from fitbench import core
-from fitbench.core.models import folding
 from fitbench.core.rows.split import TRAIN, VALIDATION
 from support_core import NO_WARNINGS, close, dataset, each, estimates, mixed, notes_of
 
@@ -94,7 +93,7 @@ def test_the_wide_category_shortcut_changes_nothing(monkeypatch, formula, weight
         return [*estimates(fit), *each(fit.coefficients, "std_error"), *fit.summary.values(), cv]
 
     quick = figures()
-    monkeypatch.setattr(folding, "WIDE_CATEGORY", 10**6)
+    monkeypatch.setattr("fitbench.core.models.design.WIDE_CATEGORY", 10**6)
     assert quick == close(figures())
 
 

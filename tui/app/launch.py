@@ -18,7 +18,7 @@ from typing import Any
 
 from ...core.errors import FitbenchError
 from ...core.workspace import Workspace
-from ..batch.console import error_lines, show
+from ..batch.console import end_process, error_lines, show
 from ..options import Options
 
 GRACE_SECONDS = 0.6  # for a clean end after a signal
@@ -53,7 +53,7 @@ def launch(options: Options) -> None:
     shell = Shell(options, options["ascii"] or not _utf8_locale())
 
     def end(number: int, frame: object) -> None:
-        watchdog = threading.Timer(GRACE_SECONDS, _exit, [128 + number])
+        watchdog = threading.Timer(GRACE_SECONDS, end_process, [128 + number])
         watchdog.daemon = True
         watchdog.start()
         shell.post(shell.leave)
@@ -67,14 +67,7 @@ def launch(options: Options) -> None:
             thread.join(max(deadline - time.monotonic(), 0))
     with suppress(OSError):
         show(error_lines(error) if error else [], sys.stderr)
-    _exit(2 if error else 0)
-
-
-def _exit(status: int) -> None:
-    """Without waiting for threads that are deep in a library."""
-    with suppress(Exception):
-        atexit._run_exitfuncs()
-    os._exit(status)
+    end_process(2 if error else 0)
 
 
 def _utf8_locale() -> bool:
