@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .errors import FitbenchError
@@ -130,6 +130,11 @@ class Spec:
         if self.miss_cost is not None and not 0 < self.miss_cost < 1e12:
             message = f"A miss cannot cost {self.miss_cost:g} false alarms."
             raise FitbenchError(message, "Give a number above 0, such as 10.")
+
+    @property
+    def essence(self) -> Spec:
+        """Without what leaves the estimates as they are."""
+        return replace(self, threshold=None, miss_cost=None, robust=False, tuned=False)
 
     @property
     def cutoff(self) -> float:

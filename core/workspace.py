@@ -31,17 +31,13 @@ class Workspace:
 
     def accepting(self, spec: Spec) -> Workspace:
         """This model is current, and is listed once. A new threshold is the same model."""
-        previous = self.previous if self.spec and _essence(self.spec) == _essence(spec) else self.spec
-        models = tuple(replace(m, spec=spec) if _essence(m.spec) == _essence(spec) else m for m in self.models)
+        previous = self.previous if self.spec and self.spec.essence == spec.essence else self.spec
+        models = tuple(replace(m, spec=spec) if m.spec.essence == spec.essence else m for m in self.models)
         models += () if any(model.spec == spec for model in models) else (Accepted(spec),)
         return replace(self, spec=spec, previous=previous, models=models)
 
     def without_row_steps(self) -> Workspace:
         return replace(self, recipe=tuple(step for step in self.recipe if not step.row))
-
-
-def _essence(spec: Spec) -> Spec:
-    return replace(spec, threshold=None, miss_cost=None, robust=False, tuned=False)
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ class Desk:
 
     def after(self, old: Workspace, new: Workspace) -> Desk:
         """Another model or split seals the test set again, so that each look at it is counted."""
-        same = old.split == new.split and (old.spec and _essence(old.spec)) == (new.spec and _essence(new.spec))
+        same = old.split == new.split and (old.spec and old.spec.essence) == (new.spec and new.spec.essence)
         past = (*self.past_splits, old.split) if old.spec and old.split != new.split else self.past_splits
         return replace(self, test_open=self.test_open and same, past_splits=tuple(dict.fromkeys(past)))
 

@@ -115,7 +115,8 @@ def find_rows(table: Table, text: str) -> dict[str, Flags]:
         node = parse_expression(text)
         if node.names and isinstance(check(node, columns), Truth):
             block = Block(table.index, {name: table.column(name) for name in node.names})
-            return {node.names[0]: as_numbers(evaluate(node, block, {}).value, node) == 1}
+            rows = as_numbers(evaluate(node, block, {}).value, node) == 1
+            return {node.names[0]: rows} if rows.any() else {}
     for column in columns.values():
         checkpoint()
         with suppress(FitbenchError):

@@ -39,7 +39,7 @@ class Candidate:
     figures: dict[str, float]  # by criterion
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Selection:
     search: Search
     spec: Spec  # of the chosen model
@@ -53,9 +53,6 @@ class Selection:
     exact: bool  # each model is proven the best of its size
     finished: bool
     notes: tuple[Note, ...]
-
-    def spec_of(self, model: Candidate) -> Spec:
-        return replace(self.spec, formula=model.formula)
 
 
 @np.errstate(all="ignore")

@@ -2,6 +2,7 @@ import csv
 import json
 import re
 
+import numpy as np
 import pytest
 
 LOANS = "`Personal Loan` ~ Income + Family + CCAvg + factor(Education)"
@@ -82,6 +83,17 @@ async def test_a_term_can_be_forced_and_the_size_capped(app):
         await user.type("Automatic", "tab")
         await user.type("2", "enter", "enter")
         assert user.line("Formula").split("(")[0].strip().endswith("Price ~ Age + Automatic")
+
+
+async def test_with_more_columns_than_rows_y_starts_empty_and_a_search_finds_the_one_that_matters(app):
+    x = np.random.default_rng(0).normal(size=(30, 60)).round(2)
+    header = "y," + ",".join(f"x{n}" for n in range(59))
+    np.savetxt("wide.csv", np.column_stack([9 * x[:, 7] + x[:, 59], x[:, :59]]), "%g", ",", header=header, comments="")
+    async with app("wide.csv") as user:
+        await user.press("y")
+        assert "y ~ 1" in user.line("Formula")
+        await user.press("4", "a", "g")
+        user.line(r"1 +\+ x7 ")
 
 
 async def test_cross_validation_joins_the_errors(app):

@@ -64,3 +64,12 @@ async def test_random_keys_never_crash_or_hang(app, tmp_path, name):
         await user.pilot.resize_terminal(80, 24)
         await user.press("ctrl+c", "escape", "escape", "1")
         assert "[1 Model]" in user.text
+
+
+async def test_every_command_runs_from_the_palette(app):
+    named = [c for c in COMMANDS.table if c.listed and not {"q", "ctrl+z"} & set(c.keys)]
+    async with app(formula="Price ~ Age + FuelType") as user:
+        for command in named:
+            await user.type(f"1:{command.name}")
+            assert command.name in user.line("^│ >")
+            await user.press("enter", "escape")

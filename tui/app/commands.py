@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from operator import methodcaller as method
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..views import VIEWS
 from ..widgets.pane import FAR
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 def _move(down: int, right: int = 0, pages: bool = False) -> Callable[[Workbench], None]:
     return lambda app: app.view.focus.move(down * (app.view.focus.page if pages else 1), right)
+
+
+def _searcher(name: str) -> Callable[[Any], None]:
+    return lambda view: getattr(view.searcher, name)()
 
 
 _acting = partial(Command, waits=True)
@@ -41,10 +45,10 @@ COMMANDS = Commands([
     Command("c", "Next chart", method("next_chart"), "Checks", "chart"),
     Command("a", "Residuals against a column; error by level", method("choose_column"), "Checks", "by column"),
     _acting(["enter"], "Adopt this model", method("adopt"), "Select", "adopt"),
-    Command("m", "Next method", method("next_method"), "Select", "method"),
-    _acting("b", "Next criterion", method("next_criterion"), "Select", "by"),
-    Command("a", "Search among the formula's terms, or all columns", method("toggle_candidates"), "Select", "among"),
-    Command("e", "Edit the search: forced terms, largest size", method("edit"), "Select", "edit"),
+    Command("m", "Next method", _searcher("next_method"), "Select", "method"),
+    _acting("b", "Next criterion", _searcher("next_criterion"), "Select", "by"),
+    Command("a", "Search the formula's terms, or all columns", _searcher("toggle_candidates"), "Select", "among"),
+    Command("e", "Edit the search: forced terms, largest size", _searcher("edit"), "Select", "edit"),
     Command(" ", "Force this term in, or free it", method("force"), "In the table of terms by size", "force"),
     _acting(["enter"], "Go back to this model", method("go_back"), "Compare", "go back"),
     Command("s", "Sort the models", method("sort"), "Compare", "sort"),

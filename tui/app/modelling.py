@@ -17,6 +17,7 @@ from ..widgets.form import Entry, Form, any_number, whole_number
 from ..widgets.formula_editor import FormulaEditor
 from ..widgets.menu import choose
 from ..widgets.pane import OnColumn, OnTerm, after
+from .tasks import Stopped
 
 if TYPE_CHECKING:
     from .workbench import Workbench
@@ -39,16 +40,22 @@ def predict_column(pane: OnColumn) -> None:
         related = state.built.table.dataset.recipe.relatives([name])
         terms = [term.text for term in formula.terms if related.isdisjoint(term.names)]
         text = formula.spelled(terms, quote_name(name)) if terms else text
-    spec = state.spec_for(text)
+
+    def fit(positive: str | None = None) -> None:
+        spec = replace(state.spec_for(text), positive=positive)
+
+        def start_empty(error: FitbenchError) -> None:
+            if isinstance(error, Stopped):
+                raise error
+            said = f"{error.message} So this is the mean alone: add terms with Space, or search with 4 and a."
+            state.accept(replace(spec, formula=f"{quote_name(name)} ~ 1"), said)
+
+        state.accept(spec, failed=start_empty)
+
     if column.type == "category" and len(column.levels) > 2:
-        choose(
-            pane.app,
-            f"Predict which {name}, against the rest?",
-            column.levels,
-            lambda level: state.accept(replace(spec, positive=level)),
-        )
+        choose(pane.app, f"Predict which {name}, against the rest?", column.levels, fit)
     else:
-        state.accept(spec)
+        fit()
 
 
 def toggle_term(pane: OnColumn) -> None:

@@ -50,6 +50,11 @@ class Results:
         return fit
 
     @property
+    def accepted(self) -> Fit:
+        """For work that is too slow to follow a preview."""
+        return self.app.state.built.fit or self.fit
+
+    @property
     def sets(self) -> list[str]:
         """The sets of rows that the chart can show."""
         return [name for name in ("train", "validation", "cv", "test") if name == "cv" or name in self.fit.tallies]

@@ -134,6 +134,10 @@ class Tasks:
         value: Result = memo.value
         return value
 
+    def now(self, name: str, key: Hashable, work: Callable[[], Result]) -> Result:
+        """For work that is quick enough for the UI thread, but not for every frame."""
+        return self.need(name, key, work, at_once=True)
+
     def drop_cancelled(self) -> None:
         """So that the panes which still want those results ask for them again."""
         self._memos = {name: memo for name, memo in self._memos.items() if not isinstance(memo.value, Stopped)}

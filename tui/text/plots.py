@@ -56,6 +56,13 @@ def binned_rates(x: Floats, y: Floats, by_level: bool) -> tuple[Floats, Floats]:
     ]
 
 
+def intervals(low: Floats, middle: Floats, high: Floats) -> list[Series]:
+    """Side by side, each an upright dotted line with a bar across it."""
+    places = range(len(middle))
+    uprights = [Series(np.full(2, float(n)), np.array([low[n], high[n]]), "dashes", "dim") for n in places]
+    return uprights + [Series(np.array([n - 0.2, n + 0.2]), np.full(2, middle[n]), "line") for n in places]
+
+
 def level_axis(title: str, names: list[str]) -> Axis:
     return Axis(title, (-0.5, max(len(names), 1) - 0.5), names)
 

@@ -72,8 +72,8 @@ class ColumnsPane(ListPane, OnColumn):
             return self.listed(self._correlations(width - 1), height)
         key = found, fit and fit.estimated, width
         return self.listed(
-            self.app.tasks.need(
-                "profiles", key, lambda: grid([self._ticks(), *profile_columns(found.columns)], width - 1), True
+            self.app.tasks.now(
+                "profiles", key, lambda: grid([self._ticks(), *profile_columns(found.columns)], width - 1)
             ),
             height,
         )

@@ -12,15 +12,14 @@ from ...core.errors import FitbenchError
 from ...core.notes import Note, figure
 from ...core.selection import compare as core
 from ..text import choosing
-from ..text.charts import Axis, Plot, Series, extent
 from ..text.grid import grid
 from ..text.lines import Line, wrap
 from ..text.models import fold_phrase
-from ..text.plots import level_axis
 from ..widgets.chart import ChartPane, Picture
 from ..widgets.form import Entry, Form
 from ..widgets.menu import choose
 from ..widgets.pane import ListPane, Pane, View, after, beside
+from . import luck
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
@@ -34,7 +33,12 @@ SORTS = {
     "Cp": "cp",
     "training": "train",
 }
-CHARTS = ("intervals", "folds", "seeds", "degree")
+CHARTS = {
+    "intervals": "Validation error, 95% intervals",
+    "folds": "Error in each fold",
+    "seeds": "Other seeds",
+    "degree": "Error by degree of ",
+}
 
 
 class ModelsPane(ListPane):
@@ -47,10 +51,10 @@ class ModelsPane(ListPane):
         self._count = 0
 
     def comparison(self) -> core.Comparison:
-        dataset, workspace = self.app.results.fit.dataset, self.app.state.built.workspace
-        specs = tuple(replace(model.spec, threshold=None, miss_cost=None, robust=False) for model in workspace.models)
-        key = dataset, specs, self.app.results.fit.design.target.text
-        return self.app.tasks.need("comparison", key, lambda: core.compare(dataset, specs, self.present))
+        fit, workspace = self.app.results.accepted, self.app.state.built.workspace
+        specs = tuple(replace(model.spec.essence, tuned=model.spec.tuned) for model in workspace.models)
+        key, present = (fit.dataset, specs, fit.design.formula.response.text, fit.design.classes), self.present
+        return self.app.tasks.need("comparison", key, lambda: core.compare(fit.dataset, specs, present))
 
     @property
     def present(self) -> int:
@@ -119,7 +123,7 @@ class VerdictPane(Pane):
 class LuckPane(ChartPane):
     def __init__(self, app: Workbench, models: ModelsPane) -> None:
         super().__init__(app)
-        self.models, self.kind, self.column = models, CHARTS[0], ""
+        self.models, self.kind, self.column = models, "intervals", ""
 
     def numbers(self) -> list[str]:
         fit = self.app.results.fit
@@ -132,11 +136,7 @@ class LuckPane(ChartPane):
         return self.column if self.column in numbers else numbers[0]
 
     def title(self) -> str:
-        if self.kind == "degree":
-            return f"Error by degree of {self.degree_of}"
-        return {"intervals": "Validation error, 95% intervals", "folds": "Error in each fold", "seeds": "Other seeds"}[
-            self.kind
-        ]
+        return CHARTS[self.kind] + (self.degree_of if self.kind == "degree" else "")
 
     def quick(self) -> bool:
         return True
@@ -158,44 +158,19 @@ class LuckPane(ChartPane):
 
     def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
         fit = self.app.results.fit
-        error = Axis(fit.family.error_name)
+        name = fit.family.error_name
         if self.kind == "degree":
-            name = self.degree_of
-            table = self.app.tasks.need("degrees", (fit.estimated, name), lambda: core.errors_by_degree(fit, name))
-            x, train, held, cv = np.array(table).T
-            series = [
-                Series(x, train, "dashes", "dim", "training"),
-                Series(x, cv, "line", "accent", "cv"),
-                Series(x, held, "points", "warn", "validation"),
-            ]
-            low, high = extent(train, cv, held)
-            plot = Plot(
-                series,
-                Axis("degree", whole=True),
-                replace(error, span=(low, max(min(high, 2 * train[0]), low * 1.001 + 1e-9))),
-            )
-            return (fit.estimated, name), lambda: (plot, None)
+            column = self.degree_of
+            table = self.app.tasks.need("degrees", (fit.estimated, column), lambda: core.errors_by_degree(fit, column))
+            return (fit.estimated, column), lambda: (luck.degree_plot(table, name), None)
         if self.kind == "intervals":
-            entries = [entry for entry in self.models.entries() if entry.position is not None]
-            series = [
-                Series(np.full(2, float(n)), np.array([e.figures["low"], e.figures["high"]]), "line")
-                for n, e in enumerate(entries[:200])
-            ]
-            ticks = [
-                Series(np.array([n - 0.12, n + 0.12]), np.full(2, e.figures["validation"]), "line")
-                for n, e in enumerate(entries[:200])
-            ]
-            if not self.models.comparison().rows[1]:
-                raise FitbenchError("There are no validation rows.", "c shows the folds.")
-            axis = level_axis("model", [str((entry.position or 0) + 1) for entry in entries[:200]])
-            return tuple(entries), lambda: (Plot(series + ticks, axis, error), None)
-        errors = np.array(sorted(self._seeds()) if self.kind == "seeds" else self.app.results.cv().fold_errors)
-        x, title = np.arange(1.0, len(errors) + 1), "seeds, by their error" if self.kind == "seeds" else "fold"
-        bars = Series(x, errors, "bars" if len(errors) <= 60 else "points", thickness=0.5)
-        plot = Plot(
-            [bars], Axis(title, (0.5, len(x) + 0.5), whole=True), replace(error, span=extent(errors, np.zeros(1)))
-        )
-        return errors.tobytes(), lambda: (plot, None)
+            entries = tuple(self.models.entries())
+            return entries, lambda: (luck.interval_plot(entries, name), None)
+        if self.kind == "folds":
+            cv = self.app.results.cv()
+            return cv, lambda: (luck.errors_plot(cv.fold_errors, "fold", name), None)
+        errors = tuple(sorted(self._seeds()))
+        return errors, lambda: (luck.errors_plot(errors, "seeds, by their error", name), None)
 
 
 class CompareView(View):
@@ -211,7 +186,7 @@ class CompareView(View):
         return self.models.comparison().notes
 
     def next_chart(self) -> None:
-        self.chart.kind = after(self.chart.kind, CHARTS)
+        self.chart.kind = after(self.chart.kind, list(CHARTS))
 
     def choose_column(self) -> None:
         def show(name: str) -> None:
@@ -238,18 +213,15 @@ class CompareView(View):
             models = tuple(replace(m, name=name) if n == position else m for n, m in enumerate(state.workspace.models))
             state.change(replace(state.workspace, models=models))
 
-        Form(
-            self.app, f"Name model {position + 1}", [Entry("Name", state.workspace.models[position].name)], accept
-        ).open()
+        entry = Entry("Name", state.workspace.models[position].name)
+        Form(self.app, f"Name model {position + 1}", [entry], accept).open()
 
     def forget(self) -> None:
         position, workspace = self._position(), self.app.state.workspace
         if position == self.models.present:
             raise FitbenchError("That is the present model.", "Go back to another first.")
-        self.app.state.change(
-            replace(workspace, models=workspace.models[:position] + workspace.models[position + 1 :]),
-            "Removed. u undoes.",
-        )
+        others = workspace.models[:position] + workspace.models[position + 1 :]
+        self.app.state.change(replace(workspace, models=others), "Removed. u undoes.")
 
     def lay_out(self, width: int, height: int) -> list[Line]:
         if self.app.state.fit is None:

@@ -38,7 +38,7 @@ class SplitPane(Pane):
         if state.built.partial:
             return []
         key = dataset, "counts"
-        counts = fit.rows if fit else self.app.tasks.need("counts", key, lambda: _counts(dataset.partition), True)
+        counts = fit.rows if fit else self.app.tasks.now("counts", key, lambda: _counts(dataset.partition))
         test = (
             f"test {counts['test']:,} {'OPEN' if fit and fit.test_open else 'sealed'}" if counts["test"] else "no test"
         )
@@ -72,7 +72,7 @@ class CoefficientsPane(ListPane, OnTerm):
             names, *figures = coefficient_columns(fit)
             return [replace(names, head=" " * 15, least=15), *figures]  # the title lies over that header
 
-        return self.app.tasks.need("coefficients", fit.estimated, work, True)
+        return self.app.tasks.now("coefficients", fit.estimated, work)
 
     def labels(self) -> Sequence[str]:
         return [row.name for row in self.app.results.fit.coefficients]
@@ -96,9 +96,7 @@ class CoefficientsPane(ListPane, OnTerm):
 
     def draw(self, width: int, height: int) -> list[Line]:
         columns = self.columns()
-        table = self.app.tasks.need(
-            "estimates", (columns[0], width), lambda: grid(columns, width - 2, tight=True), True
-        )
+        table = self.app.tasks.now("estimates", (columns[0], width), lambda: grid(columns, width - 2, tight=True))
         return self.listed(table, height)
 
 
@@ -148,7 +146,7 @@ class FitChartPane(RowChartPane):
                 return plots.CLASSIFIER_PLOTS[kind](tally, cost), points
             return plots.predicted_against_observed(x, y, fit.design.target.label), points
 
-        return (fit.estimated, id(tally), kind, cost), make
+        return (fit.estimated, name, results.cv() if name == "cv" else None, kind, cost), make
 
 
 class NotesPane(Pane):

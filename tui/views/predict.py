@@ -182,13 +182,9 @@ class ProfilePane(ChartPane):
             stops, found = cases.along(model, case, field)
             y = Axis("probability" if model.design.family == "logistic" else model.design.target.label)
             if field.levels:
-                shown = range(min(len(stops), plots.MOST_LEVELS))
-                series = [
-                    Series(np.full(2, float(n)), np.array([found.low[n], found.high[n]]), "dashes", "dim")
-                    for n in shown
-                ]
-                series += [Series(np.array([n - 0.2, n + 0.2]), np.full(2, found.predicted[n]), "line") for n in shown]
-                return Plot(series, plots.level_axis(field.column.name, list(field.levels[: len(shown)])), y), None
+                shown = slice(plots.MOST_LEVELS)
+                series = plots.intervals(found.low[shown], found.predicted[shown], found.high[shown])
+                return Plot(series, plots.level_axis(field.column.name, list(field.levels[shown])), y), None
             x, axis = plots.along(np.array(stops, dtype=float), field.column)
             band = [Series(x, found.low, "dashes", "dim", "95% interval"), Series(x, found.high, "dashes", "dim")]
             return Plot([*band, Series(x, found.predicted, "line")], axis, y), None

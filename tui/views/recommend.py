@@ -68,7 +68,7 @@ class Shop:
     def rules(self) -> Rules:
         found, thresholds, choices = self.baskets(), self.thresholds, (self.only, self.fold, self.sort)
         rules = self.app.tasks.need("rules", (found, thresholds), lambda: find_rules(found, *thresholds))
-        return self.app.tasks.need("shown rules", (rules, choices), lambda: rules.view(*choices), True)
+        return self.app.tasks.now("shown rules", (rules, choices), lambda: rules.view(*choices))
 
 
 class ShopPane(ListPane):

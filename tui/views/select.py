@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core.errors import FitbenchError
-from ...core.formula.tree import quote_name
-from ...core.models.resolve import left_out
 from ...core.notes import Note
-from ...core.selection.search import Candidate, Selection, select
-from ...core.settings import Criterion, Method, Search
+from ...core.selection.search import Candidate, Selection
 from ..app.tasks import Pending
 from ..text.charts import Axis, Plot, Series, extent
 from ..text.choosing import CRITERIA, selection_columns, selection_phrase
@@ -22,52 +19,11 @@ from ..text.grid import grid, natural_width
 from ..text.lines import Line, cells, clip_middle, pad
 from ..text.plots import guide
 from ..widgets.chart import ChartPane, Picture
-from ..widgets.form import Entry, Form, whole_number
-from ..widgets.pane import ListPane, Pane, View, after, beside
+from ..widgets.pane import ListPane, Pane, View, beside
+from .searcher import AMONG, Searcher
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
-
-AMONG = ("the formula's terms", "all usable columns")
-
-
-class Searcher:
-    """The search's settings, and its result. A search starts whenever the view asks for one that it does not have."""
-
-    def __init__(self, app: Workbench) -> None:
-        self.app = app
-        self.settings = Search("")
-        self.all_columns = False
-        self._so_far: tuple[Hashable, Selection] | None = None
-
-    def search(self) -> Search:
-        fit = self.app.state.built.fit or self.app.results.fit
-        formula, chosen = fit.design.formula, fit.spec.chosen_by
-        # After a model is adopted the candidates stay, or each search could only shrink the last one's choice.
-        candidates = chosen.candidates if chosen else formula.text
-        if self.all_columns:
-            unusable = left_out(fit.dataset, fit.spec, formula.response)
-            usable = [
-                quote_name(c.name) for c in fit.dataset.columns.values() if c.name not in unusable and not c.problem
-            ]
-            candidates = formula.spelled(dict.fromkeys([*usable, *(term.text for term in formula.terms)]))
-        folds = self.app.results.folding.folds or fit.rows["train"] if self.app.results.folding else 10
-        return replace(self.settings, candidates=candidates, folds=folds)
-
-    def result(self) -> Selection:
-        search, fit = self.search(), self.app.results.fit
-        spec = replace(fit.spec, formula=search.candidates, chosen_by=None)
-        key = fit.dataset, replace(spec, threshold=None, miss_cost=None, robust=False), search
-
-        def keep(best: Selection) -> None:
-            self.app.host.post(lambda: setattr(self, "_so_far", (key, best)))
-
-        try:
-            return self.app.tasks.need("selection", key, lambda: select(fit.dataset, spec, search, on_best=keep))
-        except Pending:
-            if self._so_far and self._so_far[0] == key:
-                return self._so_far[1]
-            raise
 
 
 class SettingsPane(Pane):
@@ -113,9 +69,7 @@ class StepsPane(ListPane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         found = self.selection()
-        table = self.app.tasks.need(
-            "steps", (id(found), found.search, width), lambda: grid(selection_columns(found), width - 2), True
-        )
+        table = self.app.tasks.now("steps", (found, width), lambda: grid(selection_columns(found), width - 2))
         return self.listed(table, height)
 
 
@@ -174,11 +128,7 @@ class MembershipPane(ListPane):
         self.steps.move(right, 0)
 
     def force(self) -> None:
-        searcher, term = self.steps.searcher, self.labels()[self.cursor]
-        forced = searcher.settings.forced
-        searcher.settings = replace(
-            searcher.settings, forced=tuple(t for t in forced if t != term) if term in forced else (*forced, term)
-        )
+        self.steps.searcher.toggle_forced(self.labels()[self.cursor])
 
     def title(self) -> str:
         return f"Terms{self.position()} by size"
@@ -189,19 +139,15 @@ class MembershipPane(ListPane):
         count = max((width - margin - 2) // size, 1)
         shown = range(len(models))[max(min(at - count // 2, len(models) - count), 0) :][:count]
         lines: list[Line] = [[(" " * margin + "".join(f"{models[place].size:>{size}}" for place in shown), "")]]
-        if (
-            self._shown is not self.steps.selection() and not self.focused
-        ):  # show where the terms in give way to those out
+        if self._shown is not self.steps.selection() and not self.focused:  # scroll to the first term left out
             self._shown, self.scroller.cursor = self.steps.selection(), len(models[at].terms)
             self.scroller.top = self.scroller.cursor - height // 2
         in_view = self.scroller.window(len(labels), height)
         for number, label in enumerate(labels):
             line: Line = [(pad(clip_middle(label, margin), margin), "bold" if label in models[at].terms else "dim")]
             for place in shown if number in in_view else ():
-                line += [
-                    (" " * (size - 1), ""),
-                    ("●" if label in models[place].terms else "·", "cursor" if place == at else "accent"),
-                ]
+                mark = "●" if label in models[place].terms else "·"
+                line += [(" " * (size - 1), ""), (mark, "cursor" if place == at else "accent")]
             lines.append(line)
         return self.listed(lines, height)
 
@@ -219,55 +165,12 @@ class SelectView(View):
     def notes(self) -> Sequence[Note]:
         return self.searcher.result().notes
 
-    def _criteria(self) -> list[Criterion]:
-        unfit = {"cp", "adj-r2"} if self.app.results.fit.design.family == "logistic" else set()
-        unfit |= {"p"} if self.searcher.settings.method == "exhaustive" else set()
-        return [by for by in get_args(Criterion) if by not in unfit]
-
-    def next_method(self) -> None:
-        search = self.searcher.settings
-        method = after(search.method, get_args(Method))
-        self.searcher.settings = replace(
-            search, method=method, by="aic" if (method, search.by) == ("exhaustive", "p") else search.by
-        )
-
-    def next_criterion(self) -> None:
-        search = self.searcher.settings
-        self.searcher.settings = replace(search, by=after(search.by, self._criteria()))
-
-    def toggle_candidates(self) -> None:
-        self.searcher.all_columns = not self.searcher.all_columns
-
-    def edit(self) -> None:
-        searcher, search = self.searcher, self.searcher.settings
-
-        def accept(method: Method, by: Criterion, among: str, forced: str, cap: str) -> None:
-            size = whole_number(cap, "The largest size", 0) if cap else None
-            searcher.settings = Search("", method, by, tuple(filter(None, map(str.strip, forced.split(";")))), size)
-            searcher.all_columns = among == AMONG[1]
-            self.app.tasks.drop("selection")
-
-        entries = [
-            Entry("Method", search.method, "Exhaustive finds the best model of every size.", get_args(Method)),
-            Entry("By", search.by, "bic favours smaller models than aic.", get_args(Criterion)),
-            Entry("Among", AMONG[searcher.all_columns], choices=AMONG),
-            Entry("Force in", "; ".join(search.forced), "Terms for every model, with ; between them."),
-            Entry(
-                "Largest size",
-                "" if search.max_size is None else str(search.max_size),
-                "In coefficients; empty for any.",
-            ),
-        ]
-        Form(self.app, "Search", entries, accept).open()
-
     def adopt(self) -> None:
-        spec, model = self.app.results.fit.spec, self.steps.model
-        if not self.steps.selection().finished and "selection" in self.app.tasks.running:
+        found, formula = self.steps.selection(), self.steps.model.formula
+        if not found.finished and "selection" in self.app.tasks.running:
             raise FitbenchError("The search is still running.", "Ctrl-C stops it at its best so far.")
-        self.app.state.accept(
-            replace(spec, formula=model.formula, chosen_by=self.steps.selection().search),
-            "Adopted. 1 shows it; u undoes.",
-        )
+        spec = replace(self.app.results.fit.spec, formula=formula, chosen_by=found.search)
+        self.app.state.accept(spec, "Adopted. 1 shows it; u undoes.")
 
     def lay_out(self, width: int, height: int) -> list[Line]:
         try:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit
 from ...core.notes import figure
 from ...core.rows.browse import Table
@@ -31,6 +32,10 @@ class BrowserColumn:
     values: Callable[[], Values]  # all of them, to sort by
     sample: list[int]  # places that its width and its decimals are judged on
 
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.head, self.name
+
     @cached_property
     def decimals(self) -> int:
         texts = [self.raw(place) for place in self.sample] if not self.left and self.name else []
@@ -47,7 +52,7 @@ class BrowserColumn:
         return f"{whole}.{part:0<{self.decimals}}" if self.decimals and text[-1].isdigit() and "e" not in text else text
 
 
-def browser_columns(table: Table, fit: Fit | None, predicted: Floats | None, partial: bool) -> list[BrowserColumn]:
+def browser_columns(table: Table, fit: Fit | None, cv: CrossValidation | None, partial: bool) -> list[BrowserColumn]:
     sample = np.unique(np.linspace(0, len(table) - 1, SAMPLED_ROWS).astype(int)).tolist()
 
     def hidden(place: int, sealed: bool) -> bool:
@@ -76,8 +81,11 @@ def browser_columns(table: Table, fit: Fit | None, predicted: Floats | None, par
         BrowserColumn("set  ", None, True, set_of, sets, sample),
     ]
     columns = [of_data(column) for column in table.dataset.columns.values()]
-    if fit is None or predicted is None:
+    if fit is None:
         return own + columns
+    predicted = fit.predictions.predicted
+    if cv:  # a training row then shows the prediction that the chart does
+        predicted = np.where(np.isnan(cv.predicted), predicted, cv.predicted)
     observed, logistic = fit.predictions.observed, fit.design.family == "logistic"
     error = fit.tallies["train"].error
     places = 3 if logistic else int(np.clip(2 - np.floor(np.log10(error)), 0, 9)) if 0 < error < np.inf else 2
