@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from importlib import import_module
@@ -12,8 +11,9 @@ from typing import Any, get_args
 import click
 
 from ..core.settings import Criterion, Method
-from .batch.console import end_process, reported
+from .batch.console import reported
 from .options import CLUSTER, JSON, MODEL, READING, RECIPE, RESOURCES, SPLIT, Options, option, together
+from .process import end_process, tune
 
 FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 SAVED = click.argument("model", metavar="MODEL.json")
@@ -162,14 +162,10 @@ def recommend(**values: Any) -> None:
 
 
 def main() -> None:
-    # Blocks run side by side on our own threads, and --threads must bound them all.
-    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"
+    tune()
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed, as by `>&-`
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
-    gc.set_threshold(50_000)  # imports make many objects and little garbage
-    sys.setswitchinterval(0.001)  # a thread that is back from numpy, or has a key to answer, waits less
     try:
         cli(sys.argv[1:], prog_name="fitbench")
     except SystemExit as ending:

@@ -18,8 +18,9 @@ from typing import Any
 
 from ...core.errors import FitbenchError
 from ...core.workspace import Workspace
-from ..batch.console import end_process, error_lines, show
+from ..batch.console import error_lines, show
 from ..options import Options
+from ..process import end_process
 
 GRACE_SECONDS = 0.6  # for a clean end after a signal
 

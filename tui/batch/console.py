@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import errno
 import json
 import os
@@ -10,7 +9,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NoReturn, TextIO
 
@@ -87,14 +86,6 @@ def _refuse(error: FitbenchError) -> NoReturn:
 def _abandon_output() -> None:
     """Otherwise Python tries again to write what is left, as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def end_process(status: int) -> NoReturn:
-    """At once: freeing a large table piece by piece takes time, and a thread may be deep in a library."""
-    for finish in (atexit._run_exitfuncs, sys.stdout.flush, sys.stderr.flush):
-        with suppress(Exception):
-            finish()
-    os._exit(status)
 
 
 @contextmanager
