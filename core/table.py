@@ -56,6 +56,7 @@ class Column:
     levels: tuple[str, ...] = ()  # of a binary column or a category, in order, over all rows
     day_first: bool | None = None  # how this date column was read, where that was a question
     problem: str = ""  # what is ambiguous here and how to settle it; raised when the column is used
+    empty: bool = False  # every value is missing
 
 
 @dataclass(frozen=True, eq=False)

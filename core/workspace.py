@@ -47,6 +47,7 @@ class Desk:
     view: str = "Model"
     draft: str | None = None  # a formula that is still being typed
     row: int = 1
+    case: tuple[tuple[str, str], ...] = ()  # the inputs typed in the Predict view
     dismissed: tuple[str, ...] = ()  # the messages of notes
     test_open: bool = False
     looks: int = 0  # at the test set

@@ -75,19 +75,18 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
         spread, spread_p = _breusch_pagan(residuals, errors)
         order, (shape, shape_p, skew, _) = float(durbin_watson(errors)), jarque_bera(errors)
     order_p = float(2 * special.ndtr(-abs(order - 2) * np.sqrt(len(errors)) / 2))
-    uneven = "The spread is uneven: try robust errors, or a log."
+    uneven = f"The spread is uneven: try robust errors{'' if fit.design.scale.gives_medians else ', or a log'}."
     linked = f"Neighbours err {'alike' if order < 2 else 'in turn'}: if order matters, doubt p."
     odd = f"Residuals are {'skewed' if abs(skew) > 0.5 else 'not normal'}: intervals are only rough."
+
+    def test(name: str, statistic: float, chance: float, failed: str, passed: str) -> ResidualTest:
+        verdict = "There is nothing to test." if np.isnan(chance) else failed if chance < 0.05 else passed
+        return ResidualTest(name, float(statistic), float(chance), verdict)
+
     return {
-        "breusch_pagan": ResidualTest(
-            "Breusch-Pagan", spread, spread_p, uneven if spread_p < 0.05 else "No sign of uneven spread."
-        ),
-        "durbin_watson": ResidualTest(
-            "Durbin-Watson", order, order_p, linked if order_p < 0.05 else "No sign that neighbouring rows err alike."
-        ),
-        "jarque_bera": ResidualTest(
-            "Jarque-Bera", float(shape), float(shape_p), odd if shape_p < 0.05 else "The residuals look normal."
-        ),
+        "breusch_pagan": test("Breusch-Pagan", spread, spread_p, uneven, "No sign of uneven spread."),
+        "durbin_watson": test("Durbin-Watson", order, order_p, linked, "No sign that neighbouring rows err alike."),
+        "jarque_bera": test("Jarque-Bera", shape, shape_p, odd, "The residuals look normal."),
     }
 
 

@@ -13,7 +13,7 @@ from ..models.factor import triangle_of
 from ..models.fit import Fit
 from ..models.linear import Errors, f_tail
 from ..notes import Note, figure, listed, percent, ranked
-from ..table import Floats, date_label
+from ..table import Flags, Floats, date_label
 from .shape import curvature, fanning
 
 CHANCE = 1e-4  # of a false note of each kind
@@ -34,8 +34,10 @@ def findings(fit: Fit) -> list[Note]:
         notes = [*leaks, *_collinearity(fit), *_lopsided(fit)]
         if leaks or fit.summary["df_residual"] < 3 or any(note.kind in ("exact", "separation") for note in fit.notes):
             return notes  # the residuals are then too small to say anything
-        misses = list(_held_out_misses(found))
-        return [*notes, *(misses or _overfit(found)), *_deciding_rows(found), *curvature(found), *fanning(found)]
+        misses, deciding = list(_few_rows(found, "validation", found.validation)), list(_deciding_rows(found))
+        named = {note.row for note in deciding}
+        typos = [note for note in _few_rows(found, "train", found.train) if note.row not in named]
+        return [*notes, *(misses or _overfit(found)), *deciding, *typos, *curvature(found), *fanning(found)]
 
 
 def _beyond_chance(found: Evidence, among: int) -> float:
@@ -47,12 +49,12 @@ def _cell(found: Evidence, name: str, value: float) -> str:
     return date_label(value) if found.fit.dataset.columns[name].storage == "date" else figure(value)
 
 
-def _held_out_misses(found: Evidence) -> Iterator[Note]:
-    fit, tally = found.fit, found.fit.tallies.get("validation")
+def _few_rows(found: Evidence, partition: str, among: Flags) -> Iterator[Note]:
+    fit, tally = found.fit, found.fit.tallies.get(partition)
     if not isinstance(tally, Errors) or tally.rows < 10:
         return
     losses = fit.family.losses(fit.design.observed(found.rows.block), fit.design.scale.to_own(found.fitted))
-    wild = np.flatnonzero(found.validation & (np.abs(found.standardised) > _beyond_chance(found, tally.rows)))
+    wild = np.flatnonzero(among & (np.abs(found.standardised) > _beyond_chance(found, tally.rows)))
     rows = wild[np.argsort(-losses[wild])[:3]]
     rows = rows[losses[rows] >= 0.08 * tally.squared]
     share = float(losses[rows].sum() / tally.squared)
@@ -66,7 +68,7 @@ def _held_out_misses(found: Evidence) -> Iterator[Note]:
     }
     name = max((name for name in excess if excess[name] > 0), key=excess.__getitem__, default=None)
     why = f": {name} {_cell(found, name, cells[name])} is out of range" if name else ""
-    message = f"{who} is {percent(share)} of validation error{why}. Check it."
+    message = f"{who} is {percent(share)} of {partition.replace('train', 'training')} error{why}. Check it."
     yield Note("outlier", message, 0.4 + share / 2, numbers[0], name)
 
 
@@ -94,7 +96,7 @@ def _deciding_rows(found: Evidence) -> Iterator[Note]:
             name, whose = next(iter(names), None), design.names[column]
             cell = f" ({name} {_cell(found, name, np.asarray(found.rows.block.values[name])[row])})" if name else ""
             move = f"from {figure(slope - change[place], 3)} to {figure(slope, 3)}"
-            message = f"Row {number}{cell} moves {'that' if whose == name else f'the {whose}'} slope {move}. Check it."
+            message = f"Row {number}{cell} moves the {whose} slope {move}. Check it."
             yield Note("influence", message, 0.45 + min(float(shifts[place]), 20) / 100, number, name)
 
 

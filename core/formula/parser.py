@@ -124,6 +124,8 @@ class _Parser:
 
     def unexpected(self) -> FitbenchError:
         kind, value, span = self.next
+        if kind == "end" and self.position == 0:
+            return FitbenchError("The expression is empty.", "Type one.", span)
         if kind == "end":
             return FitbenchError("The formula ends too soon.", "Add a column, or remove the last operator.", span)
         spaced = "Put an operator before it. A name with spaces, or a digit first, goes in `backticks`."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,11 @@ CURVE_POINTS = 1_000
 
 def log_losses(observed: Floats, predicted: Floats) -> Floats:
     return -np.log(np.maximum(np.where(observed == 1, predicted, 1 - predicted), 1e-15))
+
+
+def total_cost(metrics: Mapping[str, float], miss_cost: float | None) -> float:
+    """In false alarms."""
+    return (miss_cost or 1) * metrics["fn"] + metrics["fp"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ def left_out(dataset: Dataset, spec: Spec, response: Node) -> dict[str, str]:
     reasons = {
         c.name: "an id" if c.type == "id" else "text" for c in dataset.columns.values() if c.type in ("id", "text")
     }
+    reasons |= {column.name: "empty" for column in dataset.columns.values() if column.empty and not column.problem}
     if spec.weights:
         reasons[spec.weights] = "the weights"
     if dataset.split.method in ("grouped", "column") and dataset.split.column:

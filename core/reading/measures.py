@@ -58,7 +58,9 @@ def judge_numbers(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
     levels = _two_levels(case, rule)
     binary = case.model.type == "binary" and levels if case.model else levels and case.given != "number"
     problem = next(filter(None, problems), "")
-    return Column(case.name, "binary" if binary else "number", "number", levels if binary else (), None, problem), rule
+    if binary:
+        return Column(case.name, "binary", "number", levels, problem=problem), rule
+    return Column(case.name, "number", "number", problem=problem, empty=not case.evidence.count("number")), rule
 
 
 def _two_levels(case: Case, rule: Rule) -> tuple[str, ...]:

@@ -66,7 +66,10 @@ class Table:
 
     @cached_property
     def kept(self) -> Flags:
-        return np.concatenate([run.kept for run in self.runs])
+        """A filter on a sealed column would give a test row's value away, so its verdict is not shown."""
+        kept = np.concatenate([run.kept for run in self.runs])
+        telling = any(self.sealed.intersection(applied.reads) for applied in self.dataset.recipe.only("where").steps)
+        return kept | (self.partition == TEST) if telling else kept
 
     @cached_property
     def _starts(self) -> Indices:

@@ -56,11 +56,11 @@ def partition(source: Source, split: Split) -> Partition:
 
 
 def once_trained(source: Source, present: Partition, past: Iterable[Split]) -> int:
-    """How many of today's test rows were training rows under an earlier split."""
+    """How many of today's test rows were training or validation rows under an earlier split."""
     trained = np.zeros(len(present), dtype=bool)
     for split in past:
         with suppress(FitbenchError):  # its column may be gone
-            trained |= partition(source, settled(split, source)) == TRAIN
+            trained |= partition(source, settled(split, source)) < TEST
     return int((trained & (present == TEST)).sum())
 
 

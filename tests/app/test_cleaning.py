@@ -46,6 +46,23 @@ async def test_a_note_leads_to_the_typo_and_a_correction_never_touches_the_file(
     assert Path(path).read_bytes() == before
 
 
+async def test_a_gross_typo_is_named_and_cleaning_shows_its_change(app):
+    async with app() as user:
+        await user.type("#3", "enter")
+        await user.type("e99999", "enter")
+        user.line(r"train +RMSE [\d,]+ +\+1,")
+        await user.press("!")
+        user.line(r"Row 3\b")
+
+
+async def test_y_leaves_out_a_column_with_no_values(app, tmp_path):
+    (tmp_path / "t.csv").write_text("y,x,remarks\n" + "".join(f"{n * n % 7},{n},\n" for n in range(20)))
+    async with app("t.csv") as user:
+        await user.press("y", "!")
+        assert "remarks (empty)" in user.text
+        assert "y ~ ." in user.line("Formula")
+
+
 async def test_an_excluded_held_out_row_is_counted_beside_the_error(app):
     async with app() as user:
         await user.type("#222", "enter", "x")

@@ -53,6 +53,19 @@ async def test_sorting_and_finding_cannot_reach_a_sealed_response(app, tmp_path)
         assert "10 to 16" in user.line(r"\[y\]")
 
 
+async def test_neither_a_filter_nor_another_response_unseals_a_test_row(app, example):
+    async with app(example("Toyota.csv"), formula="Price ~ Age", size=(100, 40)) as user:
+        await user.type("FPrice != 13750", "enter")
+        user.line(r"^ +2 +out")
+        user.line(r"^ +5 +test +·")
+        await user.formula("Age ~ Price")
+        assert "13,750" not in user.line(r"^ +5 +test")
+        await user.press("6", "A")
+        assert "Refit on all rows?" in user.text
+        await user.press("n", "T", "y")
+        user.line("test +RMSE")
+
+
 async def test_typing_previews_and_escape_puts_the_model_back(app):
     async with app() as user:
         await user.type("f + I(Age^2)")
@@ -143,7 +156,7 @@ async def test_the_split_form_redraws_the_rows_and_refuses_bad_shares(app):
         await user.type("70/15/15", "enter")
         assert re.search(r"train 1,005 +validation 215 +test 216 sealed", user.line("Split"))
         await user.press("!")
-        assert "An earlier split trained on" in user.text
+        assert "An earlier split trained or validated on" in user.text
 
 
 async def test_w_writes_the_validation_scores_and_asks_before_overwriting(app, tmp_path):

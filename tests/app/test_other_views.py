@@ -128,7 +128,8 @@ async def test_a_prediction_follows_each_keystroke_and_flags_a_far_case(app):
     # predict(lm(Price ~ Age, Toyota), data.frame(Age = c(4, 40)), interval = "prediction") in R 4.2.
     async with app(formula="Price ~ Age", split="100/0/0") as user:
         await user.press("6", "enter", "4")
-        user.line("Price = 19,610 +95% prediction interval 16,175 to 23,046")
+        user.line("Price = 19,610")
+        user.line("95% prediction interval 16,175 to 23,046")
         await user.press("0")
         user.line("Price = 13,457")
         await user.press("0")
@@ -162,7 +163,7 @@ async def test_from_the_bank_file_to_a_costed_threshold_and_a_score_file(app, ex
         await user.type("$10", "enter")
         user.line(r"TP +165 +FN +27")
         user.line(r"FP +225 +TN 1,583")
-        assert "Cost by threshold" in user.text
+        assert "Cost 495 by thresh" in user.text
         for title in ("ROC", "Precision-recall", "Cumulative gains", "Lift by decile", "Calibration"):
             await user.press("c")
             assert title in user.text

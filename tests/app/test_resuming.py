@@ -28,10 +28,26 @@ async def test_options_win_and_fresh_destroys_nothing(app, example):
     async with app(path, split="80/20") as user:
         assert "80/20/0 seed 7" in user.text
         assert "Price ~ Age + HP" in user.text
+        await user.press("u")
+        assert "70/15/15 seed 7" in user.text
     async with app(path, fresh=True) as user:
         assert "Press y" in user.text
         await user.type(":earlier", "enter", "enter")
         assert "Price ~ Age + HP" in user.line("Formula")
+
+
+async def test_work_whose_added_file_was_away_for_a_while_comes_back(app, example, tmp_path):
+    path, added = example("Toyota.csv"), Path(shutil.copy(tmp_path / "Toyota.csv", tmp_path / "new.csv"))
+    async with app(path, formula="Price ~ Age") as user:
+        await user.type("Onew", "enter", "6", "enter")
+        await user.type("33", "enter")
+    added.rename("away")
+    async with app(path) as user:
+        assert "does not open" in user.text
+    Path("away").rename(added)
+    async with app(path) as user:
+        assert "Toyota.csv +1" in user.text
+        user.line(r"Age +33 ")
 
 
 async def test_a_changed_file_is_noticed_before_an_edit_lands_on_another_row(app, example):

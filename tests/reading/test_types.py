@@ -30,7 +30,10 @@ def days(*parts):
 )
 def test_spellings_of_numbers(column_of, cells, values):
     table = column_of(cells)
-    assert (table.cells["x"], table.column("x")) == (values, Column("x", "number", "number"))
+    assert (table.cells["x"], table.column("x")) == (
+        values,
+        Column("x", "number", "number", empty=set(values) == {None}),
+    )
 
 
 @pytest.mark.parametrize(

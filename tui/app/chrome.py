@@ -40,7 +40,7 @@ def _tabs(app: Workbench, width: int) -> Line:
     current, files = app.state.desk.view, app.state.built.workspace.files
     names = [name for name in VIEWS if name != "Recommend" or name in app.views or name == current]
     name = Path(files[0].path).name + (f" +{len(files) - 1}" if len(files) > 1 else "")
-    for gap, named, least in ((" ", True, 40), ("", True, 12), ("", False, 0)):
+    for gap, named, least in ((" ", True, 40), ("", True, 9), ("", False, 0)):
         tabs: Line = []
         for number, view in enumerate(names, 1):
             label = f"{number} {view}" if named or view == current else str(number)

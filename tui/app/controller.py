@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ...core.errors import FitbenchError
-from ...core.formula.parser import parse_formula
+from ...core.formula.parser import parse_expression
 from ...core.formula.terms import Formula
 from ...core.models.fit import Fit
 from ...core.models.resolve import resolve
@@ -33,7 +36,9 @@ class Controller:
         self.engine, self.autosave, self.tasks = opened.engine, opened.autosave, tasks
         self.built, self.desk = opened.built, opened.desk
         self.say, self.complain = say, complain
-        self.history = self._built_history = History(self.built.workspace)
+        self.history = self._built_history = History(self.built.workspace, opened.overruled)
+        self.before_cleaning: Fit | None = None  # the fit before the last change, if that was to the recipe
+        self._stand_in = self.built.workspace if opened.displaced else None
         self.preview: Fit | None = None
         self._saved: Project | None = None
         self._unsavable = False
@@ -54,17 +59,12 @@ class Controller:
 
     @property
     def table(self) -> Table:
-        """With the response sealed in test rows: that of the model, and that of a preview."""
-        built = self.built
-        names = [
-            name
-            for fit in (built.fit, self.preview)
-            if fit and not fit.test_open
-            for name in fit.design.formula.response.names
-        ]
-        if built.workspace.spec and not built.fit:
-            names += _response_names(built.workspace.spec.formula)
-        return built.table.sealing(names)
+        """With test rows sealed in the response of every model so far, and of a preview."""
+        fit, specs = self.fit, [model.spec for model in self.built.workspace.models]
+        if fit and fit.test_open:
+            return self.built.table
+        formulas = {spec.formula for spec in specs} | ({fit.spec.formula} if fit else set())
+        return self.built.table.sealing(name for formula in formulas for name in _response_names(formula))
 
     def formula(self) -> Formula | None:
         spec = self.workspace.spec
@@ -121,7 +121,7 @@ class Controller:
 
     def open_test(self, opened: bool) -> None:
         self.desk = replace(self.desk, test_open=opened, looks=self.desk.looks + opened)
-        self._build(self.history, "" if opened else "The test set is sealed again.")
+        self._build(self.history, "")
 
     def _build(
         self, history: History, said: str, failed: Callable[[FitbenchError], None] | None = None, lenient: bool = False
@@ -143,7 +143,11 @@ class Controller:
             self.built, self.preview = built, None
             self.history = self._built_history = replace(history, present=built.workspace)
             self.desk = replace(self.desk, test_open=desk.test_open, past_splits=desk.past_splits)
-            return self.say(built.warning or said)
+            if built.workspace != before.workspace:
+                cleaned = replace(before.workspace, recipe=built.workspace.recipe) == built.workspace
+                self.before_cleaning = before.fit if cleaned else None
+            resealed = before.fit and before.fit.test_open and not desk.test_open
+            return self.say(built.warning or (f"{said} The test set is sealed again.".strip() if resealed else said))
 
         self.tasks.start("build", lambda: self.engine.build(history.present, desk), commit, refuse)
 
@@ -170,7 +174,8 @@ class Controller:
 
     @property
     def unsaved(self) -> bool:
-        return self.project != self._saved and not self.built.partial
+        """A new start in place of work that would not open is saved only once it is used: that work may open again."""
+        return self.project != self._saved and not self.built.partial and self.workspace != self._stand_in
 
     def save(self) -> None:
         """If anything has changed. A disk that refuses is reported once, and tried again at each change."""
@@ -186,8 +191,10 @@ class Controller:
             self._unsavable = True
 
 
+@lru_cache(maxsize=1024)
 def _response_names(formula: str) -> tuple[str, ...]:
-    try:
-        return parse_formula(formula.partition("~")[0] + "~ 1")[0].names
-    except FitbenchError:
-        return ()
+    """Even of a formula whose right side is broken. A ~ may also stand inside a name."""
+    for tilde in re.finditer("~", formula[:1000]):
+        with suppress(FitbenchError):
+            return parse_expression(formula[: tilde.start()]).names
+    return ()

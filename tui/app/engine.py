@@ -28,7 +28,7 @@ class Built:
     table: Table
     fit: Fit | None = None
     error: FitbenchError | None = None  # why its model does not fit
-    once_trained: int = 0  # test rows that an earlier split trained on
+    once_trained: int = 0  # test rows that an earlier split trained or validated on
     warning: str = ""
     partial: bool = False  # only the top of the file, while the rest is read
 

@@ -75,7 +75,7 @@ def show_ideas(app: Workbench) -> None:
         found = app.tasks.need("ideas", fit.estimated, lambda: find_ideas(fit))
         menu.title = f"Ideas, against cross-validated {name} {figure(found.error)}"
         menu.title += f" on {found.rows:,} of the rows" * (found.rows < fit.rows["train"])
-        menu.empty = f"None of {found.tried} moves clearly lowers the cross-validated error."
+        menu.empty = f"None of {found.tried:,} moves clearly lowers the cross-validated error."
         details = [f"{figure(idea.error)}  {rate(-idea.gain):>6}" for idea in found.ideas]
         return [
             Item(idea.move, partial(apply, idea), detail) for idea, detail in zip(found.ideas, details, strict=True)

@@ -36,6 +36,8 @@ def predict_column(pane: OnColumn) -> None:
     text = f"{quote_name(name)} ~ ."
     if formula and name in formula.response.names:
         raise FitbenchError(f"{name} is already the response.")
+    if column.type in ("id", "text"):
+        raise FitbenchError(f"{name} is {column.type}, with too many values to predict.", "t changes its type.")
     if formula and not formula.has_dot:
         related = state.built.table.dataset.recipe.relatives([name])
         terms = [term.text for term in formula.terms if related.isdisjoint(term.names)]
@@ -47,7 +49,7 @@ def predict_column(pane: OnColumn) -> None:
         def start_empty(error: FitbenchError) -> None:
             if isinstance(error, Stopped):
                 raise error
-            said = f"{error.message} So this is the mean alone: add terms with Space, or search with 4 and a."
+            said = f"{error} For now this is the mean alone: Space adds a term, and 4 then a searches."
             state.accept(replace(spec, formula=f"{quote_name(name)} ~ 1"), said)
 
         state.accept(spec, failed=start_empty)
@@ -150,7 +152,7 @@ def next_set(app: Workbench) -> None:
     order = [name for name in ("validation", "train", "cv", "test") if name in results.sets]
     results.chosen_set = after(results.shown_set, order)
     results.wants_cv |= results.chosen_set == "cv"
-    app.tasks.drop_cancelled()
+    app.show_view("Model")
 
 
 def edit_folds(app: Workbench) -> None:
@@ -161,7 +163,7 @@ def edit_folds(app: Workbench) -> None:
         count = 0 if folds.casefold() == "loo" else whole_number(folds, "The number of folds", 2)
         results.folding = Folding(count, min(whole_number(repeats, "The number of repeats", 1), 1000))
         results.wants_cv, results.chosen_set = True, "cv"
-        app.tasks.drop_cancelled()
+        app.show_view("Model")
 
     entries = [
         Entry("Folds", str(folding.folds or "loo"), "loo leaves out one row, or one group, at a time."),
@@ -181,10 +183,11 @@ def toggle_test(app: Workbench) -> None:
         f"These {counted(fit.rows['test'], 'row')} give an honest error only once: open them when the model is final."
     )
     words += f" You have looked {counted(looks, 'time')} already." * bool(looks)
-    words += f" An earlier split trained on {reused:,} of them." * bool(reused)
+    words += f" An earlier split trained or validated on {reused:,} of them." * bool(reused)
 
     def confirmed() -> None:
         app.results.chosen_set = "test"
+        app.show_view("Model")
         state.open_test(True)
 
     return Page(app, "Open the test set?", lambda width: wrap(words, width), confirmed).open()
@@ -215,6 +218,7 @@ def edit_cost(app: Workbench) -> None:
     def accept(cost: str) -> None:
         app.state.accept(replace(spec, threshold=None, miss_cost=any_number(cost, "The cost")))
         app.results.classifier_chart = "Cost by threshold"
+        app.show_view("Model")
 
     about = "How many false alarms is one miss worth? The threshold becomes 1 / (1 + that)."
     Form(app, "Cost of a miss", [Entry("Cost", f"{spec.miss_cost or 1:g}")], accept, about).open()

@@ -43,6 +43,8 @@ class Opened:
     desk: Desk
     autosave: Autosave
     message: str
+    overruled: tuple[Workspace, ...] = ()  # the saved one, if options changed it, for undo
+    displaced: bool = False  # there is saved work, but it did not open
 
 
 def open_work(paths: Sequence[str], options: Options, on_first_look: Callable[[Built], None]) -> Opened:
@@ -57,15 +59,14 @@ def open_work(paths: Sequence[str], options: Options, on_first_look: Callable[[B
         files = [replace(file, path=path) for file, path in zip(saved.workspace.files, paths, strict=False)]
         saved = replace(saved, workspace=replace(saved.workspace, files=(*files, *saved.workspace.files[len(files) :])))
     if saved:
+        resumed = message or "Resumed your work. --fresh starts over."
         try:
-            return _opened(
-                saved, options, autosave, message or "Resumed your work. --fresh starts over.", on_first_look
-            )
+            return _opened(saved, options, autosave, resumed, on_first_look)
         except FitbenchError as error:
-            message = f"Your saved work no longer opens, and is kept aside: {error.message}"
+            message = f"Your saved work does not open: {error.message} It is kept; : lists earlier work."
             autosave.release()
     project = load_project(Path(paths[0]), options["data"] or ()) if is_project else _new(paths, options["formula"])
-    return _opened(project, options, autosave, message, on_first_look)
+    return replace(_opened(project, options, autosave, message, on_first_look), displaced=saved is not None)
 
 
 def _new(paths: Sequence[str], formula: str | None) -> Project:
@@ -91,4 +92,6 @@ def _opened(
     built = engine.build(workspace, desk)
     if built.warning:
         autosave.release()  # the edits that were set aside stay in the old slot
-    return Opened(engine, built, desk, autosave, built.warning or message)
+    overruled = (project.workspace,) if project.workspace.files[0].sha256 and workspace != project.workspace else ()
+    message += " Your options were applied; u undoes that." * len(overruled)
+    return Opened(engine, built, desk, autosave, built.warning or message.strip(), overruled)

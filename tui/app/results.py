@@ -85,19 +85,18 @@ class Results:
         return replace(found, spec=fit.spec)
 
     def changes(self) -> dict[str, float]:
-        """From the last accepted model, by partition; empty where there is nothing to compare with."""
+        """From the last accepted model or cleaning step, by partition; empty where there is nothing to compare with."""
         state, fit = self.app.state, self.fit
         spec = state.built.workspace.spec if state.preview else state.built.workspace.previous
-        if spec is None:
-            return {}
+        uncleaned = None if state.preview else state.before_cleaning
 
         def work() -> dict[str, float]:
-            return changes(fit, state.engine.fit(fit.dataset, spec))
+            before = uncleaned or (spec and state.engine.fit(fit.dataset, spec))
+            return changes(fit, before) if before else {}
 
         with suppress(Pending, FitbenchError):
-            return self.app.tasks.need(
-                "changes", (fit.estimated, spec), work, at_once=fit.dataset.rows * fit.design.width < 100_000
-            )
+            quick = fit.dataset.rows * fit.design.width < 100_000
+            return self.app.tasks.need("changes", (fit.estimated, spec, uncleaned), work, quick)
         return {}
 
     def notes(self) -> list[Note]:
@@ -113,9 +112,7 @@ class Results:
             with suppress(Pending, FitbenchError):
                 notes += self.app.tasks.need("notes", fit.estimated, lambda: all_notes(fit))
         if count := state.built.once_trained:
-            message = (
-                f"An earlier split trained on {counted(count, 'row')} now in the test set, so its error may flatter."
-            )
+            message = f"An earlier split trained or validated on {counted(count, 'test row')}: the test may flatter."
             notes.append(Note("test-reused", message, 0.5))
         own: Sequence[Note] = ()
         with suppress(Pending, FitbenchError):

@@ -141,7 +141,7 @@ def _checks(fitted: Fit) -> Extra:
 def _ideas(fitted: Fit) -> Extra:
     found, name = find_ideas(fitted), fitted.family.error_name
     if not found.ideas:
-        return {"ideas": []}, [BLANK, *text(f"None of {found.tried} moves clearly lowers the cross-validated error.")]
+        return {"ideas": []}, [BLANK, *text(f"None of {found.tried:,} moves clearly lowers the cross-validated error.")]
     return {"ideas": found.ideas}, section(
         f"Ideas, against cv {name} {figure(found.error)}:", models.idea_columns(found, name)
     )

@@ -12,10 +12,10 @@ from .numbers import decimals, rate
 
 def rule_columns(rules: Sequence[Rule]) -> list[Col]:
     return [
-        Col("if", [", ".join(rule.given) for rule in rules], left=True, least=20),
+        Col("if", [", ".join(rule.given) for rule in rules], left=True, least=32, prose=True),
         Col("then", [rule.then for rule in rules], left=True, least=14),
         Col("support", [rate(rule.support) for rule in rules]),
-        Col("confidence", [rate(rule.confidence) for rule in rules]),
+        Col("conf.", [rate(rule.confidence) for rule in rules]),
         Col("lift", [decimals(rule.lift, 2) for rule in rules]),
         Col("baskets", [f"{rule.count:,}" for rule in rules], spare=1),
     ]

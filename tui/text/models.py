@@ -131,7 +131,7 @@ def term_columns(terms: Sequence[TermTest]) -> list[Col]:
     return [
         Col("", [term.term for term in terms], left=True, least=10),
         Col("df", [str(term.df) for term in terms], spare=1),
-        Col(terms[0].test if terms else "F", [figure(term.statistic) for term in terms]),
+        Col(terms[0].test if terms else "F", [figure(term.statistic) if term.df else "redundant" for term in terms]),
         Col("p", [p_value(term.p_value) for term in terms]),
         Col("VIF", [decimals(term.vif, 1) for term in terms]),
     ]

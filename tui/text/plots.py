@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.models.ranking import Ranking
+from ...core.models.ranking import Ranking, total_cost
 from ...core.table import Column, Floats, Labels, Values, date_label, in_level_order
 from .charts import Axis, Plot, Series, extent
 
@@ -127,5 +127,5 @@ def operating_point(name: str, found: dict[str, float], threshold: float, cost: 
         "ROC": (1 - found["specificity"], found["recall"]),
         "Precision-recall": (found["recall"], found["precision"]),
         "Cumulative gains": (said, found["recall"]),
-        "Cost by threshold": (threshold, cost * found["fn"] + found["fp"]),
+        "Cost by threshold": (threshold, total_cost(found, cost)),
     }.get(name, (np.nan, np.nan))

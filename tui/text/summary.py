@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit
+from ...core.models.ranking import total_cost
 from ...core.notes import figure
 from ...core.rows.split import TRAIN
 from .grid import Col, grid
@@ -102,4 +103,6 @@ def error_tables(fit: Fit, cv: CrossValidation | None) -> list[Line]:
         lines += text(", ".join(map(figure, cv.fold_errors)), "Folds: ") if len(cv.fold_errors) <= 50 else []
     for name, found in metrics.items() if design.family == "logistic" else ():
         lines += section("", confusion_columns(design, name, found))
+        if fit.spec.miss_cost:
+            lines += text(f"Total cost: {figure(total_cost(found, fit.spec.miss_cost))} false alarms.")
     return lines

@@ -124,6 +124,10 @@ class InfluencePane(Pane):
 class TestsPane(Pane):
     name = "Tests"
 
+    def title(self) -> str:
+        sample = self.app.state.built.table.is_sample
+        return f"Tests, on a sample of {len(residuals(self.app).rows):,} training rows" if sample else self.name
+
     def height(self, width: int) -> int:
         with suppress(Pending, FitbenchError):
             return len(self.draw(width, 0)) + 1

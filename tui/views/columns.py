@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.errors import FitbenchError
 from ...core.rows.describe import Description, Profile, correlations, describe, shown_rows
+from ...core.rows.split import TEST
 from ...core.table import Floats
 from ..text import plots
 from ..text.charts import Axis, Plot, Series, extent
@@ -58,7 +59,9 @@ class ColumnsPane(ListPane, OnColumn):
     def title(self) -> str:
         found, name = description(self.app), "Correlations" if self.correlating else self.name
         rows = f"the {found.rows:,} training rows" if found.training_only else f"all {found.rows:,} rows"
-        return f"{name}{self.position()}: {rows}"
+        table = self.app.state.table
+        sealed = table.sealed and not found.training_only and (table.partition == TEST).any()
+        return f"{name}{self.position()}: {rows}" + ("; the response without its test rows" if sealed else "")
 
     def _ticks(self) -> Col:
         fit = self.app.state.built.fit

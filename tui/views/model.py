@@ -10,7 +10,8 @@ import numpy as np
 
 from ...core.errors import FitbenchError
 from ...core.formula.terms import Term
-from ...core.models.ranking import Ranking
+from ...core.models.ranking import Ranking, total_cost
+from ...core.notes import figure
 from ...core.rows.split import PARTITIONS, Partition
 from ..app.results import places_in
 from ..text import plots
@@ -39,17 +40,18 @@ class SplitPane(Pane):
             return []
         key = dataset, "counts"
         counts = fit.rows if fit else self.app.tasks.now("counts", key, lambda: _counts(dataset.partition))
-        test = (
-            f"test {counts['test']:,} {'OPEN' if fit and fit.test_open else 'sealed'}" if counts["test"] else "no test"
-        )
-        items: list[Line] = [[(f"train {counts['train']:,}", "")], [(f"validation {counts['validation']:,}", "")]]
-        items.append([(test, "warn" if fit and fit.test_open else "")])
-        items += [[(f"dropped {counts['dropped']:,}", "warn")]] if counts.get("dropped") else []
+        opened, split = bool(fit and fit.test_open), dataset.split
+        test = f"test {counts['test']:,} {'OPEN' if opened else 'sealed'}" if counts["test"] else "no test"
+        extras: list[Line] = [[(f"dropped {counts['dropped']:,}", "warn")]] if counts.get("dropped") else []
+        # The counts matter most, so the words for the split give way to them.
+        whole = str(split).replace("  ", " ")
+        for words, name in ((f"{whole} ", "validation"), (whole, "valid"), (split.shares_text, "valid")):
+            lead: Line = [(" Split    ", "dim"), (f"{words}  ", "")]
+            items: list[Line] = [[(f"train {counts['train']:,}", "")], [(f"{name} {counts['validation']:,}", "")]]
+            items += [[(test, "warn" if opened else "")], *extras]
+            if length(lead) + length(flow(items, 10 * width)) <= width:
+                break
         items += [[(f"looked at test {looks}x", "dim")]] if looks else []
-        lead: Line = [(" Split    ", "dim"), (str(dataset.split).replace("  ", " "), ""), ("   ", "")]
-        if length(lead) + length(flow(items[:4], 10 * width)) > width:
-            items[1] = [(f"valid {counts['validation']:,}", "")]
-            lead[-1] = ("  ", "")
         return [[*lead, *flow(items, width - length(lead))]]
 
 
@@ -121,9 +123,14 @@ class FitChartPane(RowChartPane):
 
     def title(self) -> str:
         results = self.app.results
-        what = self.kind if results.fit.design.family == "logistic" else "Predicted vs observed"
-        name = SET_NAMES[results.shown_set]
-        return f"{what}: {name if len(what + name) < self.width - 6 else results.shown_set[:5]}"
+        fit, name = results.fit, results.shown_set
+        what = "Predicted vs observed" if fit.design.family == "linear" else self.kind
+        if what == "Cost by threshold":
+            cost = total_cost(results.tally(name).metrics(fit.spec.cutoff), fit.spec.miss_cost)
+            what = f"Cost {figure(cost)} by threshold"
+        brief = what.replace("Predicted", "Pred.").replace("threshold", "thresh.")
+        titles = f"{what}: {SET_NAMES[name]}", f"{what}: {name[:5]}", f"{brief}: {name[:5]}"
+        return next((title for title in titles if len(title) <= self.width - 4), titles[-1])
 
     def mark(self) -> tuple[float, float]:
         results, spec = self.app.results, self.app.results.fit.spec

@@ -22,14 +22,14 @@ from ..text.lines import Line, Span, cells, clip_middle, fit_line, overlay, wrap
 from ..text.models import prediction_phrases
 from ..text.numbers import datum
 from ..widgets.chart import ChartPane, Picture
-from ..widgets.dialog import Dialog
+from ..widgets.dialog import Dialog, Page
 from ..widgets.field import Field
 from ..widgets.pane import ListPane, Pane, View, beside, inset
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
 
-VALUE_WIDTH = 11
+VALUE_WIDTH = 10
 
 
 class CasePane(ListPane):
@@ -38,8 +38,15 @@ class CasePane(ListPane):
 
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
-        self.typed: dict[str, str] = {}
         self.all_rows = False
+
+    @property
+    def typed(self) -> dict[str, str]:
+        return dict(self.app.state.desk.case)
+
+    @typed.setter
+    def typed(self, values: dict[str, str]) -> None:
+        self.app.state.desk = replace(self.app.state.desk, case=tuple(values.items()))
 
     def model(self) -> Model:
         fit = self.app.results.fit
@@ -72,12 +79,12 @@ class CasePane(ListPane):
         field = self.field
         if field.levels:
             place = field.levels.index(self.text(field)) if self.text(field) in field.levels else -1
-            self.typed[field.column.name] = field.levels[(place + right) % len(field.levels)]
+            self.typed |= {field.column.name: field.levels[(place + right) % len(field.levels)]}
         elif field.span and isinstance(value := self.case()[field.column.name], float):
             step = 10 ** np.floor(np.log10((field.span[1] - field.span[0]) / 10 or 1))
             step = max(step, 1) if all(number % 1 == 0 for number in (*field.span, value)) else step
             write = date_label if field.column.storage == "date" else number_label
-            self.typed[field.column.name] = write(value + right * step)
+            self.typed |= {field.column.name: write(value + right * step)}
 
     def draw(self, width: int, height: int) -> list[Line]:
         fields = self.fields()
@@ -90,7 +97,7 @@ class CasePane(ListPane):
             (", ".join(f.levels[:20]) or " to ".join(datum(end, f.column, 4) for end in f.span or ()), "dim")
             for f in fields
         ]
-        names = Col("input", [clip_middle(label, width // 3) for label in self.labels()], left=True)
+        names = Col("input", [clip_middle(label, width * 3 // 10) for label in self.labels()], left=True)
         table = grid(
             [names, Col("value", values, True, 0, VALUE_WIDTH, True), Col("in training", allowed, True, 0, 8, True)],
             width - 1,
@@ -131,7 +138,8 @@ class CaseEditor(Dialog):
             self.field.insert(text)
         field, typed = self.pane.field, self.field.text.strip()
         begun = [level for level in field.levels if typed and level.casefold().startswith(typed.casefold())]
-        self.pane.typed[field.column.name] = begun[0] if len(begun) == 1 and field.column.storage == "label" else typed
+        whole = begun[0] if len(begun) == 1 and field.column.storage == "label" else typed
+        self.pane.typed |= {field.column.name: whole}
 
 
 class AnswerPane(Pane):
@@ -149,7 +157,7 @@ class AnswerPane(Pane):
             raise FitbenchError(f"No prediction: {scores.notes[0]}.")
         value, interval = prediction_phrases(model, scores)
         doubts = wrap(f"Take care: {scores.notes[0]}.", width - 1, "warn") if scores.notes else []
-        return inset([[(value, "marked"), (f"   {interval}", "")], *doubts])
+        return inset([[(value, "marked")], [(interval, "")], *doubts])
 
 
 class ProfilePane(ChartPane):
@@ -209,7 +217,15 @@ class PredictView(View):
         self.case.typed = {}
 
     def toggle_all_rows(self) -> None:
-        self.case.all_rows = not self.case.all_rows
+        fit = self.app.results.fit
+
+        def toggle() -> None:
+            self.case.all_rows = not self.case.all_rows
+
+        if self.case.all_rows or fit.test_open or not fit.rows["test"]:
+            return toggle()
+        words = "This learns from the sealed test rows too, so do it once the model is final."
+        return Page(self.app, "Refit on all rows?", lambda width: wrap(words, width), toggle).open()
 
     def score_file(self) -> None:
         score_file(self.app, self.case.model())
@@ -217,8 +233,8 @@ class PredictView(View):
     def lay_out(self, width: int, height: int) -> list[Line]:
         if self.app.state.fit is None:
             return self.case.frame(width, height)
-        left = min(width * 11 // 20, 64)
+        left = min(width * 3 // 5, 72)
         return [
-            *self.answer.frame(width, 3),
-            *beside(self.case.frame(left, height - 3), self.chart.frame(width - left - 1, height - 3)),
+            *self.answer.frame(width, 4),
+            *beside(self.case.frame(left, height - 4), self.chart.frame(width - left - 1, height - 4)),
         ]

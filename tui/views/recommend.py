@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
-from ...core.notes import Note, counted
+from ...core.notes import Note, counted, listed
 from ...core.recommend import (
     DEFAULT_CONFIDENCE,
     DEFAULT_SUPPORT,
@@ -28,7 +28,7 @@ from ..text.baskets import advice_columns, evaluation_columns, rule_columns
 from ..text.grid import Col, grid
 from ..text.lines import Line
 from ..widgets.form import Entry, Form, any_number, whole_number
-from ..widgets.pane import ListPane, View, after, beside, inset, pointed
+from ..widgets.pane import ListPane, View, after, beside, inset, pointed, sized
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
@@ -147,7 +147,11 @@ class RulesPane(ShopPane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         rules = self.shop.rules()
-        return self.page_of(len(rules), height, lambda shown: rule_columns(rules.rows(shown.start, shown.stop)), width)
+        page = self.page_of(len(rules), height - 1, lambda at: rule_columns(rules.rows(at.start, at.stop)), width)
+        lines = sized(page, width, height - 1)
+        for rule in rules.rows(self.scroller.cursor, self.scroller.cursor + 1):  # whole, as the table may cut it
+            lines.append([(f" If {listed(rule.given, 20)}, then {rule.then}.", "dim")])
+        return lines
 
 
 class RecommendView(View):

@@ -118,12 +118,12 @@ class DataPane(OnRow, OnColumn):
 
     def _cells(self, column: BrowserColumn, size: int, places: list[int], current: bool) -> list[Line]:
         """One column's part of each line. A corrected cell has a star."""
-        built, lit = self.app.state.built, current and self.focused
+        built, kept, lit = self.app.state.built, self.app.state.table.kept, current and self.focused
         edited = {step.row for step in built.workspace.recipe if (step.kind, step.column) == ("edit", column.name)}
         head = pad(clip_middle(column.head, size), size, column.left)
         parts: list[Line] = [[(" ", ""), (head, "marked" if lit else "dim"), (" ", "")]]
         for place in places:
-            style: Style = "" if built.table.kept[place] else "dim"
+            style: Style = "" if kept[place] else "dim"
             if place == self.app.place:
                 style = "cursor" if lit else "bold"
             star = "*" if built.table.index[place] + 1 in edited else " "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -48,7 +49,7 @@ class Menu(Dialog):
         super().__init__(app)
         self.title, self.items, self.typing, self.empty = title, items, typing, empty
         self.field, self.scroller = Field(), Scroller()
-        self.keys = [("↑↓", "move"), *keys, ("Esc", "close")]
+        self.choosing = [("↑↓", "move"), *keys]
 
     def press(self, key: str) -> None:
         steps = {"down": 1, "up": -1, "pagedown": 10, "pageup": -10, **({} if self.typing else {"j": 1, "k": -1})}
@@ -104,6 +105,13 @@ class Menu(Dialog):
                 lines.append([(" ", "") if number else margin, *rest])
         below = len(items) - shown.stop
         return [*lines, [(f" ↓ {below:,} more" if below else "", "dim")]] if len(shown) < len(items) else lines
+
+    def status(self, width: int) -> list[Line]:
+        """Only the keys that would do something are offered."""
+        self.keys = [("Esc", "close")]
+        with suppress(Pending, FitbenchError):
+            self.keys = [*(self.choosing if self.items(self.field.text) else ()), *self.keys]
+        return []
 
     def draw(self, frame: list[Line], width: int) -> list[Line]:
         return boxed(frame, width, self.title, self._lines)
