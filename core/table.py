@@ -57,6 +57,7 @@ class Column:
     day_first: bool | None = None  # how this date column was read, where that was a question
     problem: str = ""  # what is ambiguous here and how to settle it; raised when the column is used
     empty: bool = False  # every value is missing
+    unit: str = ""  # the sign or word that its numbers were written with
 
 
 @dataclass(frozen=True, eq=False)

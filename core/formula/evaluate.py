@@ -56,7 +56,18 @@ def check(node: Node, columns: Mapping[str, Column]) -> Value:
             raise unknown_column(part.name, columns, part.span)
         if columns[part.name].problem:
             raise FitbenchError(columns[part.name].problem, span=part.span)
+    _check_dates(node, columns)
     return evaluate(node, no_rows([columns[name] for name in node.names]), {}).value
+
+
+def _check_dates(node: Node, columns: Mapping[str, Column]) -> None:
+    """Unquoted, 2024-06-01 is a sum that comes to 2017, and nearly every date would be later than that day."""
+    for chain in (part for part in node.walk() if isinstance(part, Chain) and part.rest[0][0] in values.COMPARISONS):
+        for date, other in (chain.children[:2], chain.children[1::-1]):
+            dated = isinstance(date, Name) and columns[date.name].storage == "date"
+            if dated and not other.names and not isinstance(other, Text):
+                hint = f'Put a date in quotes, as in {date.text} > "2024-06-01".'
+                raise FitbenchError(f"{date.label} holds dates, but is compared with a number.", hint, other.span)
 
 
 def no_rows(columns: Sequence[Column]) -> Block:

@@ -69,6 +69,8 @@ class Top:
     def is_data(self, row: Row) -> bool:
         if len(row.cells) != self.width or 2 * len(row.filled) <= len(self.used):
             return False
+        if self.valued.keys() == {0} and not row.cells[0]:  # the blank name of row numbers, in a table of text
+            return False
         return not row.comment and 2 * len(self.words(row)) < len(self.valued) and not self._names_by_number(row)
 
     def _names_by_number(self, row: Row) -> bool:

@@ -56,7 +56,9 @@ def storage_of(case: Case) -> Storage:
     if case.given:
         binary_number = case.given == "binary" and apparent_storage(case.evidence) == "number"
         return "date" if case.given == "date" else "number" if case.given == "number" or binary_number else "label"
-    return "label" if case.is_id or case.categorical else apparent_storage(case.evidence)
+    if case.is_id:  # plain whole numbers lose nothing as numbers, and can then be a trend or a filter
+        return "label" if case.evidence.count("word", "odd", "date", "not digits", "zeros", "long") else "number"
+    return "label" if case.categorical else apparent_storage(case.evidence)
 
 
 def apparent_storage(evidence: Evidence) -> Storage:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -19,6 +20,7 @@ from .rules import Rule
 from .shapes import by_shape
 
 _SHORTEST_WORD = 3
+_PAIRS = re.compile(r"(?i)(?:(.)\1)+")
 
 
 def label_rule(case: Case, habits: Sequence[Habits]) -> Rule:
@@ -97,12 +99,15 @@ def _by_case(counts: Counter[str], known: Collection[str]) -> dict[str, str]:
     for text in dict.fromkeys([*sorted(known), *counts]):
         groups[text.casefold()].append(text)
     clashes = {folded: texts for folded, texts in groups.items() if len(texts) > 1}
-    if not all(_is_word(text) or " " in text for texts in clashes.values() for text in texts):
-        return {}  # codes, such as AaBb
+    odd = [text for texts in clashes.values() for text in texts if not _is_word(text) and " " not in text]
+    slip = max(1, counts.total() // 50)
+    if any(text in known or (not known and (counts[text] > slip or _PAIRS.fullmatch(text))) for text in odd):
+        return {}  # codes, such as AaBb; a lone SOuth is a slip, and spoils only itself
     spellings: dict[str, str] = {}
     for folded, texts in clashes.items():
         long_enough = sum(map(str.isalpha, folded)) >= _SHORTEST_WORD or (folded == "no" and "yes" in groups)
-        if long_enough and all(map(_is_word, texts)) and sum(text in known for text in texts) <= 1:
+        texts = list(filter(_is_word, texts))
+        if long_enough and texts and sum(text in known for text in texts) <= 1:
             level = max(texts, key=lambda text: (text in known, counts[text], text.istitle(), text))
             spellings |= {text: level for text in texts if text != level}
     return spellings

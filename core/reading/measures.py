@@ -58,9 +58,12 @@ def judge_numbers(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
     levels = _two_levels(case, rule)
     binary = case.model.type == "binary" and levels if case.model else levels and case.given != "number"
     problem = next(filter(None, problems), "")
+    if case.is_id and not case.imposed:
+        return Column(case.name, "id", "number", problem=problem), rule
     if binary:
         return Column(case.name, "binary", "number", levels, problem=problem), rule
-    return Column(case.name, "number", "number", problem=problem, empty=not case.evidence.count("number")), rule
+    empty, unit = not case.evidence.count("number"), next(iter(_units_shown(case)), "").partition(" ")[2]
+    return Column(case.name, "number", "number", problem=problem, empty=empty, unit=unit), rule
 
 
 def _two_levels(case: Case, rule: Rule) -> tuple[str, ...]:
@@ -116,10 +119,14 @@ def _usual_decimal(evidence: Evidence, habits: Habits) -> str | None:
     return "." if point else None
 
 
+def _units_shown(case: Case) -> list[str]:
+    return sorted(case.evidence.starting("unit ", "money "), key=lambda unit: -case.evidence.count(unit))
+
+
 def _units(case: Case) -> tuple[bool, str]:
     """Whether cells with a unit are unreadable, and the problem if the units differ."""
     evidence = case.evidence
-    units = sorted(evidence.starting("unit ", "money "), key=lambda unit: -evidence.count(unit))
+    units = _units_shown(case)
     bare = ["bare"] if evidence.count("bare") and evidence.starting("unit ") else []
     if case.model and not case.given and bare and evidence.count("bare") > evidence.count(*units):
         seen = evidence.first(*units)
@@ -130,6 +137,9 @@ def _units(case: Case) -> tuple[bool, str]:
         settle = f"Put them in one unit, or give {case.option('number')} to read the numbers as they stand."
         return False, f"{case.name} mixes units: it has {one} and {other}. {settle}"
     for unit in units:
+        if case.model and case.model.unit not in ("", unit.partition(" ")[2]) and not case.given:
+            doubt = f"{case.name} has {case.cite(evidence.traits[unit])}, but the model learned from {case.model.unit}."
+            return False, f"{doubt} Convert it, or give {case.option('number')} to read the numbers as they stand."
         case.note("percent" if unit == "unit %" else "unit", f'"{unit.partition(" ")[2]}"')
     return False, ""
 

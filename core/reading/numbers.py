@@ -22,6 +22,7 @@ _NUMBER = re.compile(
     rf"(?P<after>\)? ?(?P<unit>%|{_MONEY}|{_UNITS})?[-)]?)"
 )
 _WITH_POINT = re.compile(r"(?:9*|9{1,3}(?P<mark>[,' ])999(?:(?P=mark)999)*|9{1,2}(?:,99)+,999)(?:\.9*)?")
+_ACCOUNTING_ZERO = re.compile(rf"({_MONEY}) *-|- *({_MONEY})")
 _SWAPPED = str.maketrans(".,", ",.")
 
 
@@ -37,6 +38,8 @@ class NumberShape:
         if mark not in self.marks:
             return np.full(len(cells), np.nan)
         start, stop = self.digits
+        if start == stop:
+            return np.zeros(len(cells))
         text = "\0".join([cell[start:stop] for cell in cells])
         for grouping in ",.' ".replace(mark, ""):
             text = text.replace(grouping, "")
@@ -45,6 +48,9 @@ class NumberShape:
 
 
 def number_shape(shape: str) -> NumberShape | None:
+    if zero := _ACCOUNTING_ZERO.fullmatch(shape):
+        unit = zero[1] or zero[2]
+        return NumberShape((0, 0), False, unit, ".,", frozenset(["number", "not digits", f"money {unit}"]))
     match = _NUMBER.fullmatch(shape)
     if match is None or (match["money"] and match["unit"]):
         return None

@@ -127,8 +127,8 @@ def _merged(by_file: Sequence[Evidence]) -> Evidence:
 
 
 def _could_be_id(evidence: Evidence, row_names: bool) -> bool:
-    """Measurements are not ids, even if they are headed NO and never repeat."""
-    measured = evidence.count("fraction", "either .", "either ,") + (0 if row_names else evidence.count("date"))
+    """Measurements are not ids, even if they are headed NO and never repeat. R names repeated rows 3, 3.1, 3.2."""
+    measured = evidence.count("date") + (0 if row_names else evidence.count("fraction", "either .", "either ,"))
     return evidence.count("number", "date", "word", "odd") > 2 * measured
 
 

@@ -48,7 +48,7 @@ def _shape_of(outline: str) -> Shape:
     if folded in _MARKS:
         return "mark"
     if "9" not in outline:
-        return "infinite" if folded in _INFINITIES else "word"
+        return "infinite" if folded in _INFINITIES else number_shape(outline) or "word"
     return number_shape(outline) or date_shape(outline) or "odd"
 
 

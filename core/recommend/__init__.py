@@ -2,7 +2,7 @@
 
 from .advice import DEFAULT_TOP, Advice, Suggestion, recommend
 from .evaluation import Accuracy, Evaluation, evaluate
-from .layouts import baskets
+from .layouts import baskets, read_baskets
 from .purchases import Baskets
 from .ranking import FEWEST_USERS
 from .rules import DEFAULT_CONFIDENCE, DEFAULT_SUPPORT, SORTS, Rule, Rules, Sort, find_rules
@@ -26,5 +26,6 @@ __all__ = [
     "baskets",
     "evaluate",
     "find_rules",
+    "read_baskets",
     "recommend",
 ]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from operator import methodcaller
+from pathlib import Path
 from shlex import quote
 
 import numpy as np
@@ -16,6 +18,8 @@ from ..errors import FitbenchError
 from ..jobs import each
 from ..limits import memory_budget
 from ..notes import Note, counted, listed
+from ..reading import open_source
+from ..settings import ColumnType, Reading
 from ..table import (
     Column,
     Labels,
@@ -37,6 +41,14 @@ ITEM_WORDS = re.compile("item|product|sku|article|title|movie|book|course|descri
 BYTES_A_PURCHASE = 80  # at the peak, while the matrix is built or searched
 EXACT_DIGITS = 15
 LABEL = "Reading purchases"
+
+
+def read_baskets(files: Sequence[str | Path], reading: Reading, user: str | None, item: str | None) -> Baskets:
+    """Users and items are read as typed: 1.10 is not 1.1, and POST among product codes is not a stray word."""
+    as_text: dict[str, ColumnType] = {name: "text" for name in (user, item) if name is not None}
+    source = open_source(files, replace(reading, types=tuple((as_text | dict(reading.types)).items())))
+    found = baskets(source, user, item)
+    return replace(found, notes=(*found.notes, *source.notes))
 
 
 def baskets(source: Source, user: str | None = None, item: str | None = None) -> Baskets:

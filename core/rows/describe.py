@@ -139,7 +139,8 @@ def _profile(column: Column, sums: _Sums, sample: Floats, bounds: Floats, near: 
         known = np.clip([bounds[number, 0], *between, bounds[number, 1]], sums.low, sums.high)
         quartiles[number] = float(np.interp(place, np.arange(len(known)) + below - 1, known))
     sd = float(np.sqrt(sums.spread / (sums.count - 1))) if sums.count > 1 else np.nan
-    return Profile(column, sums.count, sums.missing, sums.mean, sd, (sums.low, *quartiles, sums.high), levels, sample)
+    mean = np.nan if column.type == "id" else sums.mean
+    return Profile(column, sums.count, sums.missing, mean, sd, (sums.low, *quartiles, sums.high), levels, sample)
 
 
 def shown_rows(table: Table, training_only: bool) -> Flags:
@@ -148,7 +149,9 @@ def shown_rows(table: Table, training_only: bool) -> Flags:
 
 def correlations(table: Table, training_only: bool = False) -> tuple[list[str], Floats, int]:
     """Pearson's r for each pair of numeric columns on the rows that have both; and how many rows were looked at."""
-    names = [column.name for column in table.dataset.columns.values() if column.storage != "label"]
+    names = [
+        column.name for column in table.dataset.columns.values() if column.storage != "label" and column.type != "id"
+    ]
     rows = np.flatnonzero(shown_rows(table, training_only))
     rows = rows[:: max(1, len(rows) * len(names) // CORRELATION_CELLS)]
     x = np.array([table.column(name)[rows] for name in names], dtype=float).reshape(len(names), len(rows))

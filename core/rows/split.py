@@ -68,18 +68,24 @@ def draw(rows: int, split: Split) -> Partition:
     train, validation, test = split.shares
     if train == 100:
         return np.zeros(rows, np.int8)
-    result = np.full(rows, TEST if test else VALIDATION, np.int8)
     if split.sampler == "hash":
+        result = np.empty(rows, np.int8)
         for start in range(0, rows, _HASH_STEP):
             chance = 100 * row_hash(split.seed, np.arange(start, min(rows, start + _HASH_STEP)))
             result[start : start + _HASH_STEP] = (chance >= train) + np.int8(bool(test)) * (
                 chance >= train + validation
             )
         return result
+    return _drawn(rows, int(train / 100 * rows), int(validation / 100 * rows), split)
+
+
+def _drawn(rows: int, train: int, validation: int, split: Split) -> Partition:
+    """As R would draw them. With no test share, all the rest is validation."""
+    result = np.full(rows, TEST if split.shares[2] else VALIDATION, np.int8)
     stream = RStream(split.seed, rounding=split.sampler == "r-old")
-    result[stream.sample(np.arange(rows), int(train / 100 * rows))] = TRAIN
-    if test:
-        result[stream.sample(np.flatnonzero(result), int(validation / 100 * rows))] = VALIDATION
+    result[stream.sample(np.arange(rows), train)] = TRAIN
+    if split.shares[2]:
+        result[stream.sample(np.flatnonzero(result), validation)] = VALIDATION
     return result
 
 
@@ -110,10 +116,12 @@ def _in_order(rows: int, split: Split) -> Partition:
 def _by_group(source: Source, split: Split) -> Partition:
     groups = group_numbers(source, split)
     placed = np.full(groups.max(initial=0) + 1, -1, np.int8)
-    exact = replace(split, sampler="r") if split.sampler == "hash" else split  # a few groups need exact shares
     for rows in part_slices(source):
         new = np.unique(groups[rows][placed[groups[rows]] < 0])
-        placed[new] = draw(len(new), exact)
+        # Groups are few, so rounding down could leave a share with none.
+        validation, test = (max(round(share / 100 * len(new)), bool(share)) for share in split.shares[1:])
+        train = max(len(new) - validation - test, min(len(new), 1))
+        placed[new] = _drawn(len(new), train, min(validation, len(new) - train), split)
     return placed[groups]
 
 

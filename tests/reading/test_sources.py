@@ -125,7 +125,7 @@ def test_frames_follow_the_same_rules(opened):
 
 def test_files_stack_by_name(read):
     table = read("id,y,g,z\n1,1.5,2,7\n2,2.5,4,8\n", "G;y;id\n5more;3,5;1\n")
-    assert table.cells == {"id": ["1", "2", "1"], "y": [1.5, 2.5, 3.5], "g": ["2", "4", "5more"], "z": [7, 8, None]}
+    assert table.cells == {"id": [1, 2, 1], "y": [1.5, 2.5, 3.5], "g": ["2", "4", "5more"], "z": [7, 8, None]}
     assert table.source.parts == (Part("data0.csv", 2), Part("data1.csv", 1))
     assert "Not every file has z" in table.notes and table.records[2] == '1,"3,5",5more,'
     with pytest.raises(FitbenchError, match="too few columns in common"):

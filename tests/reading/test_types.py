@@ -30,10 +30,9 @@ def days(*parts):
 )
 def test_spellings_of_numbers(column_of, cells, values):
     table = column_of(cells)
-    assert (table.cells["x"], table.column("x")) == (
-        values,
-        Column("x", "number", "number", empty=set(values) == {None}),
-    )
+    column = table.column("x")
+    assert (table.cells["x"], column.type, column.storage, column.problem) == (values, "number", "number", "")
+    assert column.empty == (set(values) == {None})
 
 
 @pytest.mark.parametrize(
@@ -141,9 +140,11 @@ def test_a_rare_word_is_missing_and_named(column_of):
 
 @pytest.mark.parametrize("header", ["Id", "ID", "customer_id", "CustomerID", "Trans.", "row", "no", "Unnamed: 0"])
 def test_ids_keep_their_zeros_and_digits(read, header):
-    for cells in (["007", "8"], ["12345678901234567", "12345678901234568"], ["1", "2"], ["9" * 25, "8" * 25]):
+    for cells in (["007", "8"], ["12345678901234567", "12345678901234568"], ["a1", "a2"], ["9" * 25, "8" * 25]):
         table = read(f"{header},y\n{cells[0]},3\n{cells[1]},4\n")
         assert (table.types[header], table.cells[header], table.notes) == ("id", cells, "")
+    plain = read(f"{header},y\n1,3\n2,4\n")
+    assert (plain.types[header], plain.cells[header], plain.notes) == ("id", [1, 2], "")
 
 
 def test_what_is_not_an_id(read):

@@ -7,7 +7,6 @@ from typing import Any
 from ...core import recommend as core
 from ...core.errors import FitbenchError
 from ...core.notes import Note, counted, listed
-from ...core.reading import open_source
 from ...core.settings import Reading
 from ..options import Options
 from ..text.baskets import advice_columns, evaluation_columns, rule_columns
@@ -20,7 +19,7 @@ LISTED_RULES = 40
 
 
 def _baskets(options: Options) -> core.Baskets:
-    return core.baskets(open_source(options["files"], options.reading(Reading())), options["user"], options["item"])
+    return core.read_baskets(options["files"], options.reading(Reading()), options["user"], options["item"])
 
 
 def rules(options: Options) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import json
 import math
 import sys
 from contextlib import nullcontext
@@ -16,7 +17,7 @@ from ...core.notes import Note, counted
 from ...core.saving.files import check_target, writing
 from ...core.saving.model_file import load_model
 from ...core.saving.scores import open_for_scoring, score_columns, write_scores
-from ...core.settings import Reading
+from ...core.settings import FamilyName, Reading
 from ..options import Options, pair
 from ..text import models
 from ..text.summary import WIDTH, section, text
@@ -39,8 +40,7 @@ def score(options: Options) -> None:
         result: dict[str, Any] = {"rows": found.rows, "scored": found.rows - found.unscored, "unscored": found.unscored}
         result["metrics"] = found.tally and tally_json(found.tally, model.spec.cutoff)
         if captured:
-            csv.field_size_limit(sys.maxsize)
-            result["scores"] = list(csv.DictReader(io.StringIO(captured.getvalue().decode(), newline="")))
+            result["scores"] = _records(captured.getvalue().decode(), len(source.columns), model.design.family)
         show_json(result, notes)
         return
     if captured:  # a terminal must not be sent the file's own control characters
@@ -51,6 +51,15 @@ def score(options: Options) -> None:
         metrics = {counted(found.tally.rows, "row"): found.tally.metrics(model.spec.cutoff)}
         lines += section("Error where the response is known:", models.metric_columns(metrics))
     show(lines + models.note_lines(notes, WIDTH), sys.stderr if to_screen else sys.stdout)
+
+
+def _records(scores: str, inputs: int, family: FamilyName) -> list[dict[str, Any]]:
+    """The score file's rows. The input's cells stay as typed, and ours that are numbers become numbers."""
+    csv.field_size_limit(sys.maxsize)
+    header, *rows = csv.reader(io.StringIO(scores, newline=""))
+    numbers = {0, *range(inputs + 1, len(header) - 1)} - ({inputs + 2} if family == "logistic" else set())
+    cells = ([json.loads(cell or "null") if at in numbers else cell for at, cell in enumerate(row)] for row in rows)
+    return [dict(zip(header, row, strict=True)) for row in cells]
 
 
 def predict(options: Options) -> None:

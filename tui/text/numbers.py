@@ -52,13 +52,13 @@ def stars(value: float) -> str:
 
 
 def datum(value: float, column: Column, digits: int = 8) -> str:
-    """A value of a column. Years and postcodes get no comma."""
+    """A value of a column. Ids, years and postcodes get no comma."""
     if math.isnan(value):
         return "NA"
     if column.storage == "date":
         return date_label(value if digits >= 8 else round(value))
     text = f"{value:,.0f}" if 1e10 <= abs(value) < 1e15 and digits >= 8 else figure(value, digits)
-    return text.replace(",", "") if _UNGROUPED.search(column.name) else text
+    return text.replace(",", "") if column.type == "id" or _UNGROUPED.search(column.name) else text
 
 
 def cell_text(values: Values, place: int, column: Column) -> str:

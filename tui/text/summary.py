@@ -93,6 +93,7 @@ def _statistics(fit: Fit) -> list[str]:
 def error_tables(fit: Fit, cv: CrossValidation | None) -> list[Line]:
     design, metrics = fit.design, all_metrics(fit, cv)
     units = f", in the units of {design.target.label} (predictions are medians)" * design.scale.gives_medians
+    units += ", with every row counted once, whatever its weight" * bool(design.weights)
     lines = section(f"Error{units}:", metric_columns(metrics))
     if excluded := fit.rows["excluded_held_out"]:
         lines += text(f"{excluded:,} held-out rows were excluded, and are not in these errors.")

@@ -85,4 +85,4 @@ def _caveats(fit: Fit, with_cv: bool) -> list[str]:
     if design.family == "linear" and (design.scale.gives_medians or design.weights or not design.formula.intercept):
         kind = "uncentred" if not design.formula.intercept else "weighted" if design.weights else "fitted-scale"
         found.append(f"{kind} R² {decimals(fit.summary['r2'])}, adjusted {decimals(fit.summary['adj_r2'])}")
-    return found + ["HC3 errors"] * fit.spec.robust
+    return found + ["errors are unweighted"] * bool(design.weights) + ["HC3 errors"] * fit.spec.robust

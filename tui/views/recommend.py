@@ -18,9 +18,9 @@ from ...core.recommend import (
     Evaluation,
     Rules,
     Sort,
-    baskets,
     evaluate,
     find_rules,
+    read_baskets,
     recommend,
 )
 from ..app.tasks import Pending
@@ -51,8 +51,10 @@ class Shop:
     sort: Sort = "lift"
 
     def baskets(self) -> Baskets:
-        source, user, item = self.app.state.built.table.dataset.source, self.user, self.item
-        return self.app.tasks.need("baskets", (source, user, item), lambda: baskets(source, user, item))
+        workspace, choices = self.app.state.built.workspace, (self.user, self.item)
+        paths, reading = [file.path for file in workspace.files], workspace.reading
+        key = workspace.files, reading, choices
+        return self.app.tasks.need("baskets", key, lambda: read_baskets(paths, reading, *choices))
 
     def advice(self) -> Advice:
         found, top = self.baskets(), self.top
