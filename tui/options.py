@@ -17,6 +17,7 @@ from ..core.workspace import Workspace
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 option = click.option
+THREAD_BYTES = 150_000_000  # of --memory, for each thread that is used by default
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
@@ -102,7 +103,9 @@ class Options:
                 raise FitbenchError(f"{label or '--' + name.replace('_', '-')} is empty.", "Give it a value.")
 
     def job(self) -> Job:
-        return Job(self["threads"] or default_threads(), parse_size(self["memory"]) if self["memory"] else None)
+        memory = parse_size(self["memory"]) if self["memory"] else None
+        affordable = max(memory // THREAD_BYTES, 1) if memory else default_threads()
+        return Job(self["threads"] or min(default_threads(), affordable), memory)
 
     def reading(self, base: Reading) -> Reading:
         given = self.given(*(field.name for field in fields(Reading)))

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from ..errors import FitbenchError
 from ..jobs import checkpoint
+from ..limits import memory_budget
 from ..table import Flags, Indices
 from .store import Span, Store
 
 PIECE_ROWS = 65_536
 PIECE_BYTES = 3 << 20
+ROOMY_BYTES = 1 << 30
 LONGEST_RECORD = 32 << 20
 _SHORTEST_TAIL = 4096  # a shorter end joins the piece before it, so that notes below the table lie in one piece
 QUOTE, NEWLINE, RETURN, SPACE = b'"\n\r '
@@ -93,15 +95,16 @@ def unclosed_quote(name: str, line: int) -> FitbenchError:
 
 
 def piece_bytes(width: int) -> int:
-    """Wide tables get larger pieces, because each column of each piece has a fixed cost."""
-    return min(max(PIECE_BYTES, width * PIECE_BYTES // 512), 4 * PIECE_BYTES)
+    """Each column of each piece has a fixed cost, so pieces are larger where memory allows, and for wide tables."""
+    least = PIECE_BYTES * (2 if memory_budget() > ROOMY_BYTES else 1)
+    return min(max(least, width * PIECE_BYTES // 512), 4 * PIECE_BYTES)
 
 
 def cut(
     store: Store, name: str, start: int, line: int, separator: str, width: int, rows: int
 ) -> Iterator[tuple[Span, int]]:
     """Runs of at most about `rows` whole records, each with the number of its first line."""
-    reach = piece_bytes(width)
+    reach = most = piece_bytes(width)
     while start < store.size:
         checkpoint(f"Opening {name}")
         found = scan(store.read(start, start + reach), separator)
@@ -113,7 +116,7 @@ def cut(
             yield Span(store, start, start + length), line
             lines = min(count, rows) if found.outside is None else found.lines_before(length)
             start, line = start + length, line + lines
-            reach = min(piece_bytes(width), 2 * length)
+            reach = min(most, 2 * length)
         elif reach < LONGEST_RECORD:
             reach *= 2
         elif len(found.quotes) % 2:

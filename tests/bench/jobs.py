@@ -1,5 +1,6 @@
 """The batch commands beside their peers."""
 
+import statistics
 from pathlib import Path
 
 from .measure import TOYOTA, fitbench, python, r, report, run
@@ -57,7 +58,10 @@ def large():
     scoring = 'fwrite(cbind(d, predict(readRDS("model.rds"), d, interval = "prediction")), "r-scores.csv")'
     report("Score to CSV", fitbench("score", "model.json", path, "-o", "scores.csv"), R=r(r_reading(path) + scoring))
     loading = f"import time, fitbench.core.api as api, pandas; t = time.time(); %s({path!r}); print(time.time() - t)"
-    ours, theirs = (float(python(loading % name).output) for name in ("api.load", "pandas.read_csv"))
+    ours, theirs = (
+        statistics.median(float(python(loading % name, 1).output) for _ in range(7))
+        for name in ("api.load", "pandas.read_csv")
+    )
     print(f"Load alone, from Python: {ours:.2f} s; pandas.read_csv: {theirs:.2f} s")
 
 

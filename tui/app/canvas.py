@@ -8,7 +8,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..text.lines import Line, Style, cells, fit_line, in_ascii, plain, unstyled
+from ..text.lines import Line, Style, cells, fit_line, in_ascii, plain, take, unstyled
 
 # The terminal's own 16 colours on its own background, so that light and dark themes both work.
 STYLES: dict[Style, str] = {
@@ -48,7 +48,7 @@ class Canvas(Widget):
             if before != after:
                 start, stop = _difference(before, after)
                 self.refresh(Region(start, y, stop - start, 1))
-                sent += (stop - start) * 3 + 20
+                sent += sum(len(text.encode()) + 10 for text, _ in take(after, stop))
         return sent
 
     def _safe(self, line: Line) -> Line:

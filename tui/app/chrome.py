@@ -38,7 +38,7 @@ def frame(app: Workbench, width: int, height: int) -> list[Line]:
 
 def _tabs(app: Workbench, width: int) -> Line:
     current, files = app.state.desk.view, app.state.built.workspace.files
-    names = [name for name in VIEWS if name != "Recommend" or name in app.views or name == current]
+    names = [name for name in VIEWS if name != "Recommend" or name == current]
     name = Path(files[0].path).name + (f" +{len(files) - 1}" if len(files) > 1 else "")
     for gap, named, least in ((" ", True, 40), ("", True, 9), ("", False, 0)):
         tabs: Line = []
@@ -75,10 +75,9 @@ def _status(app: Workbench, width: int) -> list[Line]:
         return [[(f" {progress}", "accent")]]
     if not notes:
         return [[]]
-    message = notes[0].message  # its next step gives way first: ! shows it whole
-    return [
-        [(" ! ", "warn"), (message if cells(message) <= width - 3 else re.split(r"(?<=\.) (?=[A-Z-])", message)[0], "")]
-    ]
+    message = notes[0].message  # its last parts give way first: ! shows it whole
+    ends = [found.start() for found in re.finditer(r"\. (?=[A-Z-])|: ", message) if 30 < found.start() < width - 4]
+    return [[(" ! ", "warn"), (f"{message[: ends[-1]]}." if ends and cells(message) > width - 3 else message, "")]]
 
 
 def _keys(app: Workbench, width: int) -> Line:

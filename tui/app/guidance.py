@@ -127,7 +127,7 @@ def explain_row(pane: OnRow) -> None:
             Col(f"adds{scale}", [figure(start), *(signed(part, 4) for _, part in terms)]),
             Col(
                 "",
-                ["", *(("█" * round(BAR * abs(part) / largest), "good" if part > 0 else "warn") for _, part in terms)],
+                ["", *(("▇" * round(BAR * abs(part) / largest), "good" if part > 0 else "warn") for _, part in terms)],
                 True,
                 1,
             ),

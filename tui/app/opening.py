@@ -30,7 +30,7 @@ class Example:
 EXAMPLE_FILES = {
     "Toyota.csv": Example("used car prices, 10 columns", "Price ~ .", Split((90, 10, 0), 42, "r-old")),
     "ToyotaCorolla.csv": Example("the same cars, all 39 columns"),
-    "WestRoxbury.csv": Example("house values, with a leak to find", "`TOTAL VALUE` ~ ."),
+    "WestRoxbury.csv": Example("house values, with a leak", "`TOTAL VALUE` ~ ."),
     "UniversalBank.csv": Example("who takes a loan", "`Personal Loan` ~ . - `ZIP Code`", Split((60, 40, 0))),
     "Cosmetics.csv": Example("shopping baskets", view="Recommend"),
 }

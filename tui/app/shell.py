@@ -24,9 +24,9 @@ from .faults import as_error
 if TYPE_CHECKING:
     from .workbench import Workbench
 
-# Frames are skipped once output outruns a 128 kbit/s link, so that a held key never builds a backlog.
+# While a key is held, frames are skipped to suit a 128 kbit/s link, so that no backlog builds.
 BYTES_A_SECOND = 16_000
-BURST_BYTES = 24_000
+REPEAT_SECONDS = 0.07
 
 
 class Shell(App[FitbenchError | None]):
@@ -41,7 +41,9 @@ class Shell(App[FitbenchError | None]):
         self.workbench: Workbench | None = None
         self._early: list[events.Key] = []
         self._drawing = False
-        self._clear_at = 0.0  # when the link will have sent all that it was given
+        self._clear_at = 0.0  # when that link would have sent the last frame
+        self._last_key = "", 0.0
+        self._held = False
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -69,6 +71,8 @@ class Shell(App[FitbenchError | None]):
     async def on_event(self, event: events.Event) -> None:
         """Keys are handled here, in order and at once, so that typing ahead of a field never runs as commands."""
         if isinstance(event, events.Key):
+            now, (key, then) = time.monotonic(), self._last_key
+            self._held, self._last_key = event.key == key and now - then < REPEAT_SECONDS, (event.key, now)
             self._run(lambda: self._press(event))
         elif isinstance(event, events.Paste):
             self._run(lambda: self.workbench.paste(event.text) if self.workbench else None)
@@ -92,14 +96,14 @@ class Shell(App[FitbenchError | None]):
         self.workbench.attempt(action) if self.workbench else action()
         if not self._drawing:
             self._drawing = True
-            wait = self._clear_at - time.monotonic() - BURST_BYTES / BYTES_A_SECOND
-            asyncio.get_running_loop().call_later(0 if self.is_headless else max(wait, 0), self._draw)
+            wait = max(self._clear_at - time.monotonic(), 0) if self._held else 0
+            asyncio.get_running_loop().call_later(wait, self._draw)
 
     def _draw(self) -> None:
         self._drawing, (width, height) = False, self.size
         if not self._exit:
             frame = self.workbench.frame(width, height) if self.workbench else self._splash(height)
-            self._clear_at = max(self._clear_at, time.monotonic()) + self.canvas.show(frame, width) / BYTES_A_SECOND
+            self._held, self._clear_at = False, time.monotonic() + self.canvas.show(frame, width) / BYTES_A_SECOND
 
     def _splash(self, height: int) -> list[Line]:
         names = ", ".join(Path(file).name for file in self.options["files"] or ()) or "the example"

@@ -41,6 +41,16 @@ def along(values: Values, column: Column) -> tuple[Floats, Axis]:
     return np.where(places < 0, np.nan, places + jitter(len(places), 0.5)), level_axis(column.name, names)
 
 
+def histogram(ordered: Floats, most_bins: int) -> tuple[Floats, Floats, float]:
+    """Centres, counts and the width. Each bin spans equally many of the values that occur, such as whole numbers."""
+    low, high = extent(ordered)
+    grain = max(float(np.diff(np.unique(ordered)).min(initial=high - low)), (high - low) / 1e6)
+    step = grain * np.ceil(((high - low) / grain + 1) / most_bins)
+    start = ordered[0] - grain / 2
+    counts = np.bincount(np.clip((ordered - start) / step, 0, most_bins).astype(np.intp)).astype(float)
+    return start + step * (np.arange(len(counts)) + 0.5), counts, float(step)
+
+
 def jitter(count: int, width: float) -> Floats:
     return (np.arange(count) * 0.618034 % 1 - 0.5) * width
 

@@ -13,7 +13,7 @@ from ...core.rows.describe import Description, Profile, correlations, describe, 
 from ...core.rows.split import TEST
 from ...core.table import Floats
 from ..text import plots
-from ..text.charts import Axis, Plot, Series, extent
+from ..text.charts import Axis, Plot, Series
 from ..text.columns import profile_columns, profile_items
 from ..text.grid import Col, grid
 from ..text.lines import Line, Span, clip, clip_middle, flow, wrap
@@ -132,7 +132,7 @@ class DistributionPane(ChartPane):
             Col("", [f"{count:,}" for _, count in shown]),
             Col("", [(rate(count / profile.count), "dim") for _, count in shown]),
             Col(
-                "", [("█" * round(room * count / most) or "·", "accent") for _, count in shown], True, 0, 4, prose=True
+                "", [("▇" * round(room * count / most) or "·", "accent") for _, count in shown], True, 0, 4, prose=True
             ),
         ]
         return inset(
@@ -145,13 +145,7 @@ class DistributionPane(ChartPane):
             raise FitbenchError("Too many different values to chart." if profile.count else "Every value is missing.")
 
         def make() -> Picture:
-            low, high = extent(profile.sample)
-            distinct, counts = np.unique(profile.sample, return_counts=True)
-            step = float(np.diff(distinct).min(initial=high - low))
-            if (high - low) / step > bins:
-                step = (high - low) / bins
-                counts = np.histogram(np.clip((profile.sample - low) / (high - low), 0, 1), bins, (0, 1))[0]
-                distinct = low + step * (np.arange(bins) + 0.5)
+            distinct, counts, step = plots.histogram(profile.sample, bins)
             heights = counts * profile.count / len(profile.sample)
             axis = replace(
                 plots.along(distinct, profile.column)[1], span=(distinct[0] - step / 2, distinct[-1] + step / 2)
@@ -213,5 +207,6 @@ class ColumnsView(View):
     def lay_out(self, width: int, height: int) -> list[Line]:
         top = max(min(len(self.columns.labels()) + 2, height - max(8, height * 2 // 5)), 4)
         low, left = height - top - 1, width // 2
-        charts = beside(self.distribution.frame(left, low), self.against.frame(width - left - 1, low))
+        # Each move redraws both charts, and a plain divider saves a slow link two escape sequences a line.
+        charts = beside(self.distribution.frame(left, low), self.against.frame(width - left - 1, low), divider="")
         return [*self.columns.frame(width, top), *charts, *self.figures.frame(width, 1)]

@@ -152,7 +152,7 @@ class LuckPane(ChartPane):
         elif self.kind == "folds":
             caption = fold_phrase(self.app.results.cv(), name)
         elif self.kind == "degree" and height < 14:
-            caption = "Dotted: training. Solid: cv. Points: validation."
+            caption = "Dotted: training. Solid: cv. Dashes: validation."
         lines = wrap(caption, width - 1, "dim", first=" ") if caption else []
         return super().draw(width, height - len(lines)) + lines
 

@@ -13,6 +13,7 @@ from ..text.plots import intervals, level_axis
 
 MOST_MODELS = 100
 MOST_BARS = 60
+MARK = np.linspace(-0.12, 0.12, 5)  # a single dot is too faint
 
 
 def interval_plot(entries: Sequence[Entry], error_name: str) -> Plot:
@@ -35,7 +36,7 @@ def degree_plot(table: Sequence[tuple[int, float, float, float]], error_name: st
     series = [
         Series(degree, train, "dashes", "dim", "training"),
         Series(degree, cv, "line", "accent", "cv"),
-        Series(degree, validation, "points", "warn", "validation"),
+        Series((degree[:, None] + MARK).ravel(), np.repeat(validation, len(MARK)), "points", "warn", "validation"),
     ]
     # A high degree can miss by thousands of times more, which would flatten the rest.
     span = extent(*(np.minimum(errors, 2 * np.fmax(train[0], validation[0])) for errors in (train, validation, cv)))

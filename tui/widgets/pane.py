@@ -34,12 +34,12 @@ def inset(lines: Sequence[Line]) -> list[Line]:
     return [[(" ", ""), *line] for line in lines]
 
 
-def beside(left: list[Line], right: list[Line]) -> list[Line]:
+def beside(left: list[Line], right: list[Line], divider: Style = "rule") -> list[Line]:
     joined: list[Line] = []
     for number, (one, other) in enumerate(zip(left, right, strict=True)):
         rules = unstyled(one)[:1] in ("─", "━"), unstyled(other)[:1] in ("─", "━")
         mark = {(True, True): "┼" if number else "┬", (True, False): "┤", (False, True): "├"}.get(rules, "│")
-        joined.append([*one, (mark, "rule"), *other])
+        joined.append([*one, (mark, "rule" if any(rules) else divider), *other])
     return joined
 
 
@@ -121,7 +121,7 @@ def pointed(line: Line, chosen: bool, lit: bool) -> Line:
     """A list's line behind its margin. The mark shows the cursor without colour."""
     if chosen and lit:
         return [(">", "marked"), *restyled(line, "cursor")]
-    return [(">" if chosen else " ", "dim"), *line]
+    return [(">" if chosen else " ", ""), *line]
 
 
 class ListPane(Pane):
