@@ -81,11 +81,12 @@ def example(tmp_path):
 @pytest.fixture
 def app():
     @asynccontextmanager
-    async def run(*files, size=(80, 24), ascii_only=False, faults=0, **options):
+    async def run(*files, size=(80, 24), ascii_only=False, faults=0, settled=True, **options):
         shell = Shell(Options({"files": files, **options}), ascii_only)
         async with shell.run_test(size=size) as pilot:
             user = User(shell, pilot)
-            await user.settle()
+            if settled:
+                await user.settle()
             yield user
             if shell.workbench:
                 shell.workbench.close()
