@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter
-from dataclasses import dataclass
-from functools import partial, reduce
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from operator import add
 
 import numpy as np
@@ -78,66 +80,69 @@ def _wanted(sealed: frozenset[str], name: str, rows: Rows, training_only: bool) 
 
 
 def describe(table: Table, training_only: bool = False) -> Description:
-    dataset = table.dataset
-    columns = list(dataset.columns.values())
-
-    def ordered(column: Column) -> Floats:
-        runs = [
-            _wanted(table.sealed, column.name, run, training_only) for run in table.runs if column.storage != "label"
-        ]
-        numbers = np.sort(np.concatenate([np.empty(0), *(run for run in runs if not isinstance(run, Labels))]))
-        return numbers[: np.searchsorted(numbers, np.nan)]
-
-    def sketch(column: Column) -> tuple[Floats, Floats]:
-        """An even sample, and the quartiles or, of a sample, bounds that all but surely hold the true ones."""
-        numbers = ordered(column)
-        if not len(numbers):
-            return numbers, np.tile([-np.inf, np.inf], (3, 1))
-        reach = np.array([-3, 3]) / np.sqrt(len(numbers)) * table.is_sample
-        places = (QUARTILES[:, None] + reach) * (len(numbers) - 1)
-        bounds = np.interp(places, np.arange(len(numbers)), numbers, left=-np.inf, right=np.inf)
-        return numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), 5_000)).astype(np.intp)], bounds
-
-    sketches = [sketch(column) for column in columns] if table.is_sample else list(each(sketch, columns))
-    brackets = [bounds for _, bounds in sketches] if table.is_sample else None
-    work = partial(_block_sums, columns, table.sealed, training_only, brackets)
-    parts = list(dataset.map(work, dataset.columns, "Describing"))
-    profiles = []
-    for place, (column, (sample, bounds)) in enumerate(zip(columns, sketches, strict=True)):
-        sums = reduce(add, (part[1][place] for part in parts))
-        near = [part[2][place] for part in parts] if table.is_sample else None
-        profiles.append(_profile(column, sums, sample, bounds, near))
+    dataset, columns = table.dataset, list(table.dataset.columns.values())
+    sketches = list(each(partial(_sketch, table, training_only), columns))
+    bounds = [bounds for _, bounds in sketches] if table.is_sample else None
+    work = partial(_block_sums, columns, table.sealed, training_only, bounds)
+    rows, sums = 0, [_Sums(0, 0, Counter()) for _ in columns]
+    near = [[_Near() for _ in QUARTILES] for _ in columns]
+    for count, found, close in dataset.map(work, dataset.columns, "Describing"):
+        rows, sums = rows + count, list(map(add, sums, found))
+        for total, (below, between) in zip(chain.from_iterable(near), close, strict=False):
+            total.below += below
+            total.between.frombytes(between.tobytes())
+    profiles = (
+        _profile(column, own, *sketch, close if table.is_sample else [])
+        for column, own, sketch, close in zip(columns, sums, sketches, near, strict=True)
+    )
     notes = dataset.source.notes + tuple(Note("unclear", c.problem, 0.5, column=c.name) for c in columns if c.problem)
-    return Description(sum(part[0] for part in parts), training_only, tuple(profiles), notes)
+    return Description(rows, training_only, tuple(profiles), notes)
 
 
-Near = list[tuple[int, Floats]]  # for each quartile: how many values are up to its lower bound, and those between
+def _sketch(table: Table, training_only: bool, column: Column) -> tuple[Floats, Floats]:
+    """An even sample, and the quartiles or, of a sampled table, bounds that all but surely hold the true ones."""
+    runs = (_wanted(table.sealed, column.name, run, training_only) for run in table.runs if column.storage != "label")
+    numbers = np.sort(np.concatenate([np.empty(0), *(run for run in runs if not isinstance(run, Labels))]))
+    numbers = numbers[: np.searchsorted(numbers, np.nan)]
+    if not len(numbers):
+        return numbers, np.tile([-np.inf, np.inf], (3, 1))
+    reach = np.array([-3, 3]) / np.sqrt(len(numbers)) * table.is_sample
+    places = (QUARTILES[:, None] + reach) * (len(numbers) - 1)
+    bounds = np.interp(places, np.arange(len(numbers)), numbers, left=-np.inf, right=np.inf)
+    return numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), 5_000)).astype(np.intp)], bounds
+
+
+@dataclass
+class _Near:
+    """For one quartile: how many values are up to its lower bound, and those between the bounds."""
+
+    below: int = 0
+    between: array[float] = field(default_factory=lambda: array("d"))  # one buffer; many small ones fragment the heap
 
 
 def _block_sums(
     columns: list[Column], sealed: frozenset[str], training_only: bool, bounds: list[Floats] | None, rows: Rows
-) -> tuple[int, list[_Sums], list[Near]]:
+) -> tuple[int, list[_Sums], list[tuple[int, Floats]]]:
     sums, near = [], []
     for place, column in enumerate(columns):
         values = _wanted(sealed, column.name, rows, training_only)
         sums.append(_Sums.of(column, values))
         if bounds is not None:
             x = np.empty(0) if isinstance(values, Labels) else values
-            near.append([(int((x <= a).sum()), x[(x > a) & (x < b)]) for a, b in bounds[place]])
+            near += [(int((x <= low).sum()), x[(x > low) & (x < high)]) for low, high in bounds[place]]
     return int((rows.within(TRAIN) if training_only else rows.kept).sum()), sums, near
 
 
-def _profile(column: Column, sums: _Sums, sample: Floats, bounds: Floats, near: list[Near] | None) -> Profile:
+def _profile(column: Column, sums: _Sums, sample: Floats, bounds: Floats, near: list[_Near]) -> Profile:
     order = dict.fromkeys([*column.levels, *in_level_order(sums.levels)])
     levels = {level: sums.levels[level] for level in order if sums.levels[level]} if column.levels else None
     if column.storage == "label" or not sums.count:
         return Profile(column, sums.count, sums.missing, np.nan, np.nan, (np.nan,) * 5, levels, sample)
     quartiles = bounds[:, 0].tolist()
-    for number, place in enumerate(QUARTILES * (sums.count - 1) if near else ()):
-        found = [block[number] for block in near or ()]
-        below, between = sum(part[0] for part in found), np.sort(np.concatenate([part[1] for part in found]))
-        known = np.clip([bounds[number, 0], *between, bounds[number, 1]], sums.low, sums.high)
-        quartiles[number] = float(np.interp(place, np.arange(len(known)) + below - 1, known))
+    for number, found in enumerate(near):
+        known = np.clip(np.sort(np.append(bounds[number], found.between)), sums.low, sums.high)
+        places = np.arange(len(known)) + found.below - 1
+        quartiles[number] = float(np.interp(QUARTILES[number] * (sums.count - 1), places, known))
     sd = float(np.sqrt(sums.spread / (sums.count - 1))) if sums.count > 1 else np.nan
     mean = np.nan if column.type == "id" else sums.mean
     return Profile(column, sums.count, sums.missing, mean, sd, (sums.low, *quartiles, sums.high), levels, sample)
