@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -91,7 +91,8 @@ def each(work: Callable[[Item], Result], items: Sequence[Item], label: str = "")
             checkpoint(label, position / len(items))
             yield work(item)
         return
-    with _blas().limit(limits=1), ThreadPoolExecutor(job.threads) as pool:
+    already_one = os.environ.get("OMP_NUM_THREADS") == os.environ.get("OPENBLAS_NUM_THREADS") == "1"
+    with nullcontext() if already_one else _blas().limit(limits=1), ThreadPoolExecutor(job.threads) as pool:
         submit = job.cluster or pool.submit
         # One spare task keeps the threads busy; more would only hold finished blocks in memory.
         pending = deque(submit(work, item) for item in items[: job.threads + 1])
