@@ -69,7 +69,7 @@ def estimate_tables(fit: Fit) -> list[Line]:
 def _residual_columns(fit: Fit) -> list[Col]:
     shown = fit.predictions
     residuals = (shown.observed - shown.predicted)[shown.scored & (fit.dataset.partition == TRAIN)]
-    quartiles = np.quantile(residuals, np.linspace(0, 1, 5)).tolist()
+    quartiles = np.interp(np.linspace(0, len(residuals) - 1, 5), np.arange(len(residuals)), np.sort(residuals)).tolist()
     found = zip(("min", "1Q", "median", "3Q", "max"), quartiles, strict=True)
     return [Col(name, [figure(value)]) for name, value in found]
 
