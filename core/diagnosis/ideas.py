@@ -226,11 +226,9 @@ def _verified(fit: Fit, idea: Idea, formula: str, folding: Folding, base: Floats
     both = np.isfinite(losses) & np.isfinite(base)  # a column with holes must not look like a gain
     if both.sum() < 5:
         return []
-    before, after, saved = (
-        fit.family.error(base[both].mean()),
-        fit.family.error(losses[both].mean()),
-        (base - losses)[both],
-    )
+    before = fit.family.error(base[both].mean())
+    after = fit.family.error(losses[both].mean())
+    saved = (base - losses)[both]
     # An interaction that a few far rows ask for extrapolates wildly on the next one.
     if idea.crosses and np.sort(saved)[:-FEW_ROWS].sum() <= 0:
         return []

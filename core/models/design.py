@@ -201,10 +201,8 @@ class Design:
                 ]
             else:
                 place = values.astype(np.intp) - coding.skipped
-                start, at_baseline = (
-                    start + stride * place,
-                    place < 0 if at_baseline is None else at_baseline | (place < 0),
-                )
+                start = start + stride * place
+                at_baseline = place < 0 if at_baseline is None else at_baseline | (place < 0)
             stride *= len(coding.suffixes)
         for offset, product in products:
             yield start + offset if at_baseline is None else np.where(at_baseline, self.width, start + offset), product

@@ -13,6 +13,7 @@ async def test_the_example_opens_with_the_courses_figures(app, size):
         assert re.search(r"R² 0\.682 +pseudo 0\.745", user.line("validation +RMSE 1,709"))
         assert "vs CNG" in user.line(r"FuelType\[Diesel\] +2,370")
         assert "AIC 22,168  BIC 22,230" in user.line("1,280 on 1,281 df")
+        user.line(r"Weight +26\.53")
         assert "Predicted vs observed" in user.text
         assert "Data: row 1 of 1,436" in user.text
         assert ("std. error" in user.text) == (size[0] > 100)

@@ -90,10 +90,8 @@ def earlier_work(app: Workbench) -> None:
     state, items = app.state, []
     for slot in state.autosave.slots():
         with suppress(FitbenchError, OSError):
-            workspace, when = (
-                read_slot(slot).workspace,
-                time.strftime("%Y-%m-%d %H:%M", time.localtime(slot.stat().st_mtime)),
-            )
+            workspace = read_slot(slot).workspace
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(slot.stat().st_mtime))
             label = f"{counted(len(workspace.models), 'model')}, {counted(len(workspace.recipe), 'step')}"
             label += f": {workspace.spec.formula[:100]}" if workspace.spec else ""
             if slot != state.autosave.slot:

@@ -177,6 +177,11 @@ class Controller:
         """A new start in place of work that would not open is saved only once it is used: that work may open again."""
         return self.project != self._saved and not self.built.partial and self.workspace != self._stand_in
 
+    @property
+    def only_moved(self) -> bool:
+        saved = self._saved
+        return saved is not None and replace(saved, desk=replace(saved.desk, row=self.desk.row)) == self.project
+
     def save(self) -> None:
         """If anything has changed. A disk that refuses is reported once, and tried again at each change."""
         if not self.unsaved:

@@ -26,6 +26,7 @@ from .results import Results
 from .tasks import Host, Pending, Tasks
 
 SAVE_SECONDS = 0.05  # a burst of keys is saved once
+CURSOR_SECONDS = 1.0  # a mere move can wait: home folders are often on slow network disks
 
 
 class Workbench:
@@ -45,7 +46,7 @@ class Workbench:
         self.sought = ""
         self.abandoned = ""  # the last formula that was cancelled, which the editor can still recall
         self.waiting: deque[str] = deque()  # keys that need results which are on their way
-        self._save_due = False
+        self._saves_due: set[float] = set()
         self.open(options["files"] or (), options, host.leave)
 
     def open(self, paths: Sequence[str], options: Options, failed: Callable[[FitbenchError], None]) -> None:
@@ -80,9 +81,7 @@ class Workbench:
 
     @property
     def view(self) -> View:
-        return self.view_named(self.state.desk.view if self.state.desk.view in VIEWS else VIEWS[0])
-
-    def view_named(self, name: str) -> View:
+        name = self.state.desk.view if self.state.desk.view in VIEWS else VIEWS[0]
         if name not in self.views:
             self.views[name] = view_class(name)(self)
         return self.views[name]
@@ -123,9 +122,11 @@ class Workbench:
                 self._keep_cursor()
         except Exception as error:
             self.complain(as_error(error, self.tasks.faults))
-        if self.started and not self._save_due and self.state.unsaved:
-            self._save_due = True
-            self.host.post(self._save, SAVE_SECONDS)
+        if self.started and self.state.unsaved:
+            delay = CURSOR_SECONDS if self.state.only_moved else SAVE_SECONDS
+            if delay not in self._saves_due:
+                self._saves_due.add(delay)
+                self.host.post(lambda: self._save(delay), delay)
 
     def _keep_cursor(self) -> None:
         if self.started:
@@ -135,8 +136,8 @@ class Workbench:
             draft = self.dialog.field.text if isinstance(self.dialog, FormulaEditor) else None
             self.state.desk = replace(self.state.desk, row=int(table.index[self.place]) + 1, draft=draft)
 
-    def _save(self) -> None:
-        self._save_due = False
+    def _save(self, delay: float) -> None:
+        self._saves_due.discard(delay)
         self.state.save()
 
     def press(self, key: str) -> None:
@@ -172,7 +173,8 @@ class Workbench:
             elif command:
                 command.run_in(self)
         except Pending:  # nothing was changed, so the key can be tried again when the result is there
-            self.waiting.appendleft(key) if waited else None
+            if waited:
+                self.waiting.appendleft(key)
             return False
         return True
 

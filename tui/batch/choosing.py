@@ -98,10 +98,8 @@ def compare(options: Options) -> None:
         result["seeds"] = errors = comparing.errors_over_seeds(found.reference, options["seeds"])
         lines += text(choosing.seeds_sentence(errors, error))
     if options["degrees"]:
-        table, heads = (
-            comparing.errors_by_degree(found.reference, options["degrees"]),
-            ("degree", "train", "validation", "cv"),
-        )
+        table = comparing.errors_by_degree(found.reference, options["degrees"])
+        heads = ("degree", "train", "validation", "cv")
         result["degrees"] = [dict(zip(heads, row, strict=True)) for row in table]
         lines += section("", [Col(head, [figure(row[place]) for row in table]) for place, head in enumerate(heads)])
     if options["as_json"]:

@@ -148,12 +148,10 @@ class ChecksView(View):
 
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
-        self.chart, self.terms, self.tests, self.data = (
-            ResidualsPane(app),
-            TermsPane(app),
-            TestsPane(app),
-            DataPane(app),
-        )
+        self.chart = ResidualsPane(app)
+        self.terms = TermsPane(app)
+        self.tests = TestsPane(app)
+        self.data = DataPane(app)
         self.influence = InfluencePane(app)
         self.panes = [self.chart, self.terms, self.data]
 

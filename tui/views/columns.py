@@ -165,12 +165,10 @@ class AgainstResponsePane(RowChartPane):
         return f"{target} against {'its row' if self.app.column == target else self.app.column}"
 
     def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
-        fit, table, name, training = (
-            self.app.results.fit,
-            self.app.state.table,
-            self.app.column,
-            self.app.results.training_only,
-        )
+        fit = self.app.results.fit
+        table = self.app.state.table
+        name = self.app.column
+        training = self.app.results.training_only
 
         def make() -> Picture:
             x, axis = plots.along(table.column(name), table.dataset.columns[name])

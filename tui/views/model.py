@@ -87,7 +87,7 @@ class CoefficientsPane(ListPane, OnTerm):
         return design.term_of[self.cursor - design.formula.intercept]
 
     def title(self) -> str:
-        return f"Terms{self.position()}" if self.position() else self.name
+        return f"Coef.{self.position()}" if self.position() else self.name
 
     def best_width(self, screen: int) -> int:
         """A little over half of the screen; more where odds ratios or baselines need it, or there is plenty."""
@@ -206,7 +206,8 @@ class ModelView(View):
             below = self.data.frame(width, height - 1 - middle)
         else:
             room = height - 1 - errors
-            middle = min(room - 4, max(wanted, 12, room * 3 // 5), max(12, room * 3 // 4))  # the data gives way first
+            data = 3 if wanted == room - 3 else 4  # it gives way first, to one row if every coefficient then shows
+            middle = min(room - data, max(wanted, 12, room * 3 // 5), max(12, room * 3 // 4))
             column = self._estimates(left, middle, matrix)
             below = self.errors.frame(width, errors) + self.data.frame(width, room - middle)
         return [*top, *beside(column, self.chart.frame(width - left - 1, middle)), *below]

@@ -104,10 +104,8 @@ class CasePane(ListPane):
         )
         lines = self.listed(table, height)
         if isinstance(editor := self.app.dialog, CaseEditor):
-            row, room = (
-                self.cursor - self.scroller.top + 1,
-                max(VALUE_WIDTH, min(cells(editor.field.text) + 1, width // 2)),
-            )
+            row = self.cursor - self.scroller.top + 1
+            room = max(VALUE_WIDTH, min(cells(editor.field.text) + 1, width // 2))
             line = overlay(
                 [(">", "marked"), *table[self.cursor + 1]], names.width + 3, fit_line(editor.field.lines(room)[0], room)
             )

@@ -163,11 +163,9 @@ class RecommendView(View):
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
         self.shop = Shop(app)
-        self.basket, self.advice, self.rules = (
-            BasketPane(app, self.shop),
-            AdvicePane(app, self.shop),
-            RulesPane(app, self.shop),
-        )
+        self.basket = BasketPane(app, self.shop)
+        self.advice = AdvicePane(app, self.shop)
+        self.rules = RulesPane(app, self.shop)
         self.panes = [self.basket, self.rules]
 
     def notes(self) -> Sequence[Note]:
@@ -189,10 +187,8 @@ class RecommendView(View):
 
         def accept(buyer: str, support: str, confidence: str, top: str, user: str, item: str) -> None:
             shop.thresholds = any_number(support, "Support"), any_number(confidence, "Confidence")
-            shop.top, columns = (
-                whole_number(top, "The number of items", 1),
-                [None if name == NONE else name for name in (user, item)],
-            )
+            shop.top = whole_number(top, "The number of items", 1)
+            columns = [None if name == NONE else name for name in (user, item)]
             if columns != [shop.user, shop.item]:
                 shop.user, shop.item, shop.ticked, shop.only = columns[0], columns[1], set(), None
             elif buyer:

@@ -33,10 +33,8 @@ class Entry:
             self.field.press(key)
         elif key in ("left", "right") or (key == " " and not self._typed):
             place = self.choices.index(self.value) if self.value in self.choices else -1
-            self.field, self._typed = (
-                Field(self.choices[(place + (-1 if key == "left" else 1)) % len(self.choices)]),
-                "",
-            )
+            self.field = Field(self.choices[(place + (-1 if key == "left" else 1)) % len(self.choices)])
+            self._typed = ""
         elif len(key) == 1:
             for typed in (self._typed + key.casefold(), key.casefold()):
                 if found := [choice for choice in self.choices if choice.casefold().startswith(typed)]:
