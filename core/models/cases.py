@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import FitbenchError, unknown_column
-from ..formula.tree import Name
+from ..formula.tree import Name, quote_name
 from ..formula.values import as_labels
 from ..rows.browse import Table
 from ..rows.learning import median
@@ -53,7 +53,7 @@ def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, Cell]:
         raise unknown_column(name, inputs)
     if absent := [name for name in inputs if name not in typed]:
         raise FitbenchError(f"The model also needs {', '.join(absent)}.", f"Add {absent[0]}=VALUE.")
-    levels = {name: model.design.levels.get(Name((0, 0), name).text, ()) for name in inputs}
+    levels = {name: model.design.levels.get(quote_name(name), ()) for name in inputs}
     return {name: parse_cell(typed[name], column, levels[name]) for name, column in inputs.items()}
 
 

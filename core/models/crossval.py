@@ -64,8 +64,7 @@ def cross_validate(fit: Fit, folding: Folding, choose: Chooser | None = None) ->
         raise FitbenchError(f"A cross-validation cannot be run {folding.repeats} times.", "Ask for 1 or more.")
     rounds = [_round(fit, _folds(fit, folding.folds, repeat), choose) for repeat in range(folding.repeats)]
     tally = reduce(add, (found.tally for found in rounds))
-    with np.errstate(all="ignore"):
-        errors = tuple(fit.family.error(loss) for found in rounds for loss in (found.losses / found.rows).tolist())
+    errors = tuple(fit.family.error(loss) for found in rounds for loss in (found.losses / found.rows).tolist())
     notes: tuple[Note, ...] = ()
     if (lost := fit.rows["train"] * folding.repeats - tally.rows) > 0:
         message = f"Cross-validation skipped {counted(lost, 'row')} with a level that the other folds lack."

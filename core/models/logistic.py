@@ -133,8 +133,8 @@ class Logistic:
         centred = back @ best.parameters
         full_root = np.pad(back @ root, ((0, 0), (0, 1 - intercept)))
         estimates = Estimates(solution.kept, solution.centre[:-1], float(centred[0]), centred[1:], full_root, 1.0, None)
-        rate = float(problem.factor.mean[-1]) if intercept else 0.5
         share = float(problem.factor.mean[-1])
+        rate = share if intercept else 0.5
         null = -2 * problem.factor.weight * float(special.xlogy(share, rate) + special.xlogy(1 - share, 1 - rate))
         summary = {
             "deviance": best.deviance,

@@ -19,6 +19,8 @@ from ..jobs import each
 from ..limits import memory_budget
 from ..notes import Note, counted, listed
 from ..reading import open_source
+from ..reading.chunks import renamed
+from ..reading.numbers import EXACT_DIGITS
 from ..settings import ColumnType, Reading
 from ..table import (
     Column,
@@ -39,7 +41,6 @@ ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t"), 1) | dict.fromkeys(("0",
 USER_WORDS = re.compile("user|customer|client|member|buyer|basket|trans|order|invoice|receipt|session", re.IGNORECASE)
 ITEM_WORDS = re.compile("item|product|sku|article|title|movie|book|course|description", re.IGNORECASE)
 BYTES_A_PURCHASE = 80  # at the peak, while the matrix is built or searched
-EXACT_DIGITS = 15
 LABEL = "Reading purchases"
 
 
@@ -160,8 +161,7 @@ def _as_labels(values: Values, column: Column) -> Labels:
         message = f"{column.name} has numbers of more than {EXACT_DIGITS} digits, which cannot be told apart."
         raise FitbenchError(message, "Set its type to id, so that it is read as text.")
     label = date_label if column.storage == "date" else number_label
-    merged, levels = pd.factorize(np.array([label(value) for value in distinct.tolist()], dtype=object))
-    return Labels(np.append(merged, -1).astype(np.int32)[codes], levels.tolist())
+    return renamed(Labels(codes.astype(np.int32), []), [label(value) for value in distinct.tolist()])
 
 
 def _by_appearance(names: Labels) -> tuple[NDArray[np.intp], tuple[str, ...]]:

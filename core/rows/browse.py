@@ -82,12 +82,7 @@ class Table:
     def values(self, name: str, rows: Rows) -> Values:
         """One column of some rows, missing wherever it is sealed."""
         values = rows.block.values[name]
-        if name not in self.sealed:
-            return values
-        seen = rows.seen(test_open=False)
-        if isinstance(values, Labels):
-            return Labels(np.where(seen, values.codes, np.int32(-1)), values.levels)
-        return np.where(seen, values, np.nan)
+        return rows.sealed(values, test_open=False) if name in self.sealed else values
 
     def column(self, name: str) -> Values:
         return join_values([self.values(name, run) for run in self.runs])

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from ..jobs import each
 from ..settings import Reading, Split
-from ..table import Block, Column, Flags, Indices, Part, Piece, Source, join_blocks
+from ..table import Block, Column, Flags, Indices, Labels, Part, Piece, Source, Values, join_blocks
 from .recipe import Recipe
 from .samplers import row_hash
-from .split import TEST, TRAIN, UNUSED, VALIDATION, Partition
+from .split import TEST, TRAIN, UNUSED, VALIDATION, Partition, end_to_end
 
 Result = TypeVar("Result")
 SHOWN_WHEN_STREAMED = 100_000
@@ -41,6 +41,13 @@ class Rows:
     def seen(self, test_open: bool) -> Flags:
         """The rows whose response may be shown or used. The one rule that seals the test set."""
         return np.ones(len(self), dtype=bool) if test_open else self.partition != TEST
+
+    def sealed(self, values: Values, test_open: bool) -> Values:
+        """A column of these rows, missing wherever it may not be seen."""
+        seen = self.seen(test_open)
+        if isinstance(values, Labels):
+            return Labels(np.where(seen, values.codes, np.int32(-1)), values.levels)
+        return np.where(seen, values, np.nan)
 
     def take(self, rows: Indices | Flags | slice) -> Rows:
         return Rows(self.block.take(rows), self.partition[rows], self.kept[rows], self.marks[rows])
@@ -90,8 +97,7 @@ class Dataset:
     ) -> Iterator[Result]:
         """`work` on each block in order, with these columns. `marks` has a value for every row."""
         marks = self.partition if marks is None else marks
-        ends = np.cumsum([piece.size for piece in self.source.pieces]).tolist()
-        runs = [slice(end - piece.size, end) for piece, end in zip(self.source.pieces, ends, strict=True)]
+        runs = end_to_end(piece.size for piece in self.source.pieces)
         tasks = [(piece, self.partition[run], marks[run]) for piece, run in zip(self.source.pieces, runs, strict=True)]
         return each(partial(_run, work, self.recipe, self.recipe.raw_names(names)), tasks, label)
 

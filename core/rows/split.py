@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,9 +39,12 @@ def settled(split: Split, source: Source) -> Split:
     return replace(split, sampler=split.sampler or ("r" if source.parts[0].rows <= LARGEST_FOR_R else "hash"))
 
 
+def end_to_end(sizes: Iterable[int]) -> list[slice]:
+    return [slice(start, stop) for start, stop in pairwise(accumulate(sizes, initial=0))]
+
+
 def part_slices(source: Source) -> list[slice]:
-    ends = np.cumsum([part.rows for part in source.parts]).tolist()
-    return [slice(end - part.rows, end) for part, end in zip(source.parts, ends, strict=True)]
+    return end_to_end(part.rows for part in source.parts)
 
 
 def partition(source: Source, split: Split) -> Partition:

@@ -21,6 +21,7 @@ from ..notes import Note, counted, listed
 from ..reading import csv_cell, open_source
 from ..rows.dataset import Dataset
 from ..rows.recipe import Recipe
+from ..rows.split import end_to_end
 from ..settings import Reading
 from ..table import Block, Flags, Floats, Piece, Source
 
@@ -87,8 +88,8 @@ def write_scores(model: Model, source: Source, stream: BinaryIO) -> Scored:
 
 def write_own_scores(model: Model, dataset: Dataset, rows: Flags, stream: BinaryIO) -> Scored:
     """Some of the rows that the model came from, with their corrections; filtered and excluded ones are left out."""
-    ends = np.cumsum([piece.size for piece in dataset.source.pieces])
-    return _write(model, dataset.recipe, dataset.source, np.split(rows, ends[:-1]), stream)
+    wanted = [rows[run] for run in end_to_end(piece.size for piece in dataset.source.pieces)]
+    return _write(model, dataset.recipe, dataset.source, wanted, stream)
 
 
 def _write(model: Model, recipe: Recipe, source: Source, wanted: Sequence[Flags | None], stream: BinaryIO) -> Scored:

@@ -125,15 +125,11 @@ class Sheet:
 
     def _columns(self, rows: Rows) -> dict[str, Values]:
         design, block, recipe = self.fit.design, rows.block, self.fit.dataset.recipe
-        seen, frame = rows.seen(self.fit.test_open), design.frame(block)
+        frame = design.frame(block)
         sources = recipe.relatives(design.formula.response.names)
 
         def sealed(values: Values, names: Collection[str]) -> Values:
-            if sources.isdisjoint(names):
-                return values
-            if isinstance(values, Labels):
-                return Labels(np.where(seen, values.codes, np.int32(-1)), values.levels)
-            return np.where(seen, values, np.nan)
+            return values if sources.isdisjoint(names) else rows.sealed(values, self.fit.test_open)
 
         found = {plain: sealed(block.values[name], [name]) for name, plain in self.names.items()}
         found.setdefault(self.response, sealed(frame.response, sources))

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..table import Flags, Floats
+from ..table import Flags, Floats, Indices
 from .exhaustive_nodes import DROP, KEEP, Nodes
-from .exhaustive_problem import SLACK, Indices, Problem
+from .exhaustive_problem import SLACK, Problem
 
 STEPS = (0.6, 0.35)  # how far each step moves a towards the cheapest columns' (b + Ma) / Δ
 TILE = 8

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from ..table import Flags, Floats
-from .exhaustive_problem import Indices, Problem
+from ..table import Flags, Floats, Indices
+from .exhaustive_problem import Problem
 
 BATCH_BYTES = 1 << 20  # about what a core's cache holds
 WAITING_BYTES = 32 << 20

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..table import Floats
-from .exhaustive_problem import SLACK, Indices, Problem, Records
+from ..table import Floats, Indices
+from .exhaustive_problem import SLACK, Problem, Records
 
 CHUNK = 256  # models checked against the hierarchy at once
 

@@ -6,12 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from ..table import Flags, Floats
-
-Indices = NDArray[np.intp]
+from ..table import Flags, Floats, Indices
 
 TIE = 1e-12  # sums of squares this close, relatively, are equal
 SLACK = 1e-13  # more than the relative rounding in a sum of products

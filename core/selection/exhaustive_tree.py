@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
-from ..table import Flags, Floats
+from ..table import Flags, Floats, Indices
 from .exhaustive_bounds import Hopes, hopes
 from .exhaustive_nodes import DROP, KEEP, OPEN, Nodes, Waiting, root
 from .exhaustive_pairs import finish
-from .exhaustive_problem import Indices, Problem, Records
+from .exhaustive_problem import Problem, Records
 
 COLLINEAR = 1e10  # a variance inflation past which an update would keep fewer than 11 digits
 GUESS_FROM = 200  # goals in a batch; for fewer, guessing costs more than it saves

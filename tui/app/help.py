@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..text.lines import Line, pad, wrap
 from ..widgets.dialog import Page
 from ..widgets.menu import Item, Menu, narrowed
-from .command import Command
+from .command import ANYWHERE, Command
 
 if TYPE_CHECKING:
     from .workbench import Workbench
@@ -36,8 +36,8 @@ def show_help(app: Workbench) -> None:
         keyed = [command for command in live if command.keys and command.listed and not command.keys[0].isdigit()]
         lines = wrap(pane.about, width) if pane.about else []
         lines += [[], *wrap(MOVING, width)]
-        lines += section("Here", [command for command in keyed if command.scope != "Anywhere"], width)
-        lines += section("Anywhere", [command for command in keyed if command.scope == "Anywhere"], width)
+        lines += section("Here", [command for command in keyed if command.scope != ANYWHERE], width)
+        lines += section(ANYWHERE, [command for command in keyed if command.scope == ANYWHERE], width)
         lines += [[], [("Formulas", "bold")], *wrap(FORMULAS, width)]
         return lines if pane.about else lines[1:]
 

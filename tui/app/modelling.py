@@ -13,7 +13,7 @@ from ...core.notes import counted
 from ...core.settings import FamilyName, Folding, Sampler, Split, SplitMethod, parse_shares
 from ..text.lines import wrap
 from ..widgets.dialog import Page
-from ..widgets.form import Entry, Form, any_number, whole_number
+from ..widgets.form import AUTOMATIC, NONE, Entry, Form, any_number, whole_number
 from ..widgets.formula_editor import FormulaEditor
 from ..widgets.menu import choose
 from ..widgets.pane import OnColumn, OnTerm, after
@@ -21,8 +21,6 @@ from .tasks import Stopped
 
 if TYPE_CHECKING:
     from .workbench import Workbench
-
-AUTOMATIC, NONE = "automatic", "(none)"
 
 
 def edit_formula(app: Workbench) -> None:

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Literal
 from ...core.errors import FitbenchError
 from ...core.reading import sheet_names
 from ...core.settings import Reading
-from ..widgets.form import Entry, Form, whole_number
+from ..widgets.form import AUTOMATIC, Entry, Form, whole_number
 
 if TYPE_CHECKING:
     from .workbench import Workbench
 
-AUTOMATIC = "automatic"
 DATES = {AUTOMATIC: None, "day first": True, "month first": False}
 DECIMALS: dict[str, Literal[".", ","] | None] = {AUTOMATIC: None, "point": ".", "comma": ","}
 

@@ -12,7 +12,7 @@ from ..options import Options
 from ..text.baskets import advice_columns, evaluation_columns, rule_columns
 from ..text.lines import Line
 from ..text.models import note_lines
-from ..text.summary import BLANK, WIDTH, section, text
+from ..text.summary import WIDTH, section, text, with_notes
 from .console import show, show_json
 
 LISTED_RULES = 40
@@ -55,4 +55,4 @@ def recommend(options: Options) -> None:
     if options["as_json"]:
         show_json(result, notes)
     else:
-        show(lines + [BLANK] * bool(notes) + note_lines(notes, WIDTH))
+        show(with_notes(lines, notes))

@@ -14,8 +14,7 @@ from ...core.settings import Search
 from ..options import Options
 from ..text import choosing
 from ..text.grid import Col
-from ..text.models import note_lines
-from ..text.summary import BLANK, WIDTH, fit_summary, section, text
+from ..text.summary import BLANK, fit_summary, section, text, with_notes
 from .console import interrupt_cancels, show, show_json
 from .fitting import check_outputs, fit_and_write, fit_json, folding_of
 from .loading import load, spec_of
@@ -47,7 +46,7 @@ def select(options: Options) -> None:
     if options["as_json"]:
         show_json(result, notes)
     else:
-        show(lines + [BLANK] * bool(notes) + note_lines(notes, WIDTH))
+        show(with_notes(lines, notes))
 
 
 def _selection_json(found: searching.Selection) -> dict[str, Any]:
@@ -105,4 +104,4 @@ def compare(options: Options) -> None:
     if options["as_json"]:
         show_json(result, found.notes)
     else:
-        show(lines + [BLANK] * bool(found.notes) + note_lines(found.notes, WIDTH))
+        show(with_notes(lines, found.notes))

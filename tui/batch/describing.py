@@ -12,9 +12,8 @@ from ..options import Options
 from ..text.columns import profile_columns
 from ..text.grid import Col
 from ..text.lines import Line, clip_middle
-from ..text.models import note_lines
 from ..text.numbers import decimals
-from ..text.summary import BLANK, WIDTH, section, text
+from ..text.summary import section, text, with_notes
 from .console import show, show_json
 from .loading import load
 
@@ -36,7 +35,7 @@ def describe(options: Options) -> None:
     )
     lines += section("", profile_columns(found.columns, sparks=False))
     lines += [] if matrix is None else _correlation_lines(names, matrix)
-    show(lines + [BLANK] * bool(found.notes) + note_lines(found.notes, WIDTH))
+    show(with_notes(lines, found.notes))
 
 
 def _as_json(profile: core.Profile) -> dict[str, Any]:

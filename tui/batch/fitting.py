@@ -27,7 +27,7 @@ from ...core.settings import Folding, Spec
 from ..options import Options
 from ..text import models
 from ..text.lines import Line
-from ..text.summary import BLANK, WIDTH, fit_summary, section, text
+from ..text.summary import BLANK, WIDTH, fit_summary, section, text, with_notes
 from .console import show, show_json
 from .loading import load, spec_of
 
@@ -42,7 +42,7 @@ def fit(options: Options) -> None:
         show_json(fit_json(fitted, cv) | {key: value for found, _ in extras for key, value in found.items()}, notes)
     else:
         lines = fit_summary(fitted, cv) + [line for _, found in extras for line in found]
-        show(lines + [BLANK] * bool(notes) + models.note_lines(notes, WIDTH))
+        show(with_notes(lines, notes))
 
 
 def folding_of(options: Options) -> Folding | None:

@@ -14,6 +14,7 @@ from ...core.models.ranking import Ranking
 from ...core.rows.folds import usual_folding
 from ...core.rows.split import PARTITIONS
 from ...core.saving.files import writing
+from ...core.saving.project import SUFFIXES
 from ...core.selection.search import cross_validate
 from . import plots
 from .charts import Axis, Plot, Series, draw, extent
@@ -42,7 +43,7 @@ def report(fit: Fit, files: Sequence[str]) -> str:
 
 
 def write_report(fit: Fit, path: Path, inputs: Sequence[str]) -> None:
-    contents = report(fit, [file for file in inputs if not file.endswith((".json", ".fitbench"))])
+    contents = report(fit, [file for file in inputs if not file.endswith(SUFFIXES)])
     with writing(path, inputs) as stream:
         stream.write(contents.encode())
 

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit
 from ...core.models.ranking import total_cost
-from ...core.notes import figure
+from ...core.notes import Note, figure
 from ...core.rows.split import TRAIN
 from .grid import Col, grid
 from .lines import Line, cells, unstyled, wrap
-from .models import all_metrics, class_phrase, coefficient_columns, confusion_columns, fold_phrase, metric_columns
+from .models import (
+    all_metrics,
+    class_phrase,
+    coefficient_columns,
+    confusion_columns,
+    fold_phrase,
+    metric_columns,
+    note_lines,
+)
 from .numbers import decimals, p_value
 
 WIDTH = 80
@@ -30,6 +40,10 @@ def table(columns: list[Col]) -> list[Line]:
     """No name is cut short: a long one gets as many lines as it needs."""
     lines = grid(columns, WIDTH, whole_names=True, tight=True)
     return [part for line in lines for part in (text(unstyled(line)) if cells(unstyled(line)) > WIDTH else [line])]
+
+
+def with_notes(lines: list[Line], notes: Sequence[Note]) -> list[Line]:
+    return lines + [BLANK] * bool(notes) + note_lines(notes, WIDTH)
 
 
 def rows_phrase(fit: Fit) -> str:

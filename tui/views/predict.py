@@ -24,6 +24,7 @@ from ..text.numbers import datum
 from ..widgets.chart import ChartPane, Picture
 from ..widgets.dialog import Dialog, Page
 from ..widgets.field import Field
+from ..widgets.form import ENTRY_STEPS
 from ..widgets.pane import ListPane, Pane, View, beside, inset
 
 if TYPE_CHECKING:
@@ -121,12 +122,12 @@ class CaseEditor(Dialog):
         self.keys = [("Enter", "done"), ("Tab ↑↓", "next input"), ("←→", "level"), ("Esc", "cancel")]
 
     def press(self, key: str) -> None:
-        pane, steps = self.pane, {"tab": 1, "down": 1, "shift+tab": -1, "up": -1}
+        pane = self.pane
         if key in ("enter", "escape"):
             pane.typed = self.before if key == "escape" else pane.typed
             self.close()
-        elif key in steps or (key in ("left", "right") and pane.field.levels):
-            pane.move(steps.get(key, 0), {"left": -1, "right": 1}.get(key, 0))
+        elif key in ENTRY_STEPS or (key in ("left", "right") and pane.field.levels):
+            pane.move(ENTRY_STEPS.get(key, 0), {"left": -1, "right": 1}.get(key, 0))
             self.field = Field(pane.text(pane.field), replacing=True)
         elif self.field.press(key):
             self.paste("")

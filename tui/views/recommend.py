@@ -27,13 +27,11 @@ from ..app.tasks import Pending
 from ..text.baskets import advice_columns, evaluation_columns, rule_columns
 from ..text.grid import Col, grid
 from ..text.lines import Line
-from ..widgets.form import Entry, Form, any_number, whole_number
+from ..widgets.form import NONE, Entry, Form, any_number, whole_number
 from ..widgets.pane import ListPane, View, after, beside, inset, pointed, sized
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
-
-NONE = "(none)"
 
 
 @dataclass

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ..app.workbench import Workbench
 
 WIDTH = 72
+AUTOMATIC, NONE = "automatic", "(none)"
+ENTRY_STEPS = {"tab": 1, "down": 1, "shift+tab": -1, "up": -1}
 
 
 class Entry:
@@ -61,7 +63,6 @@ class Form(Dialog):
         self.keys += [("Tab ↑↓", "entry")] * (len(entries) > 1) + [("←→", "choose")] * any(e.choices for e in entries)
 
     def press(self, key: str) -> None:
-        steps = {"tab": 1, "down": 1, "shift+tab": -1, "up": -1}
         if key == "escape":
             self.close()
         elif key == "enter":
@@ -70,8 +71,8 @@ class Form(Dialog):
                 self.accept(*(entry.value for entry in self.entries))
             except FitbenchError as error:
                 self.refuse(error)
-        elif key in steps:
-            self.active = (self.active + steps[key]) % len(self.entries)
+        elif key in ENTRY_STEPS:
+            self.active = (self.active + ENTRY_STEPS[key]) % len(self.entries)
         else:
             self.entries[self.active].press(key)
 
