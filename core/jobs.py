@@ -80,11 +80,17 @@ def _blas() -> Any:
     """While blocks run side by side, BLAS must not start threads of its own in each."""
     from threadpoolctl import ThreadpoolController
 
+    from .libraries import lapack
+
+    lapack.dgeqrf  # noqa: B018 (SciPy brings a BLAS of its own, which must be loaded to be found)
+
     return ThreadpoolController()
 
 
-def each(work: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> Iterator[Result]:
-    """`work` on every item, in order, a few at a time. On a cluster, both must pickle."""
+def each(
+    work: Callable[[Item], Result], items: Sequence[Item], label: str = "", algebra: bool = True
+) -> Iterator[Result]:
+    """`work` on every item, in order, a few at a time. On a cluster, both must pickle. `algebra` may call BLAS."""
     job = current()
     if job.cluster is None and (job.threads == 1 or len(items) == 1):
         for position, item in enumerate(items):
@@ -92,7 +98,10 @@ def each(work: Callable[[Item], Result], items: Sequence[Item], label: str = "")
             yield work(item)
         return
     already_one = os.environ.get("OMP_NUM_THREADS") == os.environ.get("OPENBLAS_NUM_THREADS") == "1"
-    with nullcontext() if already_one else _blas().limit(limits=1), ThreadPoolExecutor(job.threads) as pool:
+    with (
+        _blas().limit(limits=1) if algebra and not already_one else nullcontext(),
+        ThreadPoolExecutor(job.threads) as pool,
+    ):
         submit = job.cluster or pool.submit
         # One spare task keeps the threads busy; more would only hold finished blocks in memory.
         pending = deque(submit(work, item) for item in items[: job.threads + 1])

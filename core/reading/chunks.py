@@ -19,6 +19,9 @@ class Chunk(Protocol):
     def decimal(self) -> str:
         """The decimal mark that plain numbers have here."""
 
+    @property
+    def first_line(self) -> int: ...
+
     def first_look(self) -> Look: ...
 
     def read(self, places: Collection[int], as_text: Collection[int] = ()) -> dict[int, Values]: ...
@@ -35,7 +38,7 @@ class Look:
     chunk: Chunk  # the same rows, with whatever makes reading them again quicker
     size: int
     cells: dict[int, Values]
-    skipped: Mapping[str, list[int]] = field(default_factory=dict)  # the lines of each kind that are not rows
+    skipped: Mapping[str, list[int]] = field(default_factory=dict)  # lines that are not rows, from 0 here, by kind
     marks: Mapping[int, Labels] = field(default_factory=dict)  # what was typed in the gaps of columns of floats
 
 
@@ -56,6 +59,18 @@ def as_labels(cells: object) -> Labels:
     """Strings and NaNs, with the levels in order of appearance."""
     codes, levels = pd.factorize(np.asarray(cells, dtype=object))
     return Labels(codes.astype(np.int32), levels.tolist())
+
+
+def as_shared_labels(cells: object) -> Labels:
+    """For cells that are a few objects many times over, as pandas parses them: addresses hash faster than text."""
+    objects = np.asarray(cells, dtype=object)
+    codes, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
+    examples = np.empty(len(addresses), np.intp)
+    examples[codes] = np.arange(len(codes))
+    levels = (distinct := objects[examples]).tolist()
+    if len(set(levels)) == len(levels) and not pd.isna(distinct).any():
+        return Labels(codes.astype(np.int32), levels)
+    return as_labels(distinct)[codes]
 
 
 def renamed(labels: Labels, names: Sequence[str | None]) -> Labels:

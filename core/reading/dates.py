@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -53,11 +54,8 @@ class DateShape:
         return frozenset(trait for trait, holds in traits.items() if holds)
 
     def values(self, cells: Sequence[str], day_first: bool) -> Floats:
-        digits = np.array(cells).view(np.uint32).reshape(len(cells), -1)
-        found = {
-            field: (digits[:, start:stop].astype(np.int64) - ord("0")) @ 10 ** np.arange(stop - start)[::-1]
-            for field, (start, stop) in self.fields.items()
-        }
+        digits = np.frombuffer("".join(cells).encode(), np.uint8).reshape(len(cells), -1).T - np.uint8(ord("0"))
+        found = {field: _whole(digits[start:stop]) for field, (start, stop) in self.fields.items()}
         if self.two_ways:
             found["day"], found["month"] = (found["first"], found["next"])[:: 1 if day_first else -1]
         year = found["year"]
@@ -78,9 +76,23 @@ class DateShape:
         return np.where(valid, seconds, np.nan)
 
 
+def _whole(digits: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """From a row for each decimal place."""
+    number: NDArray[np.int64] = digits[0].astype(np.int64)
+    for digit in digits[1:]:
+        number = 10 * number + digit
+    return number
+
+
+@cache
+def _month_starts() -> NDArray[np.int64]:
+    """In days since 1970, for each month from the year 0 to a little past 9999."""
+    return (np.arange(12 * 10_010) - 12 * 1970).astype("M8[M]").astype("M8[D]").astype(np.int64)
+
+
 def _days(year: NDArray[np.int64], month: Any, day: Any) -> Floats:
-    months = (year - 1970) * 12 + month - 1
-    first, following = ((months + step).astype("M8[M]").astype("M8[D]").astype(np.int64) for step in (0, 1))
+    months = year * 12 + month - 1
+    first, following = _month_starts()[months], _month_starts()[months + 1]
     valid = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return np.where(valid, first + day - 1, np.nan)
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import FitbenchError
 from ..notes import counted, listed
 from ..settings import Reading
-from . import scan
+from . import cutting
 from .chunks import Table
 from .dialect import (
     GAP,
@@ -27,26 +27,27 @@ from .dialect import (
     top_lines,
     with_tabs,
 )
+from .faults import SAVE_AS_CSV, not_text
 from .footer import find_footer
 from .header import Top, find_header, has_row_names, subheadings
 from .hints import likely_decimal, likely_text
 from .names import check_width
 from .parsing import Layout
+from .scan import Scan
 from .shapes import is_value, shapes_of
 from .store import Span, Store, blocks_of
 from .text import TextChunk, check_text
-from .unpack import SAVE_AS_CSV, not_text
 
 _NOT_TABLES = {"JSON": rb'\s*(\[\s*)?\{\s*"', "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|html|table)", "PDF": rb"%PDF-"}
 
 
-def open_delimited(store: Store, name: str, reading: Reading, most_rows: int | None = None) -> Table:
+def open_delimited(store: Store, name: str, reading: Reading, most_rows: int | None, hasty: bool) -> Table:
     """`store` holds UTF-8."""
     notes: list[str] = []
     store, separator, top = _separated(store, name, reading, notes)
-    header, start, line = _header_and_start(top, reading, notes)
+    header, start = _header_and_start(top, reading, notes)
     if header:
-        _check_header(store.read(header.start, header.stop), header.line, separator, name)
+        _check_header(Span(store, header.start, header.stop), separator, name)
     headers = _headers(top, header, separator)
     check_width(len(headers), name)
     # Among text alone, a row may well equal the header.
@@ -56,13 +57,15 @@ def open_delimited(store: Store, name: str, reading: Reading, most_rows: int | N
         max(len(headers), top.width), typed, likely_decimal(top, separator, reading),
         ("",) if "NA" in reading.not_missing else ("", "NA"), 0 in top.valued,
     )  # fmt: skip
-    if store.size > 2 * scan.PIECE_BYTES:
+    if store.size > 2 * cutting.PIECE_BYTES:
         # Once a block this large has been freed, glibc reuses smaller buffers, which saves a sixth of the time.
         np.empty(30 << 20, np.uint8)
-    cuts = scan.cut(store, name, start, line, separator, layout.width, most_rows or scan.PIECE_ROWS)
+    cuts = cutting.cut(
+        Span(store, start, store.size), name, separator, layout.width, most_rows or cutting.PIECE_ROWS, hasty
+    )
     spans = _without_footer(list(islice(cuts, 1 if most_rows else None)), top, layout, reading, notes)
     textual = likely_text(top, layout.decimal, separator, reading)
-    chunks = [TextChunk(span, line, layout, textual) for span, line in spans]
+    chunks = [TextChunk(span, layout, textual) for span in spans]
     rows = (store.size - start) * len(top.body) // sum(row.stop - row.start for row in top.body)
     return Table(name, headers, chunks, most_rows or rows, separator, notes=notes)
 
@@ -116,11 +119,11 @@ def _start_of_line(store: Store, name: str, line: int) -> int:
     return place
 
 
-def _header_and_start(top: Top, reading: Reading, notes: list[str]) -> tuple[Row | None, int, int]:
-    """The header, and the byte and the line at which the data start."""
+def _header_and_start(top: Top, reading: Reading, notes: list[str]) -> tuple[Row | None, int]:
+    """The header, and the byte at which the data start."""
     first = top.rows[0]
     if reading.header is not None:
-        return (first, first.stop, first.next_line) if reading.header else (None, first.start, first.line)
+        return (first, first.stop) if reading.header else (None, first.start)
     header = find_header(top)
     first = header or next(row for row in top.rows if len(row.cells) == top.width)
     if above := sum(row.line < first.line for row in top.rows):
@@ -129,18 +132,17 @@ def _header_and_start(top: Top, reading: Reading, notes: list[str]) -> tuple[Row
         notes.append(
             f"Found no header, so the columns are V1, V2, ...; --header {first.line} reads that line as names."
         )
-        return None, first.start, first.line
+        return None, first.start
     if 2 * sum(map(is_value, shapes_of(header.filled))) >= len(header.filled):
         notes.append(f"Read line {header.line} as names, though it has numbers; --header 0 reads it as data.")
     if between := subheadings(top, header):
         lines = listed(f"line {row.line}" for row in between)
         notes.append(f"Skipped {lines}, as units or other headings; --header {header.line} keeps all that follows.")
-    last = [header, *between][-1]
-    return header, last.stop, last.next_line
+    return header, [header, *between][-1].stop
 
 
-def _check_header(typed: bytes, line: int, separator: str, name: str) -> None:
-    check_text(scan.scan(typed.replace(b"\r", b""), separator), separator, name, line)
+def _check_header(header: Span, separator: str, name: str) -> None:
+    check_text(Scan(header.read().replace(b"\r", b""), separator), name, header)
 
 
 def _headers(top: Top, header: Row | None, separator: str) -> list[str]:
@@ -152,16 +154,14 @@ def _headers(top: Top, header: Row | None, separator: str) -> list[str]:
     return header.cells[: max(named, top.width)]
 
 
-def _without_footer(
-    spans: list[tuple[Span, int]], top: Top, layout: Layout, reading: Reading, notes: list[str]
-) -> list[tuple[Span, int]]:
-    if not spans or spans[-1][0].stop < spans[-1][0].store.size:
+def _without_footer(spans: list[Span], top: Top, layout: Layout, reading: Reading, notes: list[str]) -> list[Span]:
+    if not spans or (last := spans[-1]).stop < last.store.size:
         return spans
-    span, line = spans[-1]
-    footer = find_footer(span.read(), line, layout.separator, top, reading.not_missing, len(spans) == 1)
+    footer = find_footer(last, layout.separator, top, reading.not_missing, len(spans) == 1)
     if footer is None:
         return spans
-    overrule = f'; --not-missing "{footer.text}" keeps it' if len(footer.text) <= 20 else ""
-    shown = footer.text if len(footer.text) <= 30 else footer.text[:27] + "..."
-    notes.append(f'Left out the totals or notes from line {footer.line} on ("{shown}"){overrule}.')
-    return [*spans[:-1], (replace(span, stop=span.start + footer.start), line)]
+    text, line = footer.filled[0], last.store.line_at(footer.start)
+    overrule = f'; --not-missing "{text}" keeps it' if len(text) <= 20 else ""
+    shown = text if len(text) <= 30 else text[:27] + "..."
+    notes.append(f'Left out the totals or notes from line {line} on ("{shown}"){overrule}.')
+    return [*spans[:-1], replace(last, stop=footer.start)]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ..errors import FitbenchError
-from .scan import LONGEST_RECORD
+from .cutting import LONGEST_RECORD
 from .shapes import is_value, shapes_of
 from .store import Store, spool, whole_lines
 
@@ -26,7 +26,6 @@ _SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_BYTES = 100, 12, 1 << 16
 class Row:
     cells: list[str]  # trimmed
     line: int
-    next_line: int
     start: int  # in bytes
     stop: int
     gaps: int  # blank rows above it
@@ -75,9 +74,7 @@ def rows_of(lines: Sequence[bytes], separator: str, start: int = 0, line: int = 
     with suppress(csv.Error):  # a cell too large for this module ends the sample
         for cells in reader:
             if any(trimmed := [cell.strip().strip("\x1a") for cell in cells]):
-                rows.append(
-                    Row(trimmed, line + done, line + reader.line_num, places[done], places[reader.line_num], gaps)
-                )
+                rows.append(Row(trimmed, line + done, places[done], places[reader.line_num], gaps))
             else:
                 gaps += 1
             done = reader.line_num

@@ -14,7 +14,7 @@ import pandas as pd
 from ..settings import Reading
 from ..table import Floats, Indices, Labels, Values
 from .dates import DateShape
-from .numbers import EXACT_DIGITS, NumberShape
+from .numbers import NumberShape, any_long, extremes
 from .records import any_would_run
 from .rules import finite, trimmed
 from .shapes import Shape, by_shape
@@ -77,8 +77,14 @@ def level_counts(labels: Labels) -> Counter[str] | None:
     return Counter(labels.counts()) if len(labels.levels) <= MOST_LEVELS else None
 
 
-def gather(cells: Values, decimal: str, reading: Reading) -> Evidence:
-    return _of_text(cells, reading) if isinstance(cells, Labels) else _of_floats(cells, decimal, reading)
+def gather(cells: Values, decimal: str, reading: Reading) -> tuple[Values, Evidence]:
+    """The cells, trimmed if they are text, and what they show."""
+    if not isinstance(cells, Labels):
+        return cells, _of_floats(cells, decimal, reading)
+    found = _of_text(labels := trimmed(cells, reading), reading)
+    if any_would_run(cells.levels):
+        found.traits["would run"] = Seen(1, 0, "")
+    return labels, found
 
 
 def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
@@ -88,18 +94,26 @@ def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
         found.traits["floats"] = found.traits["would run"] = found.traits["infinite"]
     gaps = np.isnan(numbers)
     if count := len(cells) - int(np.count_nonzero(gaps)):
-        row, present = int(gaps.argmin()), numbers[~gaps] if count < len(cells) else numbers
-        distinct = set(present[: 2 * FEW].tolist())
-        if len(distinct) < FEW:
-            distinct = set(pd.unique(present)[:FEW].tolist())
-        found.numbers.update(distinct)
+        row, fraction = int(gaps.argmin()), _first_fraction(numbers)
+        found.numbers.update(_some_distinct(numbers, whole=fraction < 0))
         found.traits |= dict.fromkeys(["number", "bare", "floats"], Seen(count, row, f"{numbers[row]:.15g}"))
-        if (row := _first_fraction(numbers)) >= 0:
-            seen = Seen(count, row, f"{numbers[row]:.15g}".replace(".", decimal or "."))
+        if fraction >= 0:
+            seen = Seen(count, fraction, f"{numbers[fraction]:.15g}".replace(".", decimal or "."))
             found.traits |= dict.fromkeys(["fraction", "not digits", f"decimal {decimal}"], seen)
-        elif np.abs(present).max() >= 10.0**EXACT_DIGITS:
+        elif any_long(numbers):
             found.traits["long"] = found.traits["number"]
     return found
+
+
+def _some_distinct(numbers: Floats, whole: bool) -> set[float]:
+    """All of them, or else at least `FEW`."""
+    distinct = {number for number in numbers[: 4 * FEW].tolist() if number == number}
+    if len(distinct) >= FEW:
+        return distinct
+    low, high = extremes(numbers)
+    if whole and high - low < FEW:  # flags, counts and ratings, for which a search is quicker than hashing
+        return distinct | {x for x in {low + step for step in range(int(high - low) + 1)} - distinct if x in numbers}
+    return {number for number in pd.unique(numbers)[: FEW + 1].tolist() if number == number}
 
 
 def _first_fraction(numbers: Floats) -> int:
@@ -109,8 +123,7 @@ def _first_fraction(numbers: Floats) -> int:
     return -1
 
 
-def _of_text(cells: Labels, reading: Reading) -> Evidence:
-    labels = trimmed(cells, reading)
+def _of_text(labels: Labels, reading: Reading) -> Evidence:
     found = Evidence(levels=level_counts(labels))
     counts = np.bincount(labels.codes + 1, minlength=len(labels.levels) + 1)[1:]
     rows = np.zeros(len(counts) + 1, np.intp)
@@ -129,8 +142,6 @@ def _of_text(cells: Labels, reading: Reading) -> Evidence:
                     found.strays |= {(kind, labels.levels[one[0]][:60]): seen(one) for one in chosen[:FEW, None]}
         if isinstance(shape, NumberShape) and len(found.numbers) < FEW:
             found.numbers.update(islice(texts, FEW))
-    if any_would_run(cells.levels):
-        found.traits["would run"] = Seen(1, 0, "")
     return found
 
 

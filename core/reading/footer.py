@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from .dialect import Row, rows_of
 from .header import Top
 from .numbers import NumberShape
-from .scan import scan
+from .scan import Scan
 from .shapes import by_shape, is_value, shapes_of
+from .store import Span
 
 _TOTAL = re.compile(
     r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|mean|average|avg|median|gesamt|summe|totaal|totale|合计|合計) ?:?",
@@ -23,30 +23,22 @@ _NOTE = re.compile(r"(?:(?:data )?sources?|notes?|quelle|exported|generated)\b.*
 _TAIL_RECORDS, _TAIL_CELLS = 60, 4000
 
 
-@dataclass(frozen=True)
-class Footer:
-    start: int  # in bytes
-    line: int
-    text: str
-
-
-def find_footer(data: bytes, line: int, separator: str, top: Top, kept: Collection[str], whole: bool) -> Footer | None:
-    """`data` holds the last records and starts at `line`; `whole` says that there are no others."""
-    found = scan(data, separator)
-    ends, reach = found.record_ends(), max(12, min(_TAIL_RECORDS, _TAIL_CELLS // top.width))
-    last = len(data.rstrip(b" \t\r\n" + separator.encode()))
-    ends = ends[ends < last]
-    start = int(ends[-reach]) + 1 if len(ends) >= reach else 0
-    if len(found.quotes) % 2:
+def find_footer(last: Span, separator: str, top: Top, kept: Collection[str], whole: bool) -> Row | None:
+    """The footer's first row. `last` holds the last records; `whole` says that there are no others."""
+    found = Scan(data := last.read(), separator)
+    if found.left_open:
         return None
-    rows = rows_of(data[start:].split(b"\n"), separator, start, line + found.lines_before(start))
+    reach = max(12, min(_TAIL_RECORDS, _TAIL_CELLS // top.width))
+    ends = found.ends[found.ends < len(data.rstrip(b" \t\r\n" + separator.encode()))]
+    start = int(ends[-reach]) + 1 if len(ends) >= reach else 0
+    rows = rows_of(data[start:].split(b"\n"), separator, last.start + start)
     end = _start_of_notes(rows, top, kept)
     while end > 1 and _is_footer(rows[end - 1], rows[: end - 1], top, kept):
         end -= 1
     if whole and end > 3 and _towers(row := rows[end - 1], rows[: end - 1]):
-        above = rows_of(data[: row.start].split(b"\n"), separator)
+        above = rows_of(data[: row.start - last.start].split(b"\n"), separator)
         end -= _is_sum(row, above, row.gaps > rows[end - 2].gaps) and row.filled[0] not in kept
-    return Footer(rows[end].start, rows[end].line, rows[end].filled[0]) if end < len(rows) else None
+    return rows[end] if end < len(rows) else None
 
 
 def _start_of_notes(rows: Sequence[Row], top: Top, kept: Collection[str]) -> int:
@@ -67,7 +59,7 @@ def _is_footer(row: Row, above: Sequence[Row], top: Top, kept: Collection[str]) 
     if first in kept or is_value(shape) or shape == "mark":
         return False
     table = [other for other in above if len(other.cells) == top.width and len(other.filled) > 1]
-    others = [other.cells[place] for other in (*table, *top.body) if place < top.width and other.line < row.line]
+    others = [other.cells[place] for other in (*table, *top.body) if place < top.width and other.start < row.start]
     if _TOTAL.fullmatch(first):
         graded = first.lower() in ("average", "mean", "median") and 2 * len(set(others)) < len(others)
         return top.width > 1 and first not in others and not (graded and len(row.filled) >= len(top.used))

@@ -22,10 +22,11 @@ from ..notes import listed
 from ..settings import Reading
 from .chunks import Table
 from .delimited import open_delimited
+from .faults import SAVE_AS_CSV
 from .frames import frame_table, piece_rows, spelled, spooled_table
 from .names import check_width
 from .store import Store, spool
-from .unpack import SAVE_AS_CSV, ZIP, as_stream, as_utf8, locate, name_of, unpacked
+from .unpack import ZIP, as_stream, as_utf8, locate, name_of, unpacked
 
 _WORKBOOKS = (ZIP, b"\xd0\xcf\x11\xe0")
 _THOUSANDS_POINT = re.compile(r"^\W*\d{1,3}\.\d{3}\W*$")
@@ -33,7 +34,8 @@ _PREVIEW_BLOCKS = 20  # more than any one piece
 _GROWTH = 8  # bytes of memory, at the least, for each byte of a file that can only be read whole
 
 
-def open_table(file: str | Path, reading: Reading, most_rows: int | None = None) -> Table:
+def open_table(file: str | Path, reading: Reading, most_rows: int | None, hasty: bool) -> Table:
+    """In haste, text is judged by its top and cut unread. Its chunks raise `TextFault` if that was wrong."""
     name, most_blocks = name_of(file), _PREVIEW_BLOCKS if most_rows else None
     store = unpacked(locate(file), name, most_blocks)
     head = store.read(0, 16)
@@ -43,8 +45,8 @@ def open_table(file: str | Path, reading: Reading, most_rows: int | None = None)
         return _parquet(store, name, most_rows)
     if head.startswith(b"<stata_dta>") or (".dta" in name.lower() and b"\0" in head[:4]):
         return _stata(store, name, most_rows)
-    store, encoding = as_utf8(store, name, reading.encoding, most_blocks)
-    table = open_delimited(store, name, reading, most_rows)
+    store, encoding = as_utf8(store, name, reading.encoding, most_blocks, hasty)
+    table = open_delimited(store, name, reading, most_rows, hasty)
     if encoding == "utf-8" or reading.encoding:
         return table
     return replace(table, notes=[f"Read the text as {encoding}; --encoding overrules.", *table.notes])
@@ -97,7 +99,7 @@ def _sheet(store: Store, name: str, reading: Reading, most_rows: int | None) -> 
         rows = sheet.to_python(skip_empty_area=False)
         text = spool(_as_csv(rows, (sheet.start or (0, 0))[1]), f"Opening {name}")
     typed_in = any(isinstance(cell, str) and _THOUSANDS_POINT.search(cell) for row in rows for cell in row)
-    table = open_delimited(text, name, replace(reading, separator=",", decimal=None), most_rows)
+    table = open_delimited(text, name, replace(reading, separator=",", decimal=None), most_rows, hasty=False)
     notes = list(table.notes)
     if reading.sheet is None and len(book.sheet_names) > 1:
         notes.insert(0, f"Read the sheet {sheet.name}, of {listed(book.sheet_names)}; --sheet chooses another.")

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ..table import Labels, Values
-from . import scan
+from . import cutting
 from .chunks import Look, Table, as_labels, renamed
 from .names import check_width
-from .numbers import EXACT_DIGITS
+from .numbers import any_long
 from .records import records_of
 from .store import Span, spool
 
@@ -25,6 +25,10 @@ class FrameChunk:
     name: str
     start: int
     decimal: str = ""  # its numbers are numbers already
+
+    @property
+    def first_line(self) -> int:
+        return self.start + 1
 
     def _columns(self, places: Iterable[int] | None = None) -> dict[int, pd.Series]:
         frame = pickle.loads(self.stored.read()) if isinstance(self.stored, Span) else self.stored
@@ -44,13 +48,13 @@ class FrameChunk:
         return records_of([None if place is None else _text(columns[place]) for place in places])
 
     def where(self, row: int) -> str:
-        return f"row {self.start + row + 1} of {self.name}"
+        return f"row {self.first_line + row} of {self.name}"
 
 
 def _cells(column: pd.Series) -> Values:
     if column.dtype.kind in "fiu":
         numbers = column.to_numpy(np.float64, na_value=np.nan, copy=True)
-        if column.dtype.kind == "f" or not (np.abs(numbers) >= 10.0**EXACT_DIGITS).any():
+        if column.dtype.kind == "f" or not any_long(numbers):
             return numbers
     return _text(column)
 
@@ -74,7 +78,7 @@ def spelled(cell: object) -> str:
 
 
 def piece_rows(width: int) -> int:
-    return max(1, min(scan.PIECE_ROWS, scan.piece_bytes(width) // (4 * max(width, 1))))
+    return max(1, min(cutting.PIECE_ROWS, cutting.piece_bytes(width) // (4 * max(width, 1))))
 
 
 def frame_table(frame: pd.DataFrame, name: str) -> Table:

@@ -51,7 +51,12 @@ def _order(day_first: bool) -> str:
 def judge_numbers(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
     decimals = [_decimal(case, evidence, own) for evidence, own in zip(case.by_file, habits, strict=True)]
     without_units, unit_problem = _units(case)
-    rule = Rule("number", tuple(mark for mark, _ in decimals), without_units=without_units)
+    rule = Rule(
+        "number",
+        tuple(mark for mark, _ in decimals),
+        without_units=without_units,
+        all_finite=not case.evidence.count("infinite"),
+    )
     problems = [*(problem for _, problem in decimals), unit_problem, judge_strays(case, "number")]
     if seen := case.evidence.traits.get("accounting"):
         case.note("accounting", seen.text, seen.row)

@@ -47,6 +47,17 @@ class NumberShape:
         return -numbers if self.negative else numbers
 
 
+def extremes(numbers: Floats) -> tuple[float, float]:
+    """The least and the greatest, NaN aside."""
+    return float(np.fmin.reduce(numbers, initial=np.inf)), float(np.fmax.reduce(numbers, initial=-np.inf))
+
+
+def any_long(numbers: Floats) -> bool:
+    """Whether some have more whole digits than a float is sure to keep."""
+    low, high = extremes(numbers)
+    return max(-low, high) >= 10.0**EXACT_DIGITS
+
+
 def number_shape(shape: str) -> NumberShape | None:
     if zero := _ACCOUNTING_ZERO.fullmatch(shape):
         unit = zero[1] or zero[2]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from ..table import Column, Labels, Part, Piece, Source, Values
 from .chunks import Table
 from .decisions import Decisions
 from .evidence import Evidence, level_counts, more_levels
+from .faults import TextFault
 from .formats import open_table
 from .frames import frame_table
 from .judge import Case, storage_of
@@ -40,6 +42,8 @@ def open_source(
     Columns named in `like`, a saved model's, get its storage whatever they look like here.
     With `hold` as None, the table is held if it fits comfortably in memory, and otherwise streamed.
     """
+    with suppress(TextFault):  # nearly every file can be read in one pass
+        return _source(_tables(files, reading, hasty=True), reading, like, hold)
     return _source(_tables(files, reading), reading, like, hold)
 
 
@@ -56,10 +60,12 @@ def first_rows(files: Sequence[str | Path], reading: Reading, count: int) -> Sou
     return _source(tables, replace(reading, types=types), (), True)
 
 
-def _tables(files: Sequence[str | Path], reading: Reading, most_rows: int | None = None) -> list[Table]:
+def _tables(
+    files: Sequence[str | Path], reading: Reading, most_rows: int | None = None, hasty: bool = False
+) -> list[Table]:
     if not files:
         raise FitbenchError("There is no file to read.", "Name one.")
-    return [open_table(file, reading, most_rows) for file in files]
+    return [open_table(file, reading, most_rows, hasty) for file in files]
 
 
 def _source(tables: Sequence[Table], reading: Reading, like: Sequence[Column], hold: bool | None) -> Source:
@@ -162,7 +168,7 @@ def _pieces(found: Survey, names: Names, rules: Mapping[str, Rule], reading: Rea
 
 def _count_levels(pieces: Sequence[StreamedPiece], names: Sequence[str]) -> dict[str, Counter[str] | None]:
     totals: dict[str, Counter[str] | None] = {name: Counter() for name in names}
-    for counts in each(partial(_levels_in, names), pieces, "Counting levels"):
+    for counts in each(partial(_levels_in, names), pieces, "Counting levels", algebra=False):
         totals = {name: more_levels(totals[name], counts[name]) for name in names}
     return totals
 
@@ -173,7 +179,7 @@ def _levels_in(names: Sequence[str], piece: StreamedPiece) -> dict[str, Counter[
 
 def _held(pieces: Sequence[StreamedPiece], found: Survey) -> list[HeldPiece]:
     held, tasks = [], [(piece, run.cells) for piece, run in zip(pieces, found.runs, strict=True)]
-    for (piece, cells), values in zip(tasks, each(_typed, tasks, "Typing columns"), strict=True):
+    for (piece, cells), values in zip(tasks, each(_typed, tasks, "Typing columns", algebra=False), strict=True):
         held.append(HeldPiece(piece, values))
         cells.clear()
     return held

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..table import Labels, Values
-from .chunks import as_labels
+from .chunks import as_labels, as_shared_labels
 
 # Marks that pandas is told of, so that one of them does not send a whole column the slow way, as text.
 QUICK_MARKS = ("?", ".", "..", "-", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#DIV/0!", "\\N")
@@ -27,6 +27,7 @@ class Layout:
     decimal: str
     blanks: tuple[str, ...]  # cells that are missing in any column
     starts_with_value: bool  # the first column has numbers or dates
+    padded: bool = False  # spaces may follow a separator
 
     def is_comment(self, record: bytes, count: int) -> bool:
         if record.startswith((b"# ", b"## ")):
@@ -62,10 +63,8 @@ def _columns(
 ) -> dict[int, pd.Series]:
     if not data or not places:
         return {place: pd.Series([], dtype=object if place in textual else float) for place in places}
-    # Skipping spaces slows pandas by a third. Only quotes after them need it, since text is trimmed later.
-    padded = f"{layout.separator} ".encode() in data[:4096] or (b'"' in data and b' "' in data)
     frame = pd.read_csv(
-        io.BytesIO(data), sep=layout.separator, decimal=layout.decimal, skipinitialspace=padded,
+        io.BytesIO(data), sep=layout.separator, decimal=layout.decimal, skipinitialspace=layout.padded,
         header=None, names=range(layout.width), usecols=sorted(places), index_col=False,
         dtype={place: object for place in places if place in textual} or None,
         na_filter=bool(missing), na_values=missing, keep_default_na=False,
@@ -79,4 +78,4 @@ def _is_numeric(column: pd.Series) -> bool:
 
 
 def _values(columns: dict[int, pd.Series]) -> dict[int, Values]:
-    return {place: x.to_numpy(np.float64) if _is_numeric(x) else as_labels(x) for place, x in columns.items()}
+    return {place: x.to_numpy(np.float64) if _is_numeric(x) else as_shared_labels(x) for place, x in columns.items()}

@@ -15,7 +15,7 @@ from ..settings import Reading
 from ..table import Floats, Labels, Storage, Values, number_label
 from .chunks import renamed
 from .dates import DateShape, days_from_numbers
-from .numbers import EXACT_DIGITS, NumberShape
+from .numbers import EXACT_DIGITS, NumberShape, extremes
 from .shapes import by_shape
 
 
@@ -26,6 +26,7 @@ class Rule:
     day_first: bool = False
     counts_days: bool = False  # numbers among the dates are dates too
     without_units: bool = False  # a number with a unit is unreadable
+    all_finite: bool = False
     codes: Mapping[str, int] | None = None  # each spelling's place in `levels`; None if pieces have their own levels
     levels: Sequence[str] = ()
 
@@ -44,7 +45,7 @@ class Rule:
 
     def _values(self, cells: Values, file: int, reading: Reading) -> Floats:
         if not isinstance(cells, Labels):
-            return self._from_numbers(finite(cells, reading))
+            return self._from_numbers(cells if self.all_finite and not reading.missing else finite(cells, reading))
         labels = trimmed(cells, reading)
         values = np.full(len(labels.levels) + 1, np.nan)
         for shape, places, texts in by_shape(labels.levels):
@@ -60,19 +61,27 @@ class Rule:
         return days_from_numbers(numbers) if self.counts_days else np.full(len(numbers), np.nan)
 
 
+class _Trimmed(Labels):
+    """Need not be trimmed again."""
+
+
 def trimmed(cells: Labels, reading: Reading) -> Labels:
     """Without padding, with one form of each accented letter, and without the cells that are missing even in text."""
+    if isinstance(cells, _Trimmed):
+        return cells
     missing = {"", *({"NA"} - set(reading.not_missing)), *(mark.strip() for mark in reading.missing)}
     levels = list(map(str.strip, cells.levels))
-    if not all(map(str.isascii, levels)):
+    if not unicodedata.is_normalized("NFC", "\0".join(levels)):
         levels = [unicodedata.normalize("NFC", level) for level in levels]
-    if levels == cells.levels and missing.isdisjoint(levels):
-        return cells
-    return renamed(cells, [None if level in missing else level for level in levels])
+    if levels != cells.levels or not missing.isdisjoint(levels):
+        cells = renamed(cells, [None if level in missing else level for level in levels])
+    return _Trimmed(cells.codes, cells.levels)
 
 
 def finite(numbers: Floats, reading: Reading) -> Floats:
     """With infinities, and numbers that the user calls missing, as NaN. The same array if there are none."""
+    if not reading.missing and np.isfinite(extremes(numbers)).all():
+        return numbers
     unwanted = np.isinf(numbers)
     for mark in reading.missing:
         with suppress(ValueError):

@@ -34,8 +34,8 @@ def _plain(cells: Sequence[str]) -> str:
     return text
 
 
-def _outlines(text: str) -> list[str]:
-    return text.encode().translate(_NINES).decode().split("\0")
+def _outlined(text: str) -> str:
+    return text.encode().translate(_NINES).decode()
 
 
 def shape_of(outline: str) -> Shape:
@@ -54,7 +54,7 @@ def _shape_of(outline: str) -> Shape:
 
 def shapes_of(cells: Sequence[str]) -> list[Shape]:
     """The shape of each of a few cells."""
-    return [shape_of(outline) for outline in _outlines(_plain(cells))] if cells else []
+    return [shape_of(outline) for outline in _outlined(_plain(cells)).split("\0")] if cells else []
 
 
 def is_value(shape: Shape) -> bool:
@@ -66,10 +66,15 @@ def by_shape(cells: Sequence[str]) -> Iterator[tuple[Shape, Indices, list[str]]]
     if not cells:
         return
     text = _plain(cells)
-    plain = np.array(cells if text.isascii() and all(map(str.isascii, cells)) else text.split("\0"), dtype=object)
-    codes, outlines = pd.factorize(np.array(_outlines(text), dtype=object))
+    outlines, first = _outlined(text + "\0"), _outlined(_plain(cells[:1]) + "\0")
+    plain = list(cells) if all(map(str.isascii, cells)) else text.split("\0")
+    if len(outlines) == len(first) * len(cells) and outlines == first * len(cells):  # as dates and codes often are
+        yield shape_of(first[:-1]), np.arange(len(cells)), plain
+        return
+    codes, distinct = pd.factorize(np.array(outlines[:-1].split("\0"), dtype=object))
     shapes: dict[Shape, int] = {}
-    groups = np.array([shapes.setdefault(shape_of(outline), len(shapes)) for outline in outlines])[codes]
+    groups = np.array([shapes.setdefault(shape_of(outline), len(shapes)) for outline in distinct])[codes]
+    texts = np.array(plain, dtype=object)
     for shape, group in shapes.items():
         places = np.flatnonzero(groups == group)
-        yield shape, places, plain[places].tolist()
+        yield shape, places, texts[places].tolist()

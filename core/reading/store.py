@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import tempfile
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,8 +19,29 @@ from ..jobs import checkpoint
 BLOCK = 1 << 20
 
 
+class Store(ABC):
+    size: int
+    first_line = 1
+
+    @abstractmethod
+    def read(self, start: int, stop: int) -> bytes: ...
+
+    def line_at(self, place: int) -> int:
+        """Only messages need this, so lines are not counted until one does."""
+        counts, whole = self._lines_in_blocks, place // BLOCK
+        for block in range(len(counts), whole):
+            counts[block] = self.read(block * BLOCK, (block + 1) * BLOCK).count(b"\n")
+        return (
+            self.first_line + sum(map(counts.__getitem__, range(whole))) + self.read(whole * BLOCK, place).count(b"\n")
+        )
+
+    @cached_property
+    def _lines_in_blocks(self) -> dict[int, int]:
+        return {}
+
+
 @dataclass(frozen=True)
-class File:
+class File(Store):
     """A user's file, as it was when it was opened."""
 
     path: Path
@@ -39,18 +62,19 @@ class File:
 
 
 @dataclass(frozen=True)
-class Memory:
+class Memory(Store):
     data: bytes
+    first_line: int = 1
 
     @property
-    def size(self) -> int:
+    def size(self) -> int:  # type: ignore[override]
         return len(self.data)
 
     def read(self, start: int, stop: int) -> bytes:
         return self.data[start:stop]
 
 
-class Spool:
+class Spool(Store):
     """A private temporary file. It has no name, so it goes with the process however that ends."""
 
     def __init__(self) -> None:
@@ -66,9 +90,6 @@ class Spool:
         return os.pread(self._file.fileno(), max(0, min(stop, self.size) - start), start)
 
 
-Store = File | Memory | Spool
-
-
 @dataclass(frozen=True)
 class Span:
     store: Store
@@ -82,7 +103,7 @@ class Span:
         """Another machine sees the user's files but not our copies, so those bytes travel with the span."""
         if isinstance(self.store, File):
             return Span, (self.store, self.start, self.stop)
-        return Span, (Memory(self.read()), 0, self.stop - self.start)
+        return Span, (Memory(self.read(), self.store.line_at(self.start)), 0, self.stop - self.start)
 
 
 def spool(blocks: Iterable[bytes], label: str) -> Store:

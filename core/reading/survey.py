@@ -18,7 +18,6 @@ from ..table import Labels, Values
 from .chunks import Chunk, Look, Table
 from .evidence import Evidence, gather
 from .names import Names, is_id_like
-from .rules import trimmed
 
 ID_ROWS = 1_000_000  # an id has no repeats in this many first rows of a file, nor within any piece
 _PROGRAM_BYTES = 130 << 20
@@ -70,7 +69,7 @@ def survey(tables: Sequence[Table], names: Names, reading: Reading, hold: bool |
     tasks = [(file, chunk, ids[file]) for file, table in enumerate(tables) for chunk in table.chunks]
     hashes: dict[int, list[NDArray[np.uint64]]] = defaultdict(list)
     start = 0
-    results = each(partial(_look, reading, held), tasks, "Reading")
+    results = each(partial(_look, reading, held), tasks, "Reading", algebra=False)
     for (file, chunk, _), (look, evidence, distinct) in zip(tasks, results, strict=True):
         own = found.files[file]
         _merge(own, look, evidence, start)
@@ -96,30 +95,31 @@ def _merge(own: FileSurvey, look: Look, evidence: dict[int, Evidence], start: in
     for place, column in evidence.items():
         own.evidence[place].add(column, start)
     for kind, lines in look.skipped.items():
-        count, first = own.skipped.get(kind, (0, lines[0]))
+        count, first = own.skipped.get(kind) or (0, look.chunk.first_line + lines[0])
         own.skipped[kind] = (count + len(lines), first)
 
 
 def _look(reading: Reading, keep: bool, task: _Task) -> _Found:
     _, chunk, ids = task
     look = chunk.first_look()
-    evidence = {place: gather(cells, chunk.decimal, reading) for place, cells in look.cells.items()}
+    cells, evidence = {}, {}
+    for place, column in look.cells.items():
+        cells[place], evidence[place] = gather(column, chunk.decimal, reading)
     for place, marks in look.marks.items():
-        evidence[place].add(gather(marks, chunk.decimal, reading))
-    hashes = {place: _hashes(look.cells[place], reading) for place in ids}
+        evidence[place].add(gather(marks, chunk.decimal, reading)[1])
+    hashes = {place: _hashes(cells[place]) for place in ids}
     distinct = {place: found for place, found in hashes.items() if found is not None}
-    return replace(look, cells=look.cells if keep else {}, marks={}), evidence, distinct
+    return replace(look, cells=cells if keep else {}, marks={}), evidence, distinct
 
 
-def _hashes(cells: Values, reading: Reading) -> NDArray[np.uint64] | None:
+def _hashes(cells: Values) -> NDArray[np.uint64] | None:
     """One number for each filled cell, or None if any two are the same."""
     if not isinstance(cells, Labels):
         bits = cells[~np.isnan(cells)].view(np.uint64)
         return bits if _all_differ(bits.copy()) else None
-    labels = trimmed(cells, reading)
-    if len(labels.levels) < np.count_nonzero(labels.codes >= 0):
+    if len(cells.levels) < np.count_nonzero(cells.codes >= 0):
         return None
-    return pd.util.hash_array(np.array(labels.levels, dtype=object), categorize=False)
+    return pd.util.hash_array(np.array(cells.levels, dtype=object), categorize=False)
 
 
 def _all_differ(hashes: NDArray[np.uint64]) -> bool:

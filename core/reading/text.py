@@ -10,14 +10,14 @@ import numpy as np
 
 from ..errors import FitbenchError
 from ..notes import counted
-from ..table import Flags, Indices, Labels, Values
+from ..table import Indices, Labels, Values
 from .chunks import Look
-from .numbers import EXACT_DIGITS
+from .faults import not_text, unclosed_quote
+from .numbers import any_long
 from .parsing import QUICK_MARKS, Layout, first_parse, parse
 from .records import records_of
-from .scan import NEWLINE, QUOTE, SPACE, Scan, count_before, scan, unclosed_quote
+from .scan import Scan, with_line_feeds
 from .store import Span
-from .unpack import not_text
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,6 @@ class _Rows:
 @dataclass(frozen=True)
 class TextChunk:
     span: Span
-    line: int
     layout: Layout
     textual: frozenset[int]  # columns known to hold more than plain numbers
     marked: frozenset[int] = frozenset()  # columns of plain numbers and marks for missing
@@ -43,14 +42,16 @@ class TextChunk:
 
     def first_look(self) -> Look:
         found = self._scan()
-        check_text(found, self.layout.separator, self.layout.name, self.line)
+        check_text(found, self.layout.name, self.span)
         rows = self._rows(found)
-        cells, marks = first_parse(rows.data, self.layout, self.textual)
+        # Skipping spaces slows pandas by a third. Only quotes after them need it, since text is trimmed later.
+        layout = replace(self.layout, padded=not found.strict or f"{found.separator} ".encode() in rows.data[:4096])
+        cells, marks = first_parse(rows.data, layout, self.textual)
         codes = self._codes(rows, found, cells)
-        cells |= parse(rows.data, self.layout, codes, codes, self.layout.blanks)
+        cells |= parse(rows.data, layout, codes, codes, layout.blanks)
         textual = frozenset(place for place, column in cells.items() if isinstance(column, Labels))
         marks = {place: column for place, column in marks.items() if place not in textual}
-        settled = replace(self, textual=textual, marked=frozenset(marks), regular=not rows.changed)
+        settled = replace(self, layout=layout, textual=textual, marked=frozenset(marks), regular=not rows.changed)
         return Look(settled, len(rows.records), cells, rows.skipped, marks)
 
     def read(self, places: Collection[int], as_text: Collection[int] = ()) -> dict[int, Values]:
@@ -64,57 +65,53 @@ class TextChunk:
         if harmless and list(places) == list(range(layout.most)) and layout.most == layout.width:
             if b"," not in data and b'"' not in data and b"\t" not in data.replace(layout.separator.encode(), b""):
                 return data.replace(layout.separator.encode(), b",").split(b"\n")[:-1]
-            if layout.separator == "," and b"\t" not in data and (found := scan(data, ",")).strict:
-                return _split(found)
+            if layout.separator == "," and b"\t" not in data and (found := Scan(data, ",")).strict:
+                return found.records()
         present = [place for place in places if place is not None]
         cells = parse(data, layout, present, present, missing=())
         return records_of([None if place is None else cells[place] for place in places])
 
     def where(self, row: int) -> str:
         found = self._scan()
-        start = _starts(found.record_ends())[self._rows(found).records[row]]
-        return f"line {self.line + found.lines_before(start)} of {self.layout.name}"
+        above = found.lines_before(found.starts[self._rows(found).records[[row]]])
+        return f"line {self.first_line + above[0]} of {self.layout.name}"
 
-    def _bytes(self) -> bytes:
-        data = self.span.read()
-        if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        return data if data.endswith(b"\n") else data + b"\n"
+    @property
+    def first_line(self) -> int:
+        return self.span.store.line_at(self.span.start)
 
     def _scan(self) -> Scan:
-        return scan(self._bytes(), self.layout.separator)
+        return Scan(with_line_feeds(self.span.read()), self.layout.separator)
 
     def _data(self) -> bytes:
-        return self._bytes() if self.regular else self._rows(self._scan()).data
+        return with_line_feeds(self.span.read()) if self.regular else self._rows(self._scan()).data
 
     def _rows(self, found: Scan) -> _Rows:
-        layout, ends = self.layout, found.record_ends()
-        starts, separators = _starts(ends), found.find(ord(layout.separator))
-        counts = np.diff(count_before(separators, ends), prepend=0) + 1
-        keep = ~_blank(found, separators, starts, ends)
-        spare = (counts == layout.width + 1) & (counts <= layout.most) & separators[ends - 1]
-        doubtful = keep & (counts != layout.width) & ~spare
+        layout, starts, ends, counts = self.layout, found.starts, found.ends, found.cell_counts()
+        keep = ~found.blank_records()
+        doubtful = keep & (counts != layout.width)
+        if layout.most > layout.width:
+            doubtful &= ~((counts == layout.width + 1) & found.separators.at(np.maximum(ends - 1, 0)))
         if layout.starts_with_value:
             doubtful |= found.codes[starts] == ord("#")
         if layout.header:
             doubtful |= (ends - starts == len(layout.header)) & (found.codes[starts] == layout.header[0])
         skipped, mended = defaultdict(list), {}
         places = np.flatnonzero(doubtful)
-        lines = count_before(found.codes == NEWLINE, starts[places]) + self.line if len(places) else places
-        for place, line in zip(places.tolist(), lines.tolist(), strict=True):
+        for place, above in zip(places.tolist(), found.lines_before(starts[places]).tolist(), strict=True):
             record, count = found.data[starts[place] : ends[place]], int(counts[place])
             if record == layout.header or layout.is_comment(record, count):
-                skipped["repeated header" if record == layout.header else "comment"].append(line)
+                skipped["repeated header" if record == layout.header else "comment"].append(above)
                 keep[place] = False
             elif count != layout.width:
-                mended[place] = self._mended(record, count, line)
+                mended[place] = self._mended(record, count, above)
         if keep.all() and not mended:
             return _Rows(found.data, np.arange(len(ends)), {}, False)
-        records, kept = _split(found), np.flatnonzero(keep)
+        records, kept = found.records(), np.flatnonzero(keep)
         data = b"\n".join([*(mended.get(place, records[place]) for place in kept.tolist()), b""])
         return _Rows(data, kept, dict(skipped), True)
 
-    def _mended(self, record: bytes, count: int, line: int) -> bytes:
+    def _mended(self, record: bytes, count: int, above: int) -> bytes:
         """A row may lack only unnamed last cells, and may have only such empty extra ones as its neighbours have."""
         layout, separator = self.layout, self.layout.separator.encode()
         if layout.fewest <= count < layout.width:
@@ -123,6 +120,7 @@ class TextChunk:
             row, *extra = record.rsplit(separator, count - layout.width)
             if all(cell.strip() in (b"", b'""') for cell in extra):
                 return row
+        line = self.first_line + above
         message = f"Line {line} of {layout.name} has {counted(count, 'cell')}, but the table has {layout.width:,}."
         fix = "Put quotes round a cell that holds the separator" if count > layout.width else "Add the missing cells"
         raise FitbenchError(message, f"{fix}, or check --separator and --header.")
@@ -132,13 +130,17 @@ class TextChunk:
         whole = {place: values for place, values in cells.items() if _may_be_whole(values)}
         if not whole or not rows.data:
             return set()
-        found = scan(rows.data, self.layout.separator) if rows.changed else found
-        long = {place for place, values in whole.items() if (np.abs(np.asarray(values)) >= 10.0**EXACT_DIGITS).any()}
-        return long | (whole.keys() & _with_leading_zeros(found, ord(self.layout.separator)))
+        found = Scan(rows.data, self.layout.separator) if rows.changed else found
+        long = {place for place, values in whole.items() if any_long(np.asarray(values))}
+        return long | (whole.keys() & found.columns_with_leading_zeros())
 
 
-def check_text(found: Scan, separator: str, name: str, line: int) -> None:
-    """Refuses bytes that are not text, and quotes that run away. `line` is the first line's number."""
+def check_text(found: Scan, name: str, origin: Span) -> None:
+    """Refuses bytes that are not text, and quotes that run away."""
+
+    def line_of(place: int) -> int:
+        return origin.store.line_at(origin.start) + found.data.count(b"\n", 0, place)
+
     bad = found.data.find(b"\0")
     if not found.data.isascii():
         try:
@@ -146,42 +148,10 @@ def check_text(found: Scan, separator: str, name: str, line: int) -> None:
         except UnicodeDecodeError as error:
             bad = error.start
     if bad >= 0:
-        raise not_text(name, line + found.lines_before(bad))
-    if (quote := found.runaway_quote(separator)) is not None:
-        raise unclosed_quote(name, line + found.lines_before(quote))
+        raise not_text(name, line_of(bad))
+    if (quote := found.runaway_quote()) is not None:
+        raise unclosed_quote(name, line_of(quote))
 
 
 def _may_be_whole(values: Values) -> bool:
     return not isinstance(values, Labels) and not (values[:32] > np.floor(values[:32])).any()
-
-
-def _with_leading_zeros(found: Scan, separator: int) -> set[int]:
-    codes = found.codes
-    zeros = codes[:-1] == ord("0")
-    zeros &= (codes[1:] >= ord("0")) & (codes[1:] <= ord("9"))
-    zeros[1:] &= (codes[:-2] == separator) | (codes[:-2] <= QUOTE)
-    if not len(places := np.flatnonzero(zeros)):
-        return set()
-    ends, separators = found.record_ends(), found.find(separator)
-    starts = _starts(ends)[np.searchsorted(ends, places)]
-    return set(np.unique(count_before(separators, places) - count_before(separators, starts)).tolist())
-
-
-def _blank(found: Scan, separators: Flags, starts: Indices, ends: Indices) -> Flags:
-    first = found.codes[starts]
-    if not ((first <= QUOTE) | separators[starts]).any():
-        return np.zeros(len(starts), bool)
-    content = (found.codes > SPACE) & (found.codes != QUOTE) & ~separators
-    blank: Flags = np.diff(count_before(content, ends), prepend=0) == 0
-    return blank
-
-
-def _starts(ends: Indices) -> Indices:
-    return np.concatenate([[0], ends[:-1] + 1])
-
-
-def _split(found: Scan) -> list[bytes]:
-    lines = found.data.split(b"\n")[:-1]
-    if found.outside is None or len(ends := found.record_ends()) == len(lines):
-        return lines
-    return [found.data[start:end] for start, end in zip(_starts(ends).tolist(), ends.tolist(), strict=True)]

@@ -20,6 +20,7 @@ from typing import IO, Any
 
 from ..errors import FitbenchError, nearest
 from ..notes import listed
+from .faults import SAVE_AS_CSV, not_text
 from .store import BLOCK, File, Store, blocks_of, spool
 
 ZIP = b"PK\x03\x04"
@@ -29,7 +30,6 @@ _PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\xfd7zXZ": lzma.open,
 }
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-SAVE_AS_CSV = "Save the table as CSV, Excel, OpenDocument, Stata or Parquet."
 
 
 def name_of(file: str | Path) -> str:
@@ -129,10 +129,10 @@ def _only_member(store: Store, name: str) -> IO[bytes] | None:
     return archive.open(members[0])
 
 
-def as_utf8(store: Store, name: str, encoding: str | None, most_blocks: int | None = None) -> tuple[Store, str]:
+def as_utf8(store: Store, name: str, encoding: str | None, most_blocks: int | None, hasty: bool) -> tuple[Store, str]:
     """The text as UTF-8 with a line feed at each line's end, and the encoding that it had."""
     try:
-        encoding = codecs.lookup(encoding or _encoding_of(store, name, most_blocks)).name
+        encoding = codecs.lookup(encoding or _encoding_of(store, name, 1 if hasty else most_blocks)).name
         "a".encode(encoding)  # refuses codecs that are not for text, such as hex
     except (LookupError, ValueError):
         raise FitbenchError(f"There is no encoding called {encoding}.", "Try utf-8, utf-16 or cp1252.") from None
@@ -179,8 +179,3 @@ def _recoded(store: Store, name: str, encoding: str) -> Iterator[bytes]:
     except UnicodeError as error:
         before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
         raise not_text(name, line + before, encoding) from None
-
-
-def not_text(name: str, line: int, encoding: str = "UTF-8") -> FitbenchError:
-    hint = "Mend it, name the file's encoding with --encoding, or save the table again as UTF-8 CSV."
-    return FitbenchError(f"Line {line} of {name} is not {encoding} text.", hint)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from fitbench.core.reading import open_source, scan
+from fitbench.core.reading import cutting, open_source
 from fitbench.core.settings import Reading
 from fitbench.core.table import Labels, Source, find_column, join_blocks
 
@@ -89,5 +89,5 @@ def column_of(read):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(scan, "PIECE_ROWS", 40)
-    monkeypatch.setattr(scan, "_SHORTEST_TAIL", 200)
+    monkeypatch.setattr(cutting, "PIECE_ROWS", 40)
+    monkeypatch.setattr(cutting, "_SHORTEST_TAIL", 200)

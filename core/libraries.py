@@ -1,0 +1,31 @@
+"""SciPy's parts, loaded on first use: they take longer to import than most files take to describe."""
+
+from __future__ import annotations
+
+import threading
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__all__ = ["Deferred", "blas", "lapack", "linalg", "special"]
+
+_loading = threading.RLock()  # packages that import each other must not load on two threads at once
+
+
+class Deferred:
+    """Stands in for a module."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        with _loading:
+            found = vars(self)[name] = getattr(import_module(self._module), name)
+        return found
+
+
+if TYPE_CHECKING:
+    from scipy import linalg, special
+    from scipy.linalg import blas, lapack
+else:
+    linalg, special = Deferred("scipy.linalg"), Deferred("scipy.special")
+    blas, lapack = Deferred("scipy.linalg.blas"), Deferred("scipy.linalg.lapack")
