@@ -48,6 +48,13 @@ class Labels:
 Values = Floats | Labels
 
 
+def as_places(rows: Indices | Flags | slice) -> Indices | slice:
+    """Flags are searched once here, rather than once for each column that is taken."""
+    return (
+        rows if isinstance(rows, slice) else np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.intp)
+    )
+
+
 @dataclass(frozen=True)
 class Column:
     name: str
@@ -71,6 +78,7 @@ class Block:
         return len(self.index)
 
     def take(self, rows: Indices | Flags | slice) -> Block:
+        rows = as_places(rows)
         return Block(self.index[rows], {name: values[rows] for name, values in self.values.items()})
 
 

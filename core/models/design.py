@@ -18,7 +18,7 @@ from ..formula.terms import Formula, Term
 from ..formula.tree import Name, Node
 from ..formula.values import absent, as_labels
 from ..settings import FamilyName
-from ..table import Block, Column, Flags, Floats, Indices, Labels
+from ..table import Block, Column, Flags, Floats, Indices, Labels, as_places
 from .response import Classes, Scale, response_values, scale_of
 
 UNSEEN = -2
@@ -45,6 +45,7 @@ class Frame:
         return ~reduce(or_, (absent(np.asarray(values, float)) for values in numbers), ~self.known)
 
     def take(self, rows: Indices | Flags | slice) -> Frame:
+        rows = as_places(rows)
         variables = {key: values[rows] for key, values in self.variables.items()}
         weights = None if self.weights is None else self.weights[rows]
         return Frame(variables, self.known[rows], self.response[rows], weights)

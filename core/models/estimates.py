@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
+from ..libraries import special
 from ..table import Floats, Indices
 from .design import Design, Frame
 from .factor import inverse_of, triangle_of

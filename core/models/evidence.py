@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -114,16 +115,21 @@ def evidence(fit: Fit) -> Evidence:
 def _telling(inputs: list[str], worst: Indices, share: float, rows: Rows) -> Flags:
     index = rows.block.index
     wanted = sampled(index, share)
-    train = np.flatnonzero(rows.marks & (rows.partition == TRAIN))
+    train = rows.marks & (rows.partition == TRAIN)
     if share < 1 and len(index):
         wanted[np.searchsorted(index, worst[(worst >= index[0]) & (worst <= index[-1])])] = True
-        for name in inputs if len(train) else ():
-            values = np.asarray(rows.block.values[name]).take(train)
-            ends = [values.argmin(), values.argmax()]
-            if np.isnan(values[ends[0]]) and not np.isnan(values).all():
-                ends = [np.nanargmin(values), np.nanargmax(values)]
-            wanted[train[ends]] = True
+        for name in inputs if train.any() else ():
+            values = np.asarray(rows.block.values[name])
+            wanted[[_extreme(values, train, np.argmin, np.inf), _extreme(values, train, np.argmax, -np.inf)]] = True
     return np.asarray(wanted & rows.marks & (rows.partition != TEST))
+
+
+def _extreme(values: Floats, among: Flags, find: Callable[[Floats], np.intp], last_choice: float) -> int:
+    """The block's own extreme is usually among the wanted rows, which saves copying those."""
+    place = find(values)
+    if not among[place] or np.isnan(values[place]):
+        place = find(np.where(among & ~np.isnan(values), values, last_choice))
+    return int(place if among[place] else among.argmax())
 
 
 def model_of(fit: Fit, all_rows: bool = False) -> Model:

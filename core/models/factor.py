@@ -1,4 +1,4 @@
-"""Least squares on triangular factors: rows are folded in by Householder QR, and factors merge by stacking."""
+"""Least squares on triangular factors: rows are folded into the R of their QR, and factors merge by stacking."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
+from ..libraries import lapack
 from ..table import Flags, Floats, Indices
 
 EXACT = 1e-13  # of a column's own norm plus those of the columns that explain it
 ROUNDED = 1e-7  # of its centred norm, for a column straight from the file, which may be a rounded total
+TALL = 1000  # rows; from here on, a quicker way to R is worth trying
+MILD_INFLATION = 1000  # of variance; cross products then lose three of their sixteen digits at most
 
 
 def triangle_of(matrix: Floats) -> Floats:
@@ -22,6 +24,19 @@ def triangle_of(matrix: Floats) -> Floats:
         packed = lapack.dgeqrf(matrix, lwork=64 * width, overwrite_a=True)[0]
         result[: min(rows, width)] = np.triu(packed[:width])
     return result
+
+
+def _quick_triangle(matrix: Floats) -> Floats | None:
+    """R from cross products, in a third of the time, if no column is nearly determined by the others."""
+    products = matrix.T @ matrix
+    squares = products.diagonal()
+    if not np.all((squares > 1e-200) & (squares < 1e200)):
+        return None
+    lengths = np.sqrt(squares)
+    triangle, failed = lapack.dpotrf(products / np.outer(lengths, lengths))
+    if failed or not np.sum(inverse_of(triangle) ** 2, axis=1).max() <= MILD_INFLATION:
+        return None
+    return np.asarray(triangle * lengths)
 
 
 def inverse_of(triangle: Floats) -> Floats:
@@ -57,7 +72,9 @@ class Factor:
         matrix -= mean
         if weights is not None:
             matrix *= np.sqrt(weights)[:, None]
-        return Factor(rows, weight, 0 if weights is None else float(np.log(weights).sum()), mean, triangle_of(matrix))
+        triangle = _quick_triangle(matrix) if rows >= TALL else None
+        triangle = triangle_of(matrix) if triangle is None else triangle
+        return Factor(rows, weight, 0 if weights is None else float(np.log(weights).sum()), mean, triangle)
 
     def __add__(self, other: Factor) -> Factor:
         weight, gap = self.weight + other.weight, other.mean - self.mean

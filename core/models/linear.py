@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
-from scipy.linalg import block_diag
 
+from ..libraries import linalg, special
 from ..notes import Note
 from ..rows.dataset import Rows
 from ..rows.learning import RowSet
@@ -76,7 +75,7 @@ class Errors:
 
 def least_squares(factor: Factor, solution: Solution, intercept: bool) -> Estimates:
     df = factor.rows - len(solution.kept) - intercept
-    root = block_diag(np.full((1, 1), intercept / math.sqrt(factor.weight)), solution.inverse)
+    root = linalg.block_diag(np.full((1, 1), intercept / math.sqrt(factor.weight)), solution.inverse)
     sigma = math.sqrt(ratio(solution.rss, df))
     return Estimates(solution.kept, solution.centre[:-1], float(solution.centre[-1]), solution.slopes, root, sigma, df)
 

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
-from scipy.linalg import block_diag
 
 from ..errors import FitbenchError
 from ..jobs import checkpoint
+from ..libraries import linalg, special
 from ..notes import Note, listed
 from ..table import Flags, Floats
 from .estimates import Estimates
@@ -117,7 +116,7 @@ def orthonormal(matrix: Floats, solution: Solution, weight: float, intercept: bo
         rows[:, 1 : width + 1] = (turn.T @ (rows[:, solution.kept] - solution.centre[:-1]).T).T
     matrix[:, 0] = 1
     skipped = 0 if intercept else 1
-    return matrix[:, skipped : width + 1], block_diag(np.ones((1, 1)), turn)[:, skipped:]
+    return matrix[:, skipped : width + 1], linalg.block_diag(np.ones((1, 1)), turn)[:, skipped:]
 
 
 class Logistic:

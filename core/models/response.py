@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
 from ..formula.evaluate import check, evaluate
 from ..formula.functions import Arguments, learns
 from ..formula.tree import Call, Name, Node, Number, unwrapped
 from ..formula.values import as_labels, as_numbers
+from ..libraries import special
 from ..table import Block, Column, Floats
 
 _LOG_BASES = {"log": math.e, "log1p": math.e, "log2": 2.0, "log10": 10.0}
@@ -43,7 +43,7 @@ class Scale:
         if self.kind == "identity":
             return fitted
         if self.kind == "logit":
-            return expit(fitted)
+            return special.expit(fitted)
         with np.errstate(over="ignore"):
             inner = np.exp(self.rate * fitted) if self.kind == "log" else np.maximum(fitted, 0) ** 2
         return (inner - self.shift) / self.stretch

@@ -49,6 +49,16 @@ def exact_least_squares(columns, y):
     return [float(row[-1]) for row in rows]
 
 
+@pytest.mark.parametrize(("gap", "tolerance"), [(1, 1e-13), (0.04, 1e-11), (0.02, 1e-11), (1e-5, 1e-9)])
+def test_tall_blocks_keep_their_digits_however_collinear(gap, tolerance):
+    """The first two gaps allow cross products, which would leave the last with five digits."""
+    rng = np.random.default_rng(3)
+    a, b, noise = rng.normal(size=(3, 1500))
+    table = pd.DataFrame({"a": 1e6 + a, "b": 1e-6 * (a + gap * b), "y": 3 * a + 2 * b + noise})
+    expected = exact_least_squares([table.a, table.b], table.y)
+    assert estimates(core.fit(table, "y ~ a + b", split="100")) == close(expected, tolerance)
+
+
 @pytest.mark.parametrize("block", [7, None])
 @pytest.mark.parametrize(("start", "degree", "tolerance"), [(20, 10, 1e-5), (1950, 4, 1e-5), (1.7e9, 1, 1e-7)])
 def test_ill_conditioned_powers_are_kept_and_right(start, degree, tolerance, block):
