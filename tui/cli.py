@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,7 +12,7 @@ import click
 from ..core.settings import Criterion, Method
 from .batch.console import reported
 from .options import CLUSTER, JSON, MODEL, READING, RECIPE, RESOURCES, SPLIT, Options, option, together
-from .process import end_process, tune
+from .process import end_process, load_quickly, tune
 
 FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 SAVED = click.argument("model", metavar="MODEL.json")
@@ -56,7 +55,7 @@ def cli() -> None:
 def _run(module: str, function: str, values: dict[str, Any]) -> None:
     options = Options(values)
     with reported(options):
-        getattr(import_module(module, __package__), function)(options)
+        getattr(load_quickly(module, __package__), function)(options)
 
 
 @cli.command()
@@ -67,7 +66,10 @@ def _run(module: str, function: str, values: dict[str, Any]) -> None:
 @together(DATA, MODEL, TABLE)
 def app(**values: Any) -> None:
     """Open the app on data, a project or a model."""
-    _run(".app.launch", "launch", values)
+    from .app.launch import launch
+
+    with reported(options := Options(values)):
+        launch(options)
 
 
 @cli.command()

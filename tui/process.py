@@ -8,7 +8,11 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
+
+from ..core.libraries import Deferred
 
 _M_ARENA_MAX = -8
 
@@ -22,6 +26,20 @@ def tune() -> None:
     sys.setswitchinterval(0.001)  # a thread that is back from numpy, or has a key to answer, waits less
     with suppress(AttributeError):  # glibc would reserve 64 MB for each thread, which `ulimit -v` counts
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def load_quickly(module: str, package: str | None) -> ModuleType:
+    """Import one of ours that needs numpy."""
+    gc.disable()  # imports make many objects and no garbage
+    try:
+        import numpy
+
+        for part in ("f2py", "testing"):  # scipy asks numpy for every name, and would load these for nothing
+            vars(numpy).setdefault(part, Deferred(f"numpy.{part}"))
+        return import_module(module, package)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def end_process(status: int) -> NoReturn:

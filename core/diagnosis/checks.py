@@ -6,8 +6,8 @@ import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
+from ..libraries import special
 from ..models.evidence import Residuals, scored_rows
 from ..models.factor import solve
 from ..models.fit import Fit

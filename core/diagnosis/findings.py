@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import special
 
+from ..libraries import special
 from ..models.evidence import Evidence, evidence
 from ..models.factor import triangle_of
 from ..models.fit import Fit

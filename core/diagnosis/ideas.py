@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from ..errors import FitbenchError
 from ..formula.terms import Term
 from ..formula.tree import Name, quote_name
 from ..formula.values import LARGEST
 from ..jobs import checkpoint, quietly
+from ..libraries import special
 from ..models.crossval import cross_validate
 from ..models.estimates import wald
 from ..models.evidence import Residuals

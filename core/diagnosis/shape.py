@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import special
 
 from ..formula.tree import Name
+from ..libraries import special
 from ..models.evidence import Evidence
 from ..models.linear import f_tail
 from ..notes import Note, percent

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import blas
 
 from ..errors import FitbenchError
+from ..libraries import blas
 from ..table import Floats
 
 State = tuple[float, ...]

@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from ..errors import FitbenchError
 from ..formula.tree import quote_name
 from ..jobs import checkpoint, quietly
+from ..libraries import special
 from ..models.fit import Fit, fit_model
 from ..models.linear import f_tail, ratio
 from ..notes import Note, counted, listed

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
 
+from ..libraries import lapack
 from ..table import Flags, Floats, Indices
 from .exhaustive_problem import Problem
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
+from ..libraries import lapack
 from ..table import Flags, Floats, Indices
 
 TIE = 1e-12  # sums of squares this close, relatively, are equal

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 import numpy as np
-from scipy.linalg import blas
 
+from ..libraries import blas
 from ..table import Flags, Floats
 from .exhaustive_problem import Problem, Records
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from ..errors import FitbenchError
+from ..libraries import special
 from ..models.crossval import leaving_each_out
 from ..models.factor import Factor
 from ..models.family import family_named

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ from textual.app import App, ComposeResult
 
 from ...core.errors import FitbenchError
 from ..options import Options
+from ..process import load_quickly
 from ..text.lines import Line
 from .canvas import Canvas
 from .faults import as_error
@@ -56,7 +56,7 @@ class Shell(App[FitbenchError | None]):
 
     def _load(self) -> None:
         try:
-            module = import_module(".workbench", __package__)
+            module = load_quickly(".workbench", __package__)
         except Exception as error:
             problem = as_error(error, [])
             self.post(lambda: self.leave(problem))

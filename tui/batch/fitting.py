@@ -1,4 +1,4 @@
-"""`fitbench fit`, and the results that `select` shares with it."""
+"""`fitbench fit`, and the results that `select` shares with it. What only an option needs is imported for it."""
 
 from __future__ import annotations
 
@@ -7,9 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ...core.diagnosis.checks import influential, residual_tests, training_residuals
 from ...core.diagnosis.findings import all_notes
-from ...core.diagnosis.ideas import find_ideas
 from ...core.errors import FitbenchError
 from ...core.models.crossval import CrossValidation
 from ...core.models.evidence import model_of
@@ -20,9 +18,6 @@ from ...core.notes import Note, figure
 from ...core.rows.dataset import Dataset
 from ...core.rows.split import VALIDATION
 from ...core.saving.files import check_target, identified, writing
-from ...core.saving.model_file import save_model
-from ...core.saving.scores import write_own_scores
-from ...core.selection.search import cross_validate
 from ...core.settings import Folding, Spec
 from ..options import Options
 from ..text import models
@@ -73,14 +68,18 @@ def fit_and_write(dataset: Dataset, spec: Spec, options: Options) -> tuple[Fit, 
             "--scores writes the validation rows, and there are none.", "Hold some out, or use `score`."
         )
     fitted = fit_model(dataset, spec, options["test"], folding.folds if folding else None)
-    cv = cross_validate(fitted, folding) if folding else None
+    cv = _cross_validated(fitted, folding) if folding else None
     notes = [*all_notes(fitted), *(cv.notes if cv else ())]
     if options["test"] and "test" not in fitted.tallies:
         notes.append(Note("no-test", "There are no test rows to open. Give the split a third share."))
     if options["scores"]:
+        from ...core.saving.scores import write_own_scores
+
         with writing(Path(options["scores"]), options["files"]) as stream:
             write_own_scores(model_of(fitted), dataset, validation, stream)
     if options["save"]:
+        from ...core.saving.model_file import save_model
+
         final = refit_on_all_rows(fitted) if options["all_rows"] else fitted
         save_model(model_of(final, options["all_rows"]), Path(options["save"]), identified(options["files"]))
         message = (
@@ -88,6 +87,12 @@ def fit_and_write(dataset: Dataset, spec: Spec, options: Options) -> tuple[Fit, 
         )
         notes += [Note("all-rows", message)] * options["all_rows"]
     return fitted, cv, notes
+
+
+def _cross_validated(fitted: Fit, folding: Folding) -> CrossValidation:
+    from ...core.selection.search import cross_validate
+
+    return cross_validate(fitted, folding)
 
 
 def tally_json(tally: Tally, threshold: float) -> dict[str, Any]:
@@ -126,6 +131,8 @@ def fit_json(fitted: Fit, cv: CrossValidation | None) -> dict[str, Any]:
 
 
 def _checks(fitted: Fit) -> Extra:
+    from ...core.diagnosis.checks import influential, residual_tests, training_residuals
+
     residuals = training_residuals(fitted)
     tests, rows = residual_tests(residuals), influential(residuals)
     found: dict[str, Any] = {"rows": len(residuals.rows), **tests, "influential": rows}
@@ -139,6 +146,8 @@ def _checks(fitted: Fit) -> Extra:
 
 
 def _ideas(fitted: Fit) -> Extra:
+    from ...core.diagnosis.ideas import find_ideas
+
     found, name = find_ideas(fitted), fitted.family.error_name
     if not found.ideas:
         return {"ideas": []}, [BLANK, *text(f"None of {found.tried:,} moves clearly lowers the cross-validated error.")]

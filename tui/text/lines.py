@@ -13,6 +13,7 @@ Line = list[Span]
 
 # Controls, lone surrogates, line separators, and marks that reorder text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FIRST_COMBINING = "\u0300"
 _ASCII = str.maketrans(
     {
         **dict(zip("─━│┬┴├┤┼┌┐└┘", "-=|+++++++++", strict=True)),
@@ -36,7 +37,7 @@ def in_ascii(text: str) -> str:
 
 
 def cells(text: str) -> int:
-    if text.isascii():
+    if text.isascii() or max(text) < _FIRST_COMBINING:  # R² alone should not cost a command Rich's tables
         return len(text)
     from rich.cells import cell_len
 
