@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import numpy as np
@@ -109,6 +109,7 @@ class Source:
     pieces: tuple[Piece, ...]
     held: bool  # in memory; otherwise each pass reads the files again
     notes: tuple[Note, ...] = ()
+    headers: Mapping[str, str] = field(default_factory=dict)  # as typed, for columns that took a model's spelling
 
     @property
     def rows(self) -> int:

@@ -62,6 +62,8 @@ READING = together(
     option("--missing", multiple=True, metavar="MARK", help="Read this as missing."),
     option("--not-missing", multiple=True, metavar="MARK", help="Read this as a value."),
     option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
+    option("--year-first", is_flag=True, help="Read 24-01-31 as a day in 2024."),
+    option("--literal", is_flag=True, help="Keep subtotals, look-alike levels and 20240131 as typed."),
     option("--keep-case", is_flag=True, help="Keep North and NORTH apart."),
     option("--sheet", metavar="NAME", help="A spreadsheet's sheet, by name or from 1."),
     option("--type", "types", multiple=True, metavar="COL=TYPE", help="Overrule a column's type."),

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..settings import Reading
 from ..table import Floats
+from .numbers import extremes
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:length]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 9)} | {"sept": 9}
@@ -30,6 +32,10 @@ _SPELLINGS = [
     rf"(?P<year>9999)[-/ ]{_NAME}[-/ ]{_DAY}{_TIME}",
     rf"{_NAME}[- ](?P<year>9999)",
     r"(?P<year>9999)-(?P<month>99)",
+    # Months alone, in spellings that other things share.
+    rf"(?P<loose>{_NAME}(?:-|[- ]?')(?P<year>99))",
+    r"(?P<loose>(?P<month>99?)/(?P<year>9999))",
+    r"(?P<loose>(?P<year>9999)[/M](?P<month>99))",
 ]
 _PATTERNS = [re.compile(spelling, re.IGNORECASE | re.ASCII) for spelling in _SPELLINGS]
 _LAST_SHORT_YEAR = 68  # 68 is 2068 and 69 is 1969, as in POSIX and R
@@ -42,10 +48,22 @@ class DateShape:
     month: int  # if it is named
     half: str  # am or pm
     east: int  # the sign of the offset from UTC
+    loose: bool  # 1/2000 may be a fraction, and Jan-21 a day
+    dotted: bool
 
     @property
     def two_ways(self) -> bool:
         return "first" in self.fields
+
+    def with_year_first(self) -> DateShape | None:
+        """The shape that takes 24-01-31 for a day in 2024, if it can."""
+        if not self.two_ways or {self.fields[part][1] - self.fields[part][0] for part in ("first", "year")} != {2}:
+            return None
+        roles = {"first": "year", "next": "month", "year": "day"}
+        return replace(self, fields={roles.get(field, field): span for field, span in self.fields.items()})
+
+    def as_read(self, reading: Reading) -> DateShape:
+        return (self.with_year_first() if reading.year_first else None) or self
 
     @property
     def traits(self) -> frozenset[str]:
@@ -61,6 +79,8 @@ class DateShape:
         year = found["year"]
         if "short year" in self.traits:
             year = year + np.where(year > _LAST_SHORT_YEAR, 1900, 2000)
+        if self.loose:
+            year = np.where((year >= 1900) & (year < 2100), year, 0)
         return _days(year, found.get("month", self.month), found.get("day", 1)) + self._seconds(found) / 86_400
 
     def _seconds(self, found: Mapping[str, NDArray[np.int64]]) -> Floats | float:
@@ -104,7 +124,16 @@ def date_shape(shape: str) -> DateShape | None:
     parts = {field: text.lower() for field, text in match.groupdict().items() if text}
     fields = {field: match.span(field) for field, text in parts.items() if text.isdigit()}
     east = -1 if parts.get("east") == "-" else 1
-    return DateShape(fields, _MONTHS.get(parts.get("name", ""), 0), parts.get("half", ""), east)
+    month = _MONTHS.get(parts.get("name", ""), 0)
+    return DateShape(fields, month, parts.get("half", ""), east, "loose" in parts, parts.get("mark") == ".")
+
+
+def like_days(numbers: Floats) -> bool:
+    """Whether all could be dates of our times, as a spreadsheet counts them or written as 20240131."""
+    low, high = extremes(numbers)
+    if _SPREADSHEET_EPOCH <= low <= high < 55_000:
+        return True
+    return 19e6 < low <= high < 21e6 and bool((np.isnan(days_from_numbers(numbers)) == np.isnan(numbers)).all())
 
 
 def days_from_numbers(numbers: Floats) -> Floats:

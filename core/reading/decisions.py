@@ -23,16 +23,17 @@ _NOTES = {
     "month first": (0.1, "Read dates with the month first in {columns}; --day-first overrules."),
     "short year": (
         0.1,
-        "Read two-digit years as 1969 to 2068 in {columns}: {example}; --type {column}=text overrules.",
+        "Read two-digit years as 1969 to 2068 in {columns}: {example}; --year-first or --type overrules.",
     ),
     "counted days": (0.3, "Read numbers as dates in {columns}: {example}; --type {column}=number overrules."),
     "zeros": (0.2, "Kept {columns} as labels, for leading zeros as in {example}; --type {column}=number overrules."),
     "mixed": (0.1, "Read {columns} as labels, for cells such as {example}; --type {column}=number overrules."),
     "case": (0.2, "Merged levels that differ only in letter case in {columns}, as {example}; --keep-case overrules."),
+    "looks": (0.2, "Merged levels that look alike in {columns}, as {example}; --literal overrules."),
     "row names": (0.05, "Read the unnamed first column as an id, {columns}; --type {column}=TYPE overrules."),
     "blank name": (0.1, "Named the columns that have no header {columns}; --header chooses another line."),
     "same name": (0.2, "Renamed repeated headers as {columns}; --header chooses another line."),
-    "name case": (0.1, "Matched {columns} across the files, though the letter case differs."),
+    "name case": (0.1, "Matched {columns} to headers in another letter case."),
     "empty": (0.0, "Left out {details}, with no header and no values."),
 }
 

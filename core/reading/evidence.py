@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..settings import Reading
 from ..table import Floats, Indices, Labels, Values
-from .dates import DateShape
+from .dates import DateShape, like_days
 from .numbers import NumberShape, any_long, extremes
 from .records import any_would_run
 from .rules import finite, trimmed
@@ -97,6 +97,8 @@ def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
         row, fraction = int(gaps.argmin()), _first_fraction(numbers)
         found.numbers.update(_some_distinct(numbers, whole=fraction < 0))
         found.traits |= dict.fromkeys(["number", "bare", "floats"], Seen(count, row, f"{numbers[row]:.15g}"))
+        if numbers[row] > 20_000 and like_days(numbers):
+            found.traits["like days"] = found.traits["number"]
         if fraction >= 0:
             seen = Seen(count, fraction, f"{numbers[fraction]:.15g}".replace(".", decimal or "."))
             found.traits |= dict.fromkeys(["fraction", "not digits", f"decimal {decimal}"], seen)
@@ -150,12 +152,18 @@ def _traits(shape: Shape, texts: list[str], reading: Reading) -> Iterator[tuple[
     every = slice(None)
     if isinstance(shape, NumberShape):
         yield from _number_traits(shape, texts)
+        if _may_count_days(shape) and like_days(shape.values(texts, ".")):
+            yield frozenset(["like days"]), every
     elif isinstance(shape, DateShape):
-        yield from _date_traits(shape, texts)
+        yield from _date_traits(shape.as_read(reading), texts, reading.literal)
     else:
         yield frozenset([shape]), every
         if reading.not_missing:
             yield frozenset(["kept"]), np.flatnonzero([text in reading.not_missing for text in texts])
+
+
+def _may_count_days(shape: NumberShape) -> bool:
+    return shape.digits[1] >= 5 and shape.traits <= {"number", "bare", "not digits", "fraction", "decimal ."}
 
 
 def _number_traits(shape: NumberShape, texts: list[str]) -> Iterator[tuple[frozenset[str], slice | Indices]]:
@@ -171,12 +179,24 @@ def _number_traits(shape: NumberShape, texts: list[str]) -> Iterator[tuple[froze
     yield shape.traits, np.flatnonzero(~zero)
 
 
-def _date_traits(shape: DateShape, texts: list[str]) -> Iterator[tuple[frozenset[str], Indices]]:
+def _date_traits(shape: DateShape, texts: list[str], literal: bool) -> Iterator[tuple[frozenset[str], Indices]]:
+    if shape.loose and literal:
+        yield frozenset(["odd"]), np.arange(len(texts))
+        return
     by_day = shape.values(texts, day_first=True)
     by_month = shape.values(texts, day_first=False) if shape.two_ways else by_day
     day, month = ~np.isnan(by_day), ~np.isnan(by_month)
-    yield shape.traits, np.flatnonzero(day | month)
-    yield frozenset(["odd"]), np.flatnonzero(~day & ~month)
+    valid = day | month
+    if not (literal or shape.dotted) and (turned := shape.with_year_first()):
+        year = ~np.isnan(turned.values(texts, day_first=False))
+        yield frozenset(["year first too"]), np.flatnonzero(year)
+        yield frozenset(["only year first"]), np.flatnonzero(year & ~valid)
+        for end, (start, stop) in (("first", shape.fields["first"]), ("last", shape.fields["year"])):
+            examples = {text[start:stop]: place for place, text in enumerate(texts)}
+            yield from ((frozenset([f"{end} field {x}"]), np.array([place])) for x, place in examples.items())
+        valid |= year
+    yield shape.traits, np.flatnonzero(valid)
+    yield frozenset(["odd"]), np.flatnonzero(~valid)
     yield frozenset(["day first"]), np.flatnonzero(day & ~month)
     yield frozenset(["month first"]), np.flatnonzero(month & ~day)
     yield frozenset(["both ways"]), np.flatnonzero(day & month & (by_day != by_month))

@@ -6,13 +6,10 @@ import math
 import re
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from .dialect import Row, rows_of
 from .header import Top
-from .numbers import NumberShape
 from .scan import Scan
-from .shapes import by_shape, is_value, shapes_of
+from .shapes import is_value, numbers_in, shapes_of
 from .store import Span
 
 _TOTAL = re.compile(
@@ -74,27 +71,18 @@ def _is_footer(row: Row, above: Sequence[Row], top: Top, kept: Collection[str]) 
     return apart or prose or place in top.valued or (len(row.cells) == 1 and " " in first and first not in others)
 
 
-def _numbers(cells: Sequence[str]) -> list[float]:
-    """NaN for each cell that is no number."""
-    numbers = np.full(len(cells), np.nan)
-    for shape, places, texts in by_shape(cells):
-        if isinstance(shape, NumberShape):
-            numbers[places] = shape.values(texts, shape.marks[0])
-    return [number if math.isfinite(number) else math.nan for number in numbers.tolist()]
-
-
 def _towers(row: Row, above: Sequence[Row]) -> bool:
     """A quick sign of a row of sums: most of its numbers are far larger than those just above."""
-    rows = [_numbers(other.cells[:12]) for other in (row, *above[-3:])]
+    rows = [numbers_in(other.cells[:12]).tolist() for other in (row, *above[-3:])]
     larger = [abs(last) >= abs(sum(rest)) > 0 for last, *rest in zip(*rows, strict=False) if not math.isnan(last)]
     return 2 * sum(larger) > len(larger)
 
 
 def _is_sum(row: Row, above: Sequence[Row], apart: bool) -> bool:
     """Each number is its column's sum, and that is no accident: there are several, or the row is set off."""
-    sums = {place: number for place, number in enumerate(_numbers(row.cells)) if not math.isnan(number)}
+    sums = {place: number for place, number in enumerate(numbers_in(row.cells).tolist()) if not math.isnan(number)}
     for place, number in sums.items():
-        column = _numbers([other.cells[place] for other in above if place < len(other.cells)])
+        column = numbers_in([other.cells[place] for other in above if place < len(other.cells)]).tolist()
         if not math.isclose(number, sum(x for x in column if not math.isnan(x)), rel_tol=1e-6):
             return False
     signs = [apart, len(row.filled) < len(above[-1].filled), "total" in row.filled[0].lower(), len(above) >= 8]

@@ -10,6 +10,7 @@ from ..settings import ColumnType, Reading
 from ..table import Column, Storage
 from .decisions import Decisions
 from .evidence import Evidence, Seen
+from .names import is_date_like
 
 _NO_VALUE = {"none", "missing", "unknown", "error", "nd", "n.d.", "n/d", "tbd", "not available", "refused", "blank"}
 
@@ -32,6 +33,13 @@ class Case:
     @property
     def imposed(self) -> bool:
         return self.given is not None or self.model is not None
+
+    @property
+    def counts_days(self) -> bool:
+        """Whether numbers here are dates, if the column is one of dates."""
+        evidence = self.evidence
+        like_days = evidence.count("like days") == evidence.count("number") > 0 and not evidence.count("date")
+        return self.imposed or (like_days and not self.reading.literal and is_date_like(self.name))
 
     def option(self, kind: str) -> str:
         return f"--type {quote(self.name)}={kind}"
@@ -58,7 +66,8 @@ def storage_of(case: Case) -> Storage:
         return "date" if case.given == "date" else "number" if case.given == "number" or binary_number else "label"
     if case.is_id:  # plain whole numbers lose nothing as numbers, and can then be a trend or a filter
         return "label" if case.evidence.count("word", "odd", "date", "not digits", "zeros", "long") else "number"
-    return "label" if case.categorical else apparent_storage(case.evidence)
+    storage = "label" if case.categorical else apparent_storage(case.evidence)
+    return "date" if storage == "number" and case.counts_days else storage
 
 
 def apparent_storage(evidence: Evidence) -> Storage:
@@ -104,7 +113,7 @@ def only_rare_words(evidence: Evidence, values: int) -> bool:
 def judge_strays(case: Case, storage: Storage) -> str:
     """Notes the cells that will be missing among numbers or dates. Returns the problem, if they should not be."""
     evidence = case.evidence
-    other = "date" if storage == "number" else "" if case.imposed else "number"
+    other = "date" if storage == "number" else "" if case.counts_days else "number"
     for (kind, text), seen in evidence.strays.items():
         if kind == "mark":
             case.note("mark", f'"{text}"', seen.row)
@@ -112,7 +121,7 @@ def judge_strays(case: Case, storage: Storage) -> str:
         case.note("infinite", f"{case.name} ({_rows(infinite)})", infinite.row)
     if not evidence.count("word", "odd", other):
         return ""
-    if not case.imposed and not only_rare_words(evidence, evidence.count(storage)):
+    if not case.imposed and not only_rare_words(evidence, evidence.count("number", "date")):
         first = evidence.first("odd", other) if evidence.count("odd", other) else evidence.first("word")
         settle = f'Give --missing "{first.text}", {case.option(storage)} to read all such cells as missing'
         return f"{case.name} has {case.cite(first)} among {storage}s. {settle}, or {case.option('category')}."

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import islice
 from string import capwords
 
 from ..errors import FitbenchError
@@ -20,6 +21,8 @@ from .rules import Rule
 from .shapes import by_shape
 
 _SHORTEST_WORD = 3
+_FULL_WIDTH = {0xFF01 + step: 0x21 + step for step in range(94)}
+_LOOKALIKES = _FULL_WIDTH | str.maketrans("‘’“”‐‑–", "''\"\"---", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 _PAIRS = re.compile(r"(?i)(?:(.)\1)+")
 
 
@@ -86,11 +89,42 @@ def _note_why(case: Case) -> None:
 def _spellings(case: Case, counts: Counter[str]) -> dict[str, str]:
     """The level for each text that is not its own."""
     known = set(case.model.levels) if case.model else set()
-    spellings = {} if case.reading.keep_case else _by_case(counts, known)
-    if spellings:
-        text, level = next(iter(spellings.items()))
-        case.note("case", f"{text} into {level}")
+    spellings = {} if case.reading.literal else _by_looks(counts, known)
+    _note_merged(case, "looks", spellings)
+    if not case.reading.keep_case:
+        merged = Counter[str]()
+        for text, count in counts.items():
+            merged[spellings.get(text, text)] += count
+        _note_merged(case, "case", by_case := _by_case(merged, known))
+        spellings = {text: by_case.get(level, level) for text, level in spellings.items()} | by_case
     return spellings | _by_value([text for text in counts if text not in known], known) if known else spellings
+
+
+def _note_merged(case: Case, kind: str, spellings: dict[str, str]) -> None:
+    for text, level in islice(spellings.items(), 1):
+        case.note(kind, f"{text} into {level}" if kind == "case" else f'"{text}" into "{level}"')
+
+
+def _by_looks(counts: Counter[str], known: Collection[str]) -> dict[str, str]:
+    """Texts that a reader would not tell apart. A model's spelling wins, and otherwise the commonest."""
+    groups = defaultdict(list)
+    for text in dict.fromkeys([*sorted(known), *counts]):
+        groups[_looks(text)].append(text)
+    spellings: dict[str, str] = {}
+    for looks, texts in groups.items():
+        if len(texts) > 1 and sum(text in known for text in texts) <= 1:
+            level = max(texts, key=lambda text: (text in known, counts[text], text == looks, text))
+            spellings |= {text: level for text in texts if text != level}
+    return spellings
+
+
+def _looks(text: str) -> str:
+    text = " ".join((text if text.isascii() else text.translate(_LOOKALIKES)).split())
+    return (
+        text[:-1]
+        if text.endswith(".") and text[-1 - _SHORTEST_WORD : -1].isalpha() and len(text) > _SHORTEST_WORD
+        else text
+    )
 
 
 def _by_case(counts: Counter[str], known: Collection[str]) -> dict[str, str]:

@@ -150,9 +150,9 @@ def _units(case: Case) -> tuple[bool, str]:
 
 
 def judge_dates(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
-    day_first, problem = _day_first(case, habits)
-    rule = Rule("date", (".",) * len(habits), bool(day_first), counts_days=case.imposed)
-    for kind, trait in (("short year", "short year"), ("counted days", "number" if case.imposed else "")):
+    day_first, problem = (None, doubt) if (doubt := _year_doubt(case)) else _day_first(case, habits)
+    rule = Rule("date", (".",) * len(habits), bool(day_first), counts_days=case.counts_days)
+    for kind, trait in (("short year", "" if doubt else "short year"), ("counted days", "number" * case.counts_days)):
         if seen := case.evidence.traits.get(trait):
             days = float(np.asarray(rule.apply(as_labels([seen.text]), 0, case.reading))[0])
             case.note(kind, f"{seen.text} is {'missing' if np.isnan(days) else date_label(days)}", seen.row)
@@ -160,9 +160,24 @@ def judge_dates(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
     return Column(case.name, "date", "date", (), day_first, problem or stray), rule
 
 
+def _year_doubt(case: Case) -> str:
+    """Years vary less than days, so 24-01-05, 24-01-06, 24-01-07 are unlikely to end in their year."""
+    evidence = case.evidence
+    firsts, lasts = evidence.starting("first field"), evidence.starting("last field")
+    told = case.reading.day_first is not None or (case.model and case.model.day_first is not None)
+    odd_way = not told and len(firsts) < len(lasts) and min(firsts) < "first field 28"  # months may end alike
+    if evidence.count("year first too") < evidence.count("date") or not (odd_way or evidence.count("only year first")):
+        return ""
+    doubt = f"{case.name} has {case.cite(evidence.traits['year first too'])}, which may have the year first."
+    return f"{doubt} Give --year-first, --day-first or --month-first."
+
+
 def _day_first(case: Case, habits: Sequence[Habits]) -> tuple[bool | None, str]:
     evidence, given = case.evidence, case.reading.day_first
     shown = sorted(_orders_shown(evidence), key=lambda first: -evidence.count(_order(first)))
+    if (stray := evidence.traits.get("only year first")) and case.given is None:
+        doubt = f"{case.name} has {case.cite(stray)}, which is no date unless the year comes first."
+        return None, f"{doubt} Correct it, or give {case.option('date')} to make it missing."
     if not shown and not evidence.count("both ways"):
         return None, ""
     others = {first for own in habits for first in own.day_first}

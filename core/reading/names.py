@@ -1,9 +1,10 @@
-"""Column names: made distinct, matched across stacked files, and recognised as those of ids."""
+"""Column names: made distinct, matched across stacked files, and recognised as those of ids or dates."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from .chunks import Table
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _LAST_WORDS = {"no", "nr", "key", "code"}
+_DATE_NAMES = re.compile(r"(.* )?(?<!\bto )(date|datum|fecha|dob)|date (of .*|time|\w+ed|sold|paid|due)|datetime")
 _WHOLE_NAMES = re.compile(
     r"#|(row|obs|case|record|trans|transaction|serial|order|invoice|account|customer|subject|participant|respondent)"
     r"( ?(number|num|names?|no))?|index|idx|observation|unnamed \d+|index level \d+"
@@ -29,7 +31,7 @@ class Names:
     places: list[dict[str, int]]
     blank: set[str]  # had no header
     repeated: list[str]  # had another's header
-    respelled: list[str]  # in another letter case in some file
+    respelled: dict[str, str]  # in another letter case in some file, and how
 
 
 def check_width(width: int, name: str) -> None:
@@ -38,30 +40,39 @@ def check_width(width: int, name: str) -> None:
         raise FitbenchError(message, "Keep only the columns that you need, or check --separator.")
 
 
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def is_date_like(name: str) -> bool:
+    return bool(_DATE_NAMES.fullmatch(" ".join(_words(name))))
+
+
 def is_id_like(name: str) -> bool:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    words = re.findall(r"[^\W_]+|#", spaced)
-    if not words:
+    if not (words := _words(name)):
         return False
     by_word = words[0] in _ID_WORDS or words[-1] in _ID_WORDS | _LAST_WORDS | {"#"}
     return by_word or bool(_WHOLE_NAMES.fullmatch(" ".join(words)))
 
 
-def match_names(tables: Sequence[Table]) -> Names:
-    names = Names([], [], set(), [], [])
+def match_names(tables: Sequence[Table], wanted: Sequence[str] = ()) -> Names:
+    """`wanted` are a model's columns. Like those of earlier files, they claim headers in another letter case."""
+    names = Names([], [], set(), [], {})
     for table in tables:
         own = _distinct(table.headers, names)
-        known, taken = set(names.order), set(own)
-        folded = {name.casefold(): name for name in names.order if name not in taken}
+        known, taken = {*names.order, *wanted}, set(own)
+        rivals = Counter(map(str.casefold, own))
+        claims = [*(name for name in wanted if rivals[name.casefold()] == 1), *names.order]
+        folded = {name.casefold(): name for name in claims if name not in taken}
         places = {}
         for place, name in enumerate(own):
             if name not in known and name.casefold() in folded:
-                name = folded.pop(name.casefold())
-                names.respelled.append(name)
+                typed, name = name, folded.pop(name.casefold())
+                names.respelled.setdefault(name, typed)
             places[name] = place
         if names.places:
             _check_alike(tables[0], table, names.places[0].keys() - names.blank, places.keys() - names.blank)
-        names.order.extend(name for name in places if name not in known)
+        names.order[:] = dict.fromkeys([*names.order, *places])
         names.places.append(places)
     check_width(len(names.order), "The stacked table")
     return names

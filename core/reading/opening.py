@@ -69,7 +69,9 @@ def _tables(
 
 
 def _source(tables: Sequence[Table], reading: Reading, like: Sequence[Column], hold: bool | None) -> Source:
-    names, decisions = match_names(tables), Decisions()
+    names, decisions = match_names(tables, [column.name for column in like]), Decisions()
+    known = {typed: name for name, typed in names.respelled.items() if typed not in names.order}
+    reading = replace(reading, types=tuple((known.get(name, name), kind) for name, kind in reading.types))
     for name, kind in reading.types:
         if name not in names.order:
             raise unknown_column(name, names.order)
@@ -85,7 +87,9 @@ def _source(tables: Sequence[Table], reading: Reading, like: Sequence[Column], h
     streamed = _pieces(found, names, rules, reading)
     pieces: Sequence[Piece] = _held(streamed, found) if found.held else streamed
     parts = tuple(Part(table.name, own.rows) for table, own in zip(tables, found.files, strict=True))
-    return Source(columns, parts, tuple(pieces), found.held, (*_file_notes(tables, found), *decisions.notes()))
+    notes, own = (*_file_notes(tables, found), *decisions.notes()), set(map(str.strip, tables[0].headers))
+    headers = {name: typed for name, typed in names.respelled.items() if name not in own}
+    return Source(columns, parts, tuple(pieces), found.held, notes, headers)
 
 
 def _cases(
@@ -194,11 +198,14 @@ def _file_notes(tables: Sequence[Table], found: Survey) -> Iterator[Note]:
     """What was decided for several files is said once."""
     files = defaultdict(list)
     for table, own in zip(tables, found.files, strict=True):
-        skipped = [
-            f"Skipped {counted(n, kind)} among the rows, from line {at}." for kind, (n, at) in own.skipped.items()
-        ]
+        skipped = [_skipped(kind, *lines) for kind, lines in own.skipped.items()]
         for message in (*table.notes, *skipped, *["There are no rows."] * (not own.rows)):
             files[message].append(table.name)
     for message, which in files.items():
         effect = 0.05 if message.startswith("Read") else 0.3
         yield Note("reading", message if len(which) == len(tables) else f"{listed(which, 3)}: {message}", effect)
+
+
+def _skipped(kind: str, count: int, line: int) -> str:
+    overrule = "; --literal overrules" if kind == "subtotal" else ""
+    return f"Skipped {counted(count, kind)} among the rows, from line {line}{overrule}."

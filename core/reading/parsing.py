@@ -27,6 +27,8 @@ class Layout:
     decimal: str
     blanks: tuple[str, ...]  # cells that are missing in any column
     starts_with_value: bool  # the first column has numbers or dates
+    keeps_subtotals: bool
+    start: int  # of the first row, in bytes
     padded: bool = False  # spaces may follow a separator
 
     def is_comment(self, record: bytes, count: int) -> bool:

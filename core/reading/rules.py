@@ -50,7 +50,7 @@ class Rule:
         values = np.full(len(labels.levels) + 1, np.nan)
         for shape, places, texts in by_shape(labels.levels):
             if isinstance(shape, DateShape) and self.storage == "date":
-                values[places] = shape.values(texts, self.day_first)
+                values[places] = shape.as_read(reading).values(texts, self.day_first)
             elif isinstance(shape, NumberShape) and not (self.without_units and shape.unit):
                 values[places] = self._from_numbers(finite(shape.values(texts, self.decimals[file]), reading))
         return values[labels.codes]

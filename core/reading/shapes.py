@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..table import Indices
+from ..table import Floats, Indices
 from .dates import DateShape, date_shape
 from .numbers import NumberShape, number_shape
 
@@ -55,6 +55,15 @@ def _shape_of(outline: str) -> Shape:
 def shapes_of(cells: Sequence[str]) -> list[Shape]:
     """The shape of each of a few cells."""
     return [shape_of(outline) for outline in _outlined(_plain(cells)).split("\0")] if cells else []
+
+
+def numbers_in(cells: Sequence[str], decimal: str = ".") -> Floats:
+    """At first sight, before the column is judged. NaN for each cell that is no finite number."""
+    numbers = np.full(len(cells), np.nan)
+    for shape, places, texts in by_shape(list(map(str.strip, cells))):
+        if isinstance(shape, NumberShape):
+            numbers[places] = shape.values(texts, decimal if decimal in shape.marks else shape.marks[0])
+    return np.where(np.isinf(numbers), np.nan, numbers)
 
 
 def is_value(shape: Shape) -> bool:

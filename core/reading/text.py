@@ -18,6 +18,7 @@ from .parsing import QUICK_MARKS, Layout, first_parse, parse
 from .records import records_of
 from .scan import Scan, with_line_feeds
 from .store import Span
+from .subtotals import subtotal_rows
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class TextChunk:
     textual: frozenset[int]  # columns known to hold more than plain numbers
     marked: frozenset[int] = frozenset()  # columns of plain numbers and marks for missing
     regular: bool = False  # known to need no tidying
+    subtotals: tuple[int, ...] = ()  # which of its records are
 
     @property
     def decimal(self) -> str:
@@ -47,6 +49,10 @@ class TextChunk:
         # Skipping spaces slows pandas by a third. Only quotes after them need it, since text is trimmed later.
         layout = replace(self.layout, padded=not found.strict or f"{found.separator} ".encode() in rows.data[:4096])
         cells, marks = first_parse(rows.data, layout, self.textual)
+        if not (layout.keeps_subtotals or self.subtotals):
+            subtotals = subtotal_rows(cells.values(), layout.decimal, midway=self.span.start > layout.start)
+            if len(subtotals):
+                return replace(self, subtotals=tuple(rows.records[subtotals].tolist())).first_look()
         codes = self._codes(rows, found, cells)
         cells |= parse(rows.data, layout, codes, codes, layout.blanks)
         textual = frozenset(place for place, column in cells.items() if isinstance(column, Labels))
@@ -97,6 +103,9 @@ class TextChunk:
         if layout.header:
             doubtful |= (ends - starts == len(layout.header)) & (found.codes[starts] == layout.header[0])
         skipped, mended = defaultdict(list), {}
+        if subtotals := list(self.subtotals):
+            skipped["subtotal"] = found.lines_before(starts[subtotals]).tolist()
+            keep[subtotals] = doubtful[subtotals] = False
         places = np.flatnonzero(doubtful)
         for place, above in zip(places.tolist(), found.lines_before(starts[places]).tolist(), strict=True):
             record, count = found.data[starts[place] : ends[place]], int(counts[place])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ import msgspec
 from ..errors import FitbenchError
 
 Body = TypeVar("Body")
-VERSIONS = {"fitbench-model": 1, "fitbench-project": 1}
+VERSIONS = {"fitbench-model": 2, "fitbench-project": 2}
 
 
 class Malformed(FitbenchError):
@@ -44,7 +45,15 @@ def read(path: Path) -> tuple[str, bytes]:
     if envelope.version > VERSIONS[envelope.format]:
         message = f"{path} has format version {envelope.version}, which is newer than this fitbench."
         raise FitbenchError(message, "Upgrade fitbench to open it.")
-    return envelope.format, contents
+    return envelope.format, _from_version_1(path, contents) if envelope.version == 1 else contents
+
+
+def _from_version_1(path: Path, contents: bytes) -> bytes:
+    """Its row numbers, levels and formulas refer to a table that was read literally."""
+    document = decode(path, contents, dict[str, Any])
+    with suppress(AttributeError, TypeError):  # damage is reported by the check of the types
+        document.get("workspace", document).setdefault("reading", {})["literal"] = True
+    return msgspec.json.encode(document)
 
 
 def decode(path: Path, contents: bytes, body: type[Body]) -> Body:

@@ -37,7 +37,10 @@ class Scored:
 def reading_for(model: Model, given: Reading) -> Reading:
     """What the model's file said about values holds for new files too; its layout need not."""
     missing, kept = model.reading.missing + given.missing, model.reading.not_missing + given.not_missing
-    return replace(given, missing=missing, not_missing=kept, keep_case=model.reading.keep_case or given.keep_case)
+    habits = {
+        name: getattr(model.reading, name) or getattr(given, name) for name in ("keep_case", "literal", "year_first")
+    }
+    return replace(given, missing=missing, not_missing=kept, **habits)
 
 
 def open_for_scoring(model: Model, files: Sequence[str | Path], reading: Reading) -> Source:
@@ -93,7 +96,7 @@ def write_own_scores(model: Model, dataset: Dataset, rows: Flags, stream: Binary
 
 
 def _write(model: Model, recipe: Recipe, source: Source, wanted: Sequence[Flags | None], stream: BinaryIO) -> Scored:
-    residuals, names = has_residuals(model, source), [column.name for column in source.columns]
+    residuals, names = has_residuals(model, source), [source.headers.get(c.name, c.name) for c in source.columns]
     added = [*score_columns(model, predict(model, recipe.apply(no_rows(model.columns))[0]), residuals), "note"]
     header = [free_name("row", names), *names, *(free_name(name, names) for name in added)]
     stream.write(",".join(map(csv_cell, header)).encode() + b"\n")

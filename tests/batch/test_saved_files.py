@@ -31,10 +31,24 @@ def test_a_version_1_project_opens_with_the_same_model(shell):
     assert ran["predicted"][as_typed].tolist() == pytest.approx(then[as_typed].tolist())
 
 
+def test_version_1_work_keeps_its_literal_reading(shell):
+    """Its excluded row is the subtotal, and its filter compares numbers."""
+    rows = "a,20240101,1,3\na,20240102,2,5\nTotal,,3,8\nb,20240103,4,8\nb,20240104,6,14\nb,20240105,7,15\n"
+    Path("sales.csv").write_text("shop,date,x,y\n" + rows)
+    saved = json.loads(Path("project.fitbench").read_text())
+    steps = [{"kind": "exclude", "row": 3}, {"kind": "where", "value": "date > 20240101"}]
+    workspace = {"files": [{"path": "sales.csv"}], "recipe": steps, "spec": {"formula": "y ~ x"}}
+    workspace |= {"reading": saved["workspace"]["reading"], "split": {"shares": [100, 0, 0]}}
+    Path("old.fitbench").write_text(json.dumps(saved | {"workspace": workspace, "desk": {}}))
+    shell.text("export old.fitbench --to python -o fit.py")
+    assert runpy.run_path("fit.py")["data"].row.tolist() == [2, 4, 5, 6]
+    assert shell.json("describe sales.csv")["rows"] == 5
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer than this fitbench"),
+        (lambda text: text.replace('"version": 1', '"version": 99'), "newer than this fitbench"),
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),

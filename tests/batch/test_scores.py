@@ -24,6 +24,24 @@ def test_intervals_and_residuals_match_a_reference(shell):
     )
 
 
+def test_headers_may_differ_in_letter_case_and_stay_as_typed(shell):
+    shell.text("fit cars.csv -f 'price ~ age + `fuel type`' --save m.json")
+    Path("same.csv").write_text("age,fuel type\n10,CNG\n")
+    Path("loud.csv").write_text("AGE,Fuel Type\n10,CNG\n")
+    Path("both.csv").write_text("AGE,Age,fuel type\n10,20,CNG\n")
+    (same,), (loud,) = (shell.json(f"score m.json {name}.csv")["scores"] for name in ("same", "loud"))
+    assert list(loud)[1:3] == ["AGE", "Fuel Type"] and list(loud.values()) == list(same.values())
+    assert "needs age" in shell.refusal("score m.json both.csv")
+
+
+def test_a_model_remembers_that_the_year_comes_first(shell):
+    Path("days.csv").write_text("day,y\n" + "".join(f"24-01-{day:02},{2 * day}\n" for day in range(5, 25)))
+    Path("later.csv").write_text("day\n24-02-01\n")
+    assert "--year-first" in shell.refusal("fit days.csv -f 'y ~ day'")
+    shell.text("fit days.csv -f 'y ~ day' --year-first --save m.json")
+    assert shell.json("score m.json later.csv")["scores"][0]["predicted"] == pytest.approx(64)
+
+
 def test_rows_keep_their_place_and_their_spelling(shell):
     shell.text("fit cars.csv -f 'price ~ log(age) + `fuel type`' --save m.json")
     typed = [

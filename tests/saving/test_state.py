@@ -63,7 +63,7 @@ def test_damaged_work_is_set_aside_for_the_work_before_it(contents):
 
 def test_work_of_a_newer_release_is_left_alone():
     slot = left_behind("future")
-    slot.write_text(contents := slot.read_text().replace('"version": 1', '"version": 2'))
+    slot.write_text(contents := slot.read_text().replace('"version": 2', '"version": 99'))
     autosave = Autosave(KEY)
     project, message = autosave.resume()
     autosave.save(work("next"))

@@ -15,7 +15,7 @@ from ..widgets.form import AUTOMATIC, Entry, Form, whole_number
 if TYPE_CHECKING:
     from .workbench import Workbench
 
-DATES = {AUTOMATIC: None, "day first": True, "month first": False}
+DATES = {AUTOMATIC: None, "day first": True, "month first": False, "year first": None}
 DECIMALS: dict[str, Literal[".", ","] | None] = {AUTOMATIC: None, "point": ".", "comma": ","}
 
 
@@ -36,6 +36,7 @@ def reading_form(app: Workbench, path: str, reading: Reading, accept: Callable[[
         values: str,
         dates: str,
         case: str,
+        tidying: str,
         sheet: str = AUTOMATIC,
     ) -> None:
         accept(
@@ -48,7 +49,9 @@ def reading_form(app: Workbench, path: str, reading: Reading, accept: Callable[[
                 missing=marks(missing),
                 not_missing=marks(values),
                 day_first=DATES[dates],
+                year_first=dates == "year first",
                 keep_case=case == "keep apart",
+                literal=tidying == "literal",
                 sheet=None if sheet == AUTOMATIC else sheet,
             )
         )
@@ -68,12 +71,18 @@ def reading_form(app: Workbench, path: str, reading: Reading, accept: Callable[[
         Entry("Not missing", "; ".join(reading.not_missing), "Usual marks that are real values here, such as NA."),
         Entry(
             "Dates",
-            next(name for name in DATES if DATES[name] is reading.day_first),
-            "How to read 01/02/2024.",
+            "year first" if reading.year_first else next(name for name in DATES if DATES[name] is reading.day_first),
+            "How to read 01/02/24.",
             list(DATES),
         ),
         Entry(
             "Letter case", "keep apart" if reading.keep_case else "merge", "North and NORTH.", ["merge", "keep apart"]
+        ),
+        Entry(
+            "Tidying",
+            "literal" if reading.literal else AUTOMATIC,
+            "Literal keeps subtotals, look-alike levels and 20240131 as typed.",
+            [AUTOMATIC, "literal"],
         ),
     ]
     entries += [Entry("Sheet", reading.sheet or AUTOMATIC, choices=[AUTOMATIC, *sheets])] if sheets else []
