@@ -25,7 +25,7 @@ class Reading:
     sheet: str | None = None  # a name, or a position from 1
     types: tuple[tuple[str, ColumnType], ...] = ()
     year_first: bool = False  # 24-01-31 is in 2024
-    literal: bool = False  # subtotals are rows, "Lund." is a level, and neither 20240131 nor Jan-24 is a date
+    literal: bool = False  # no tidying: subtotals are rows, "Lund." is a level, and 20240131 is a number
 
 
 Sampler = Literal["r", "r-old", "hash"]

@@ -15,16 +15,32 @@ from ..settings import Reading
 from ..table import Floats
 from .numbers import extremes
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:length]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 9)} | {"sept": 9}
-_NAME = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
+_ENGLISH = "january february march april may june july august september october november december"
+_OTHER_LANGUAGES = (
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+    "januari februari mars april maj juni juli augusti september oktober november december",
+)
+
+
+def _month_numbers(languages: Sequence[str], lengths: Sequence[int]) -> dict[str, int]:
+    return {name[:length]: n for names in languages for n, name in enumerate(names.split(), 1) for length in lengths}
+
+
+_ENGLISH_MONTHS = _month_numbers([_ENGLISH], (3, 9)) | {"sept": 9}
+_MONTHS = _month_numbers(_OTHER_LANGUAGES, (3, 4, 10)) | _ENGLISH_MONTHS | {"mrz": 3, "mrt": 3}
+del _MONTHS["jui"]  # juin or juillet
+_NAME = r"(?P<name>[^\W\d_]{3,10}?)\.?"
 _DAY, _YEAR = r"(?P<day>99?)(?:st|nd|rd|th|\.)?", r"(?P<year>9999|99)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_TIME = (
-    r"(?:(?:T|,? +)(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<part>9{1,9}))?)? ?(?P<half>[ap]m)?"
-    r" ?(?:Z|UTC|GMT|(?P<east>[-+])(?P<zone_hour>99)(?::?(?P<zone_minute>99))?)?)?"
-)
-_SPELLINGS = [
+_CLOCK = r"(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<part>9{1,9}))?)? ?(?P<half>[ap]m)?"
+_ZONE = r" ?(?:Z|UTC|GMT|(?P<east>[-+])(?P<zone_hour>99)(?::?(?P<zone_minute>99))?)?"
+_TIME = rf"(?:(?:T|,? +){_CLOCK}{_ZONE})?"
+_USUAL = [
     rf"(?P<year>9999)(?P<mark>[-/.])(?P<month>99?)(?P=mark)(?P<day>99?){_TIME}",
     rf"(?!9\.99?\.99$|99\.9\.99$)(?P<first>99?)(?P<mark>[-/.])(?P<next>99?)(?P=mark){_YEAR}{_TIME}",
     rf"{_WEEKDAY}{_DAY}[-/ ]?{_NAME}(?:[-/ ]|, )?{_YEAR}{_TIME}",
@@ -32,12 +48,19 @@ _SPELLINGS = [
     rf"(?P<year>9999)[-/ ]{_NAME}[-/ ]{_DAY}{_TIME}",
     rf"{_NAME}[- ](?P<year>9999)",
     r"(?P<year>9999)-(?P<month>99)",
-    # Months alone, in spellings that other things share.
-    rf"(?P<loose>{_NAME}(?:-|[- ]?')(?P<year>99))",
-    r"(?P<loose>(?P<month>99?)/(?P<year>9999))",
-    r"(?P<loose>(?P<year>9999)[/M](?P<month>99))",
 ]
-_PATTERNS = [re.compile(spelling, re.IGNORECASE | re.ASCII) for spelling in _SPELLINGS]
+_RARER = [
+    rf"{_NAME}(?:-|[- ]?')(?P<year>99)",
+    r"(?P<month>99?)/(?P<year>9999)",
+    r"(?P<year>9999)[/M](?P<month>99)",
+    rf"(?P<day>99?) de {_NAME} de (?P<year>9999){_TIME}",
+    rf"(?P<day>99?)\. (?P<month>99?)\. (?P<year>9999){_TIME}",
+    r"(?P<day>99?)\.(?P<month>99?)\.(?P<year>9999) (?P<hour>99?)\.(?P<minute>99)(?:\.(?P<second>99))?",
+    rf"(?P<year>9999)[.年년] ?(?P<month>99?)[.月월] ?(?P<day>99?)[.日일]{_TIME}",
+    rf"{_WEEKDAY}{_NAME} +(?P<day>99?) {_CLOCK}{_ZONE} (?P<year>9999)",  # the C library's
+    rf"(?P<day>99){_NAME}{_YEAR}:{_CLOCK}",  # SAS's
+    rf"(?P<year>9999)(?P<month>99)(?P<day>99)T(?P<hour>99)(?P<minute>99)(?P<second>99)?{_ZONE}",
+]
 _LAST_SHORT_YEAR = 68  # 68 is 2068 and 69 is 1969, as in POSIX and R
 _SPREADSHEET_EPOCH = 25_569
 
@@ -48,7 +71,7 @@ class DateShape:
     month: int  # if it is named
     half: str  # am or pm
     east: int  # the sign of the offset from UTC
-    loose: bool  # 1/2000 may be a fraction, and Jan-21 a day
+    rare: bool  # a literal reading leaves it as text
     dotted: bool
 
     @property
@@ -72,14 +95,16 @@ class DateShape:
         return frozenset(trait for trait, holds in traits.items() if holds)
 
     def values(self, cells: Sequence[str], day_first: bool) -> Floats:
-        digits = np.frombuffer("".join(cells).encode(), np.uint8).reshape(len(cells), -1).T - np.uint8(ord("0"))
+        digits = np.frombuffer("".join(cells).encode("ascii", "replace"), np.uint8).reshape(
+            len(cells), -1
+        ).T - np.uint8(ord("0"))
         found = {field: _whole(digits[start:stop]) for field, (start, stop) in self.fields.items()}
         if self.two_ways:
             found["day"], found["month"] = (found["first"], found["next"])[:: 1 if day_first else -1]
         year = found["year"]
         if "short year" in self.traits:
             year = year + np.where(year > _LAST_SHORT_YEAR, 1900, 2000)
-        if self.loose:
+        if self.rare and "day" not in found:  # 1/4000 is a fraction
             year = np.where((year >= 1900) & (year < 2100), year, 0)
         return _days(year, found.get("month", self.month), found.get("day", 1)) + self._seconds(found) / 86_400
 
@@ -118,14 +143,23 @@ def _days(year: NDArray[np.int64], month: Any, day: Any) -> Floats:
 
 
 def date_shape(shape: str) -> DateShape | None:
-    match = next(filter(None, (pattern.fullmatch(shape) for pattern in _PATTERNS)), None)
-    if match is None:
+    if shape.count("9") < 2:  # which spares most files the compiling of these patterns
         return None
+    for spelling in (*_USUAL, *_RARER):
+        known = _MONTHS if "<day>" in spelling else _ENGLISH_MONTHS  # Set-12 and Gen 2020 are seldom months
+        match = re.fullmatch(spelling, shape, re.IGNORECASE)
+        if match and ("<name>" not in spelling or match["name"].lower() in known):
+            return _shape_from(match, spelling in _RARER)
+    return None
+
+
+def _shape_from(match: re.Match[str], rare: bool) -> DateShape:
     parts = {field: text.lower() for field, text in match.groupdict().items() if text}
     fields = {field: match.span(field) for field, text in parts.items() if text.isdigit()}
     east = -1 if parts.get("east") == "-" else 1
-    month = _MONTHS.get(parts.get("name", ""), 0)
-    return DateShape(fields, month, parts.get("half", ""), east, "loose" in parts, parts.get("mark") == ".")
+    month = _MONTHS.get(name := parts.get("name", ""), 0)
+    rare = rare or bool(name and name not in _ENGLISH_MONTHS)
+    return DateShape(fields, month, parts.get("half", ""), east, rare, parts.get("mark") == ".")
 
 
 def like_days(numbers: Floats) -> bool:

@@ -13,6 +13,7 @@ _NOTES = {
     "unreadable": (0.5, "Read {details} as missing, to suit the column's type; --type COLUMN=TYPE overrules."),
     "absent": (0.5, "Not every file has {columns}: missing in the rows of {details}."),
     "infinite": (0.4, "Read infinite values as missing in {details}."),
+    "nines": (0.38, "{example} stands far apart in {columns}; if it means missing, give --missing {example}."),
     "mark": (0.2, "Read {details} as missing in {columns}; --not-missing MARK overrules."),
     "decimal comma": (0.1, "Read the comma as the decimal mark in {columns}; --decimal . overrules."),
     "thousands": (0.2, "Dropped the thousands marks in {columns}, as in {example}; --decimal overrules."),
@@ -23,7 +24,7 @@ _NOTES = {
     "month first": (0.1, "Read dates with the month first in {columns}; --day-first overrules."),
     "short year": (
         0.1,
-        "Read two-digit years as 1969 to 2068 in {columns}: {example}; --year-first or --type overrules.",
+        "Read two-digit years as 1969 to 2068 in {columns}: {example}; --type {column}=text overrules.",
     ),
     "counted days": (0.3, "Read numbers as dates in {columns}: {example}; --type {column}=number overrules."),
     "zeros": (0.2, "Kept {columns} as labels, for leading zeros as in {example}; --type {column}=number overrules."),

@@ -22,9 +22,11 @@ from .dialect import (
     SPACE,
     Row,
     find_separator,
+    is_wrapped,
     named_separator,
     rows_of,
     top_lines,
+    unwrapped,
     with_tabs,
 )
 from .faults import SAVE_AS_CSV, not_text
@@ -75,6 +77,9 @@ def _separated(store: Store, name: str, reading: Reading, notes: list[str]) -> t
     start, line, declared = _opening(store, name, reading.header)
     given = declared if reading.separator is None else named_separator(reading.separator)
     lines = top_lines(store, start)
+    if not given and not reading.literal and is_wrapped(lines):
+        notes.append("Read each line's one cell as a row with commas; --literal overrules.")
+        return _separated(unwrapped(store), name, replace(reading, separator=","), notes)
     separator = given or find_separator(lines)
     if not given and separator not in (",", NONE) and not (separator == "\t" and ".tsv" in name.lower()):
         notes.append(f"Read the cells as separated by {SEPARATOR_NAMES[separator]}; --separator overrules.")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 
 from ..errors import FitbenchError
@@ -19,6 +20,7 @@ SPACE, GAP = " ", "  "  # any run of blanks; a run of two or more, which leaves 
 NONE = "\x1f"  # for a single column
 SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACE: "spaces", GAP: "spaces"}
 _CELLS = {SPACE: re.compile(r'"(?:[^"]|"")*+"(?!\S)|[^ \t\r]+'), GAP: re.compile(r"[^ \t\r]+(?: [^ \t\r]+)*")}
+_ONE_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_BYTES = 100, 12, 1 << 16
 
 
@@ -130,11 +132,35 @@ def _tabbed(line: str, separator: str) -> str:
 
 
 def with_tabs(store: Store, separator: str) -> Store:
-    """A copy of space-aligned text, line for line, with one tab between cells."""
+    """A copy of space-aligned text with one tab between cells."""
+    return _line_for_line(store, partial(_tabbed, separator=separator), "Lining up columns")
 
+
+def is_wrapped(lines: Sequence[bytes]) -> bool:
+    """Whether each row is one cell, as when a spreadsheet that expects other separators has saved the file again."""
+    whole = all(
+        _ONE_CELL.fullmatch(line.decode(errors="replace").strip()) or line.rstrip().endswith(b";") for line in lines[:2]
+    )
+    if not whole or len(rows := rows_of(lines, ";")) < 2:
+        return False
+    inner = rows_of([row.cells[0].encode() for row in rows], ",")
+    names = inner[0].filled if inner else []
+    even = {len(row.cells) for row in inner} == {len(names)} and len(names) > 1
+    return even and all(row.filled == row.cells[:1] for row in rows) and not any(map(is_value, shapes_of(names)))
+
+
+def unwrapped(store: Store) -> Store:
+    def unwrap(line: str) -> str:
+        line = line.rstrip(";\r")
+        return line[1:-1].replace('""', '"') if _ONE_CELL.fullmatch(line) else line
+
+    return _line_for_line(store, unwrap, "Unwrapping rows")
+
+
+def _line_for_line(store: Store, change: Callable[[str], str], label: str) -> Store:
     def blocks() -> Iterator[bytes]:
         for block in whole_lines(store):
             lines = block.decode("utf-8-sig", "surrogateescape").split("\n")
-            yield "\n".join([_tabbed(line, separator) for line in lines]).encode(errors="surrogateescape")
+            yield "\n".join(map(change, lines)).encode(errors="surrogateescape")
 
-    return spool(blocks(), "Lining up columns")
+    return spool(blocks(), label)

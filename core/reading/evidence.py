@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -13,14 +12,16 @@ import pandas as pd
 
 from ..settings import Reading
 from ..table import Floats, Indices, Labels, Values
-from .dates import DateShape, like_days
-from .numbers import NumberShape, any_long, extremes
+from .dates import like_days
+from .numbers import EXACT_DIGITS, NumberShape, extremes
 from .records import any_would_run
 from .rules import finite, trimmed
-from .shapes import Shape, by_shape
+from .shapes import by_shape
+from .traits import traits_of
 
 FEW = 24  # distinct numbers, and stray cells, that are remembered
 MOST_LEVELS = 10_000  # that are counted
+_NINES = {sign * nines for sign in (-1, 1) for nines in (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 99_999, 999_999)}
 
 
 class Seen(NamedTuple):
@@ -37,6 +38,7 @@ class Evidence:
     strays: dict[tuple[str, str], Seen] = field(default_factory=dict)  # cells that are not values, by kind and text
     numbers: set[float | str] = field(default_factory=set)  # a few, distinct
     levels: Counter[str] | None = field(default_factory=Counter)  # of the text chunks; None if there are too many
+    span: tuple[float, float] = (np.inf, -np.inf)  # of the chunks of floats, without numbers such as -999
 
     def count(self, *traits: str) -> int:
         return sum(self.traits[trait].cells for trait in traits if trait in self.traits)
@@ -47,6 +49,12 @@ class Evidence:
     def starting(self, *prefixes: str) -> list[str]:
         return [trait for trait in self.traits if trait.startswith(prefixes)]
 
+    @property
+    def may_end_in_days(self) -> bool:
+        """Years vary less than days, so 24-01-05, 24-01-06 and Jan-05, Jan-06 are unlikely to end in their year."""
+        firsts, lasts = self.starting("first field"), self.starting("last field")
+        return len(firsts) < len(lasts) and min(lasts) >= "last field 01" and max(lasts) <= "last field 31"
+
     def add(self, later: Evidence, offset: int = 0) -> None:
         for trait, seen in later.traits.items():
             self.traits[trait] = _both(self.traits.get(trait), seen, offset)
@@ -55,6 +63,7 @@ class Evidence:
                 self.strays[stray] = _both(self.strays.get(stray), seen, offset)
         if len(self.numbers) < FEW:
             self.numbers |= later.numbers
+        self.span = min(self.span[0], later.span[0]), max(self.span[1], later.span[1])
         self.levels = more_levels(self.levels, later.levels)
 
 
@@ -88,32 +97,40 @@ def gather(cells: Values, decimal: str, reading: Reading) -> tuple[Values, Evide
 
 
 def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
-    found, numbers = Evidence(), finite(cells, reading)
-    if numbers is not cells and (infinite := np.isinf(cells)).any():
-        found.traits["infinite"] = Seen(int(infinite.sum()), int(infinite.argmax()), "Inf")
-        found.traits["floats"] = found.traits["would run"] = found.traits["infinite"]
+    found, numbers = Evidence(span=extremes(cells)), cells
+    if reading.missing or not np.isfinite(found.span).all():
+        found.span = extremes(numbers := finite(cells, reading))
+        if (infinite := np.isinf(cells)).any():
+            found.traits["infinite"] = Seen(int(infinite.sum()), int(infinite.argmax()), "Inf")
+            found.traits["floats"] = found.traits["would run"] = found.traits["infinite"]
+    low, high = found.span
+    if nines := _NINES.intersection(found.span):
+        for number in nines:
+            rows = np.flatnonzero(numbers == number)
+            found.traits[f"nines {number}"] = Seen(len(rows), int(rows[0]), f"{number:g}")
+        found.span = extremes(numbers[~np.isin(numbers, list(nines))])
     gaps = np.isnan(numbers)
     if count := len(cells) - int(np.count_nonzero(gaps)):
         row, fraction = int(gaps.argmin()), _first_fraction(numbers)
-        found.numbers.update(_some_distinct(numbers, whole=fraction < 0))
+        found.numbers.update(_some_distinct(numbers, (low, high) if fraction < 0 else None))
         found.traits |= dict.fromkeys(["number", "bare", "floats"], Seen(count, row, f"{numbers[row]:.15g}"))
         if numbers[row] > 20_000 and like_days(numbers):
             found.traits["like days"] = found.traits["number"]
         if fraction >= 0:
             seen = Seen(count, fraction, f"{numbers[fraction]:.15g}".replace(".", decimal or "."))
             found.traits |= dict.fromkeys(["fraction", "not digits", f"decimal {decimal}"], seen)
-        elif any_long(numbers):
+        elif max(-low, high) >= 10.0**EXACT_DIGITS:
             found.traits["long"] = found.traits["number"]
     return found
 
 
-def _some_distinct(numbers: Floats, whole: bool) -> set[float]:
+def _some_distinct(numbers: Floats, whole_from_to: tuple[float, float] | None) -> set[float]:
     """All of them, or else at least `FEW`."""
     distinct = {number for number in numbers[: 4 * FEW].tolist() if number == number}
     if len(distinct) >= FEW:
         return distinct
-    low, high = extremes(numbers)
-    if whole and high - low < FEW:  # flags, counts and ratings, for which a search is quicker than hashing
+    low, high = whole_from_to or (-np.inf, np.inf)
+    if high - low < FEW:  # flags, counts and ratings, for which a search is quicker than hashing
         return distinct | {x for x in {low + step for step in range(int(high - low) + 1)} - distinct if x in numbers}
     return {number for number in pd.unique(numbers)[: FEW + 1].tolist() if number == number}
 
@@ -136,7 +153,7 @@ def _of_text(labels: Labels, reading: Reading) -> Evidence:
         return Seen(int(counts[places].sum()), int(rows[first]), labels.levels[first][:60])
 
     for shape, places, texts in by_shape(labels.levels):
-        for traits, which in _traits(shape, texts, reading):
+        for traits, which in traits_of(shape, texts, reading):
             if len(chosen := places[which]):
                 these = seen(chosen)
                 found.traits |= {trait: _both(found.traits.get(trait), these) for trait in traits}
@@ -145,58 +162,3 @@ def _of_text(labels: Labels, reading: Reading) -> Evidence:
         if isinstance(shape, NumberShape) and len(found.numbers) < FEW:
             found.numbers.update(islice(texts, FEW))
     return found
-
-
-def _traits(shape: Shape, texts: list[str], reading: Reading) -> Iterator[tuple[frozenset[str], slice | Indices]]:
-    """Sets of traits, each with the cells that have it."""
-    every = slice(None)
-    if isinstance(shape, NumberShape):
-        yield from _number_traits(shape, texts)
-        if _may_count_days(shape) and like_days(shape.values(texts, ".")):
-            yield frozenset(["like days"]), every
-    elif isinstance(shape, DateShape):
-        yield from _date_traits(shape.as_read(reading), texts, reading.literal)
-    else:
-        yield frozenset([shape]), every
-        if reading.not_missing:
-            yield frozenset(["kept"]), np.flatnonzero([text in reading.not_missing for text in texts])
-
-
-def _may_count_days(shape: NumberShape) -> bool:
-    return shape.digits[1] >= 5 and shape.traits <= {"number", "bare", "not digits", "fraction", "decimal ."}
-
-
-def _number_traits(shape: NumberShape, texts: list[str]) -> Iterator[tuple[frozenset[str], slice | Indices]]:
-    either = next((trait for trait in shape.traits if trait.startswith("either")), "")
-    start, stop = shape.digits
-    if not either and ("not digits" in shape.traits or stop - start == 1):
-        yield shape.traits, slice(None)
-        return
-    zero = np.array([text[start] == "0" for text in texts])
-    # No number starts 0,123 if the comma marks thousands.
-    settled = shape.traits - {either} | {"fraction", f"decimal {either[-1]}"} if either else shape.traits | {"zeros"}
-    yield settled, np.flatnonzero(zero)
-    yield shape.traits, np.flatnonzero(~zero)
-
-
-def _date_traits(shape: DateShape, texts: list[str], literal: bool) -> Iterator[tuple[frozenset[str], Indices]]:
-    if shape.loose and literal:
-        yield frozenset(["odd"]), np.arange(len(texts))
-        return
-    by_day = shape.values(texts, day_first=True)
-    by_month = shape.values(texts, day_first=False) if shape.two_ways else by_day
-    day, month = ~np.isnan(by_day), ~np.isnan(by_month)
-    valid = day | month
-    if not (literal or shape.dotted) and (turned := shape.with_year_first()):
-        year = ~np.isnan(turned.values(texts, day_first=False))
-        yield frozenset(["year first too"]), np.flatnonzero(year)
-        yield frozenset(["only year first"]), np.flatnonzero(year & ~valid)
-        for end, (start, stop) in (("first", shape.fields["first"]), ("last", shape.fields["year"])):
-            examples = {text[start:stop]: place for place, text in enumerate(texts)}
-            yield from ((frozenset([f"{end} field {x}"]), np.array([place])) for x, place in examples.items())
-        valid |= year
-    yield shape.traits, np.flatnonzero(valid)
-    yield frozenset(["odd"]), np.flatnonzero(~valid)
-    yield frozenset(["day first"]), np.flatnonzero(day & ~month)
-    yield frozenset(["month first"]), np.flatnonzero(month & ~day)
-    yield frozenset(["both ways"]), np.flatnonzero(day & month & (by_day != by_month))

@@ -16,7 +16,7 @@ _TOTAL = re.compile(
     r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|mean|average|avg|median|gesamt|summe|totaal|totale|合计|合計) ?:?",
     re.IGNORECASE,
 )
-_NOTE = re.compile(r"(?:(?:data )?sources?|notes?|quelle|exported|generated)\b.*:|[#*] |©|```|\(\d+ rows?", re.I)
+_NOTE = re.compile(r"(?:(?:data )?sources?|notes?|quelle|exported|generated)\b.*:|[#*] |©|```|\+-{3}|\(\d+ rows?", re.I)
 _TAIL_RECORDS, _TAIL_CELLS = 60, 4000
 
 

@@ -75,8 +75,8 @@ def apparent_storage(evidence: Evidence) -> Storage:
     if evidence.count("kept") or is_code(evidence):
         return "label"
     if dates > numbers:
-        sure = dates > 4 * others if evidence.count("full date") else not evidence.count("odd") and dates > 4 * others
-        return "date" if sure else "label"
+        doubtful = not evidence.count("full date") and (evidence.count("odd") or evidence.may_end_in_days)
+        return "date" if dates > 4 * others and not doubtful else "label"
     others += dates
     if not others:
         several_units = len(evidence.starting("unit")) > 1 and not evidence.count("bare")

@@ -16,13 +16,14 @@ from ..table import Column, in_level_order, number_label
 from .evidence import MOST_LEVELS
 from .judge import Case, apparent_storage, is_code
 from .measures import Habits, judge_numbers
+from .names import UNSEEN
 from .numbers import NumberShape
 from .rules import Rule
 from .shapes import by_shape
 
 _SHORTEST_WORD = 3
 _FULL_WIDTH = {0xFF01 + step: 0x21 + step for step in range(94)}
-_LOOKALIKES = _FULL_WIDTH | str.maketrans("‘’“”‐‑–", "''\"\"---", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
+_LOOKALIKES = {**UNSEEN, **_FULL_WIDTH, **str.maketrans("‘’“”‐‑–", "''\"\"---")}
 _PAIRS = re.compile(r"(?i)(?:(.)\1)+")
 
 

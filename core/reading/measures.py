@@ -60,6 +60,7 @@ def judge_numbers(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
     problems = [*(problem for _, problem in decimals), unit_problem, judge_strays(case, "number")]
     if seen := case.evidence.traits.get("accounting"):
         case.note("accounting", seen.text, seen.row)
+    _note_nines(case)
     levels = _two_levels(case, rule)
     binary = case.model.type == "binary" and levels if case.model else levels and case.given != "number"
     problem = next(filter(None, problems), "")
@@ -69,6 +70,17 @@ def judge_numbers(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
         return Column(case.name, "binary", "number", levels, problem=problem), rule
     empty, unit = not case.evidence.count("number"), next(iter(_units_shown(case)), "").partition(" ")[2]
     return Column(case.name, "number", "number", problem=problem, empty=empty, unit=unit), rule
+
+
+def _note_nines(case: Case) -> None:
+    """Loggers and surveys write -999 for missing, but nothing proves that this one does."""
+    evidence, (low, high) = case.evidence, case.evidence.span
+    if evidence.count("floats") < evidence.count("number") or len(evidence.numbers) < 5 or case.is_id:
+        return
+    for seen in map(evidence.traits.__getitem__, evidence.starting("nines")):
+        number, reach = float(seen.text), 3 * (high - low)
+        if number < 0 <= low or number < min(low - reach, 0) or number > high + reach:
+            case.note("nines", seen.text, seen.row)
 
 
 def _two_levels(case: Case, rule: Rule) -> tuple[str, ...]:
@@ -161,11 +173,10 @@ def judge_dates(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
 
 
 def _year_doubt(case: Case) -> str:
-    """Years vary less than days, so 24-01-05, 24-01-06, 24-01-07 are unlikely to end in their year."""
     evidence = case.evidence
-    firsts, lasts = evidence.starting("first field"), evidence.starting("last field")
     told = case.reading.day_first is not None or (case.model and case.model.day_first is not None)
-    odd_way = not told and len(firsts) < len(lasts) and min(firsts) < "first field 28"  # months may end alike
+    month_ends = min(evidence.starting("first field"), default="") >= "first field 28"
+    odd_way = evidence.may_end_in_days and not (told or month_ends)
     if evidence.count("year first too") < evidence.count("date") or not (odd_way or evidence.count("only year first")):
         return ""
     doubt = f"{case.name} has {case.cite(evidence.traits['year first too'])}, which may have the year first."

@@ -15,6 +15,7 @@ from .chunks import Table
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _LAST_WORDS = {"no", "nr", "key", "code"}
+UNSEEN = str.maketrans("\xa0\u202f\u2009", "   ", "\xad\u200b\u200e\u200f\u2060\ufeff")
 _DATE_NAMES = re.compile(r"(.* )?(?<!\bto )(date|datum|fecha|dob)|date (of .*|time|\w+ed|sold|paid|due)|datetime")
 _WHOLE_NAMES = re.compile(
     r"#|(row|obs|case|record|trans|transaction|serial|order|invoice|account|customer|subject|participant|respondent)"
@@ -55,11 +56,11 @@ def is_id_like(name: str) -> bool:
     return by_word or bool(_WHOLE_NAMES.fullmatch(" ".join(words)))
 
 
-def match_names(tables: Sequence[Table], wanted: Sequence[str] = ()) -> Names:
+def match_names(tables: Sequence[Table], literal: bool, wanted: Sequence[str] = ()) -> Names:
     """`wanted` are a model's columns. Like those of earlier files, they claim headers in another letter case."""
     names = Names([], [], set(), [], {})
     for table in tables:
-        own = _distinct(table.headers, names)
+        own = _distinct([header if literal else header.translate(UNSEEN) for header in table.headers], names)
         known, taken = {*names.order, *wanted}, set(own)
         rivals = Counter(map(str.casefold, own))
         claims = [*(name for name in wanted if rivals[name.casefold()] == 1), *names.order]

@@ -55,7 +55,7 @@ def from_frame(frame: pd.DataFrame, reading: Reading = AS_FOUND, *, like: Sequen
 def first_rows(files: Sequence[str | Path], reading: Reading, count: int) -> Source:
     """About `count` rows from the top of the first file, typed by those rows alone."""
     tables = _tables(files[:1], reading, max(count, 1))
-    names = match_names(tables).order
+    names = match_names(tables, reading.literal).order
     types = tuple((name, kind) for name, kind in reading.types if name in names and kind != "binary")
     return _source(tables, replace(reading, types=types), (), True)
 
@@ -69,7 +69,7 @@ def _tables(
 
 
 def _source(tables: Sequence[Table], reading: Reading, like: Sequence[Column], hold: bool | None) -> Source:
-    names, decisions = match_names(tables, [column.name for column in like]), Decisions()
+    names, decisions = match_names(tables, reading.literal, [column.name for column in like]), Decisions()
     known = {typed: name for name, typed in names.respelled.items() if typed not in names.order}
     reading = replace(reading, types=tuple((known.get(name, name), kind) for name, kind in reading.types))
     for name, kind in reading.types:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from codecs import BOM_UTF8
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -27,9 +28,14 @@ class Layout:
     decimal: str
     blanks: tuple[str, ...]  # cells that are missing in any column
     starts_with_value: bool  # the first column has numbers or dates
-    keeps_subtotals: bool
+    literal: bool
     start: int  # of the first row, in bytes
     padded: bool = False  # spaces may follow a separator
+
+    @property
+    def repeats(self) -> tuple[bytes, ...]:
+        """Of the header. Files that were joined end to end keep their byte order marks."""
+        return (self.header, BOM_UTF8 + self.header)[: 1 if self.literal else 2] if self.header else ()
 
     def is_comment(self, record: bytes, count: int) -> bool:
         if record.startswith((b"# ", b"## ")):

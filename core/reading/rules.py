@@ -15,7 +15,7 @@ from ..settings import Reading
 from ..table import Floats, Labels, Storage, Values, number_label
 from .chunks import renamed
 from .dates import DateShape, days_from_numbers
-from .numbers import EXACT_DIGITS, NumberShape, extremes
+from .numbers import EXACT_DIGITS, NumberShape
 from .shapes import by_shape
 
 
@@ -49,7 +49,7 @@ class Rule:
         labels = trimmed(cells, reading)
         values = np.full(len(labels.levels) + 1, np.nan)
         for shape, places, texts in by_shape(labels.levels):
-            if isinstance(shape, DateShape) and self.storage == "date":
+            if isinstance(shape, DateShape) and self.storage == "date" and not (shape.rare and reading.literal):
                 values[places] = shape.as_read(reading).values(texts, self.day_first)
             elif isinstance(shape, NumberShape) and not (self.without_units and shape.unit):
                 values[places] = self._from_numbers(finite(shape.values(texts, self.decimals[file]), reading))
@@ -80,8 +80,6 @@ def trimmed(cells: Labels, reading: Reading) -> Labels:
 
 def finite(numbers: Floats, reading: Reading) -> Floats:
     """With infinities, and numbers that the user calls missing, as NaN. The same array if there are none."""
-    if not reading.missing and np.isfinite(extremes(numbers)).all():
-        return numbers
     unwanted = np.isinf(numbers)
     for mark in reading.missing:
         with suppress(ValueError):

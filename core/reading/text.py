@@ -49,7 +49,7 @@ class TextChunk:
         # Skipping spaces slows pandas by a third. Only quotes after them need it, since text is trimmed later.
         layout = replace(self.layout, padded=not found.strict or f"{found.separator} ".encode() in rows.data[:4096])
         cells, marks = first_parse(rows.data, layout, self.textual)
-        if not (layout.keeps_subtotals or self.subtotals):
+        if not (layout.literal or self.subtotals):
             subtotals = subtotal_rows(cells.values(), layout.decimal, midway=self.span.start > layout.start)
             if len(subtotals):
                 return replace(self, subtotals=tuple(rows.records[subtotals].tolist())).first_look()
@@ -98,10 +98,11 @@ class TextChunk:
         doubtful = keep & (counts != layout.width)
         if layout.most > layout.width:
             doubtful &= ~((counts == layout.width + 1) & found.separators.at(np.maximum(ends - 1, 0)))
+        firsts, lengths = found.codes[starts], ends - starts
         if layout.starts_with_value:
-            doubtful |= found.codes[starts] == ord("#")
-        if layout.header:
-            doubtful |= (ends - starts == len(layout.header)) & (found.codes[starts] == layout.header[0])
+            doubtful |= firsts == ord("#")
+        for header in layout.repeats:
+            doubtful |= (lengths == len(header)) & (firsts == header[0])
         skipped, mended = defaultdict(list), {}
         if subtotals := list(self.subtotals):
             skipped["subtotal"] = found.lines_before(starts[subtotals]).tolist()
@@ -109,8 +110,8 @@ class TextChunk:
         places = np.flatnonzero(doubtful)
         for place, above in zip(places.tolist(), found.lines_before(starts[places]).tolist(), strict=True):
             record, count = found.data[starts[place] : ends[place]], int(counts[place])
-            if record == layout.header or layout.is_comment(record, count):
-                skipped["repeated header" if record == layout.header else "comment"].append(above)
+            if record in layout.repeats or layout.is_comment(record, count):
+                skipped["repeated header" if record in layout.repeats else "comment"].append(above)
                 keep[place] = False
             elif count != layout.width:
                 mended[place] = self._mended(record, count, above)

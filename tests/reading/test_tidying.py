@@ -103,8 +103,16 @@ def test_months_are_dates(column_of, cells):
     assert column_of(cells, literal=True).cells["x"] == list(cells)
 
 
-@pytest.mark.parametrize("cells", [("1/1000", "1/2000", "1/4000"), ("2010/11", "2011/12", "2012/13")])
-def test_fractions_and_seasons_are_not_months(column_of, cells):
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("1/1000", "1/2000", "1/4000"),
+        ("2010/11", "2011/12", "2012/13"),
+        ("Jan-05", "Jan-06", "Feb-07"),
+        ("Set-01", "Gen-01", "Out-01"),
+    ],
+)
+def test_fractions_seasons_days_and_codes_are_not_months(column_of, cells):
     assert column_of(cells).types["x"] == "category"
 
 
@@ -125,3 +133,49 @@ def test_short_years_usually_come_last(column_of):
         table = column_of(cells, **options)
         assert (table.cells["x"][-1], table.column("x").problem) == (days(*last), "")
     assert '"32/01/24" on line 4' in column_of(["13/01/99", "14/01/24", "32/01/24"]).column("x").problem
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["31. März 2024", "31 mars 2024", "31 de marzo de 2024", "31-mrt-2024", "31. 3. 2024", "2024年3月31日",
+     "2024. 3. 31.", "Sun Mar 31 00:00:00 UTC 2024", "31MAR2024:00:00:00", "20240331T010000+01",
+     "31.03.2024 00.00"],
+)  # fmt: skip
+def test_rarer_spellings_of_dates(column_of, cell):
+    assert column_of([cell, "?"]).cells["x"] == [days(2024, 3, 31), None]
+    assert column_of([cell], literal=True).cells["x"] == [cell]
+
+
+def test_a_word_between_numbers_is_no_month(column_of):
+    assert column_of(["3 jui 2024", "12 rooms 2024", "Lot-24"]).types["x"] == "category"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('"a,b c"\r\n"1,""x, y"""\r\n"3,z"\r\n', "one cell"),
+        ('a,b c;\n"1,""x, y""";\n3,z;\n', "one cell"),
+        ('\ufeffa,b c\n1,"x, y"\n\ufeffa,b c\n3,z\n', "repeated header"),
+        ('a\u200b,b\xa0c\n1,"x, y"\n3,z\n', ""),
+        ("+---+------+\n| a | b c  |\n+---+------+\n| 1 | x, y |\n| 3 | z    |\n+---+------+\n", "bars"),
+    ],
+)
+def test_files_that_other_programs_have_handled(read, text, said):
+    table = read(text)
+    assert table.cells == {"a": [1, 3], "b c": ["x, y", "z"]} and said in table.notes
+
+
+def test_one_quoted_column_stays_one(read):
+    assert read('"name"\n"Lee, A"\n"Roe, B"\n').cells == {"name": ["Lee, A", "Roe, B"]}
+    assert read('"x"\n"1,5"\n"2,25"\n').cells == {"x": [1.5, 2.25]}
+
+
+@pytest.mark.parametrize(
+    ("others", "nines", "noted"),
+    [(range(-20, 30), -999, True), (range(900), -99, True), (range(1, 8), 99, True), (range(18, 90), 99, False),
+     (range(200, 900), 999, False), (range(5000, 5050), 999, False), (range(-900, 900, 50), -999, False)],
+)  # fmt: skip
+def test_nines_that_stand_apart_are_named_but_kept(column_of, small_pieces, others, nines, noted):
+    table = column_of([nines, *others, nines])
+    assert table.cells["x"] == [nines, *others, nines] and (f"--missing {nines}." in table.notes) == noted
+    assert not column_of([nines, *others], missing=(str(nines),)).notes
