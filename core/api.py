@@ -10,6 +10,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from . import libraries
 from .diagnosis.findings import all_notes
 from .errors import FitbenchError
 from .models.crossval import CrossValidation
@@ -44,6 +45,8 @@ from .settings import (
 from .table import Column, Source
 
 Data = str | Path | Sequence[str | Path] | pd.DataFrame
+
+libraries.load_now()  # so that a first fit takes no longer than the next
 
 
 def _check_choice(name: str, value: str | None, choices: Any) -> None:

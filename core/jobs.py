@@ -13,6 +13,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeVar
 
+from .libraries import load_now
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Submit = Callable[[Callable[[Any], Any], Any], "Future[Any]"]
@@ -80,10 +82,7 @@ def _blas() -> Any:
     """While blocks run side by side, BLAS must not start threads of its own in each."""
     from threadpoolctl import ThreadpoolController
 
-    from .libraries import lapack
-
-    lapack.dgeqrf  # noqa: B018 (SciPy brings a BLAS of its own, which must be loaded to be found)
-
+    load_now()  # scipy brings a BLAS of its own, which must be loaded to be found
     return ThreadpoolController()
 
 

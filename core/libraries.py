@@ -6,7 +6,7 @@ import threading
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["Deferred", "blas", "lapack", "linalg", "special"]
+__all__ = ["Deferred", "blas", "lapack", "linalg", "load_now", "special"]
 
 _loading = threading.RLock()  # packages that import each other must not load on two threads at once
 
@@ -21,6 +21,11 @@ class Deferred:
         with _loading:
             found = vars(self)[name] = getattr(import_module(self._module), name)
         return found
+
+
+def load_now() -> None:
+    for part in (blas, lapack, special):
+        part.__name__  # noqa: B018
 
 
 if TYPE_CHECKING:

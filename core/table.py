@@ -36,7 +36,7 @@ class Labels:
     def positions(self, known: Mapping[str, int], unknown: int = -1) -> NDArray[np.int32]:
         """Each row's entry in `known`: `unknown` if it has none, -1 if it is missing."""
         lookup = np.array([*(known.get(level, unknown) for level in self.levels), -1], dtype=np.int32)
-        return lookup[self.codes]
+        return lookup.take(self.codes)
 
     def counts(self) -> dict[str, int]:
         """Rows for each level that has any."""

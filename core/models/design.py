@@ -22,6 +22,7 @@ from ..table import Block, Column, Flags, Floats, Indices, Labels, as_places
 from .response import Classes, Scale, response_values, scale_of
 
 UNSEEN = -2
+CHUNK_CELLS = 1_500_000  # smaller chunks make more calls, and threads then queue for the interpreter
 WIDE_CATEGORY = 40  # columns; from here on, a category is cheaper to handle by level than by dummies
 Entry = tuple[int | Indices, Floats | None]  # a column, or one for each row; and its values, or None for ones
 
@@ -46,7 +47,7 @@ class Frame:
 
     def take(self, rows: Indices | Flags | slice) -> Frame:
         rows = as_places(rows)
-        variables = {key: values[rows] for key, values in self.variables.items()}
+        variables = {key: x[rows] if isinstance(rows, slice) else x.take(rows, 0) for key, x in self.variables.items()}
         weights = None if self.weights is None else self.weights[rows]
         return Frame(variables, self.known[rows], self.response[rows], weights)
 
@@ -157,6 +158,18 @@ class Design:
     def _codes(self) -> dict[str, dict[str, int]]:
         return {key: {level: code for code, level in enumerate(levels)} for key, levels in self.levels.items()}
 
+    def within(self, wider: Design) -> list[int] | None:
+        """Where a design that was learned from the same rows has each of these columns, if it has them all and y."""
+        if any(getattr(self, part) != getattr(wider, part) for part in ("classes", "weights")):
+            return None
+        spans = dict(zip(wider._term_keys(), wider.spans, strict=True))
+        if self.formula.response.text != wider.formula.response.text or not spans.keys() >= set(self._term_keys()):
+            return None
+        return [column for key in self._term_keys() for column in spans[key]]
+
+    def _term_keys(self) -> list[tuple[tuple[str, tuple[str, ...]], ...]]:
+        return [tuple((coding.variable.text, coding.suffixes) for coding in codings) for codings in self.codings]
+
     def frame(self, block: Block) -> Frame:
         """A block that lacks the response gets a missing one; one that lacks the weights gets none."""
         variables: dict[str, Floats | NDArray[np.int32]] = {}
@@ -187,7 +200,6 @@ class Design:
         if not self.widths[term]:
             return
         start: int | Indices = self.spans[term].start
-        at_baseline: Flags | None = None
         products: list[tuple[int, Floats | None]] = [(0, None)]
         stride = 1
         for coding in self.codings[term]:
@@ -201,12 +213,12 @@ class Design:
                     for offset, earlier in products
                 ]
             else:
-                place = values.astype(np.intp) - coding.skipped
-                start = start + stride * place
-                at_baseline = place < 0 if at_baseline is None else at_baseline | (place < 0)
+                steps = np.full(len(self.levels[coding.variable.text]) - UNSEEN, self.width)  # negative codes wrap
+                steps[coding.skipped : UNSEEN] = stride * np.arange(len(coding.suffixes))
+                start = start + steps.take(np.asarray(values, np.int32))
             stride *= len(coding.suffixes)
         for offset, product in products:
-            yield start + offset if at_baseline is None else np.where(at_baseline, self.width, start + offset), product
+            yield start + offset if isinstance(start, int) else np.minimum(start + offset, self.width), product
 
     def matrix(self, frame: Frame) -> Floats:
         """`[X y]`, column by column in memory as LAPACK wants it."""
@@ -222,8 +234,8 @@ class Design:
         return matrix
 
     def chunks(self, rows: Indices) -> Iterator[Indices]:
-        """Runs of rows whose matrix stays in the processor's cache, or at least is small."""
-        size = max(4 * self.width, 2**19 // (self.width + 1))
+        """Runs of rows whose matrix is small."""
+        size = max(4 * self.width, CHUNK_CELLS // (self.width + 1))
         return (rows[start : start + size] for start in range(0, len(rows), size))
 
     def combine(self, frame: Frame, slopes: Floats, which: Indices | None = None, terms: range | None = None) -> Floats:
@@ -233,7 +245,7 @@ class Design:
         for term in range(len(self.widths)) if terms is None else terms:
             for column, values in self.entries(frame, term):
                 if which is None:
-                    slope = padded[column]
+                    slope = padded.take(column)
                 else:
                     slope = padded[column].take(which) if isinstance(column, int) else padded[column, which]
                 total += slope if values is None else slope * values

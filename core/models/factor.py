@@ -19,6 +19,8 @@ MILD_INFLATION = 1000  # of variance; cross products then lose three of their si
 def triangle_of(matrix: Floats) -> Floats:
     """The square R of a QR decomposition. The matrix may be overwritten."""
     rows, width = matrix.shape
+    if rows >= max(TALL, 2 * width) and width and (quick := _from_cross_products(matrix)) is not None:
+        return quick
     result = np.zeros((width, width))
     if rows and width:
         packed = lapack.dgeqrf(matrix, lwork=64 * width, overwrite_a=True)[0]
@@ -26,14 +28,17 @@ def triangle_of(matrix: Floats) -> Floats:
     return result
 
 
-def _quick_triangle(matrix: Floats) -> Floats | None:
-    """R from cross products, in a third of the time, if no column is nearly determined by the others."""
+@np.errstate(all="ignore")
+def _from_cross_products(matrix: Floats) -> Floats | None:
+    """R in a third of the time, if no column is nearly determined by the others."""
     products = matrix.T @ matrix
-    squares = products.diagonal()
-    if not np.all((squares > 1e-200) & (squares < 1e200)):
+    lengths = np.sqrt(products.diagonal())
+    empty = ~((lengths > 1e-100) & (lengths < 1e100))
+    if matrix[:, empty].any():  # its squares have lost digits, or overflowed
         return None
-    lengths = np.sqrt(squares)
-    triangle, failed = lapack.dpotrf(products / np.outer(lengths, lengths))
+    correlations = products / np.outer(lengths + empty, lengths + empty)
+    np.fill_diagonal(correlations, 1)
+    triangle, failed = lapack.dpotrf(correlations)
     if failed or not np.sum(inverse_of(triangle) ** 2, axis=1).max() <= MILD_INFLATION:
         return None
     return np.asarray(triangle * lengths)
@@ -72,9 +77,7 @@ class Factor:
         matrix -= mean
         if weights is not None:
             matrix *= np.sqrt(weights)[:, None]
-        triangle = _quick_triangle(matrix) if rows >= TALL else None
-        triangle = triangle_of(matrix) if triangle is None else triangle
-        return Factor(rows, weight, 0 if weights is None else float(np.log(weights).sum()), mean, triangle)
+        return Factor(rows, weight, 0 if weights is None else float(np.log(weights).sum()), mean, triangle_of(matrix))
 
     def __add__(self, other: Factor) -> Factor:
         weight, gap = self.weight + other.weight, other.mean - self.mean

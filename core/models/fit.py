@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from itertools import pairwise
@@ -135,8 +136,13 @@ class Fit:
 
 
 @np.errstate(all="ignore")
-def fit_model(dataset: Dataset, spec: Spec, test_open: bool = False, folds: int | None = None) -> Fit:
-    """With `folds`, a factor is kept for each, and that cross-validation then needs no second fit."""
+def fit_model(
+    dataset: Dataset, spec: Spec, test_open: bool = False, folds: int | None = None, earlier: Iterable[Fit] = ()
+) -> Fit:
+    """With `folds`, a factor is kept for each, and that cross-validation then needs no second fit.
+
+    An `earlier` fit that had all these columns, on these very rows, lends its factor.
+    """
     formula, notes = resolve(dataset, spec)
     with marking(spec.formula):
         found = survey(dataset, spec, formula)
@@ -147,7 +153,11 @@ def fit_model(dataset: Dataset, spec: Spec, test_open: bool = False, folds: int 
     dealt = None
     if folds and design.family == "linear" and folds * design.width**2 <= KEPT_FACTOR_CELLS:
         dealt = make_folds(dataset, found.train, folds)
-    factors = fold_factors(dataset, design, np.where(found.train, dealt.of_row if dealt else np.int8(0), -1))
+    lent = (_lent_factor(other.problem, design, found.train) for other in earlier if other.dataset is dataset)
+    if not dealt and (factor := next(filter(None, lent), None)):
+        factors = {0: factor}
+    else:
+        factors = fold_factors(dataset, design, np.where(found.train, dealt.of_row if dealt else np.int8(0), -1))
     factor = reduce(add, factors.values())
     problem = Problem(dataset, spec, design, found.train, factor, solve(factor, formula.intercept, design.from_file))
     estimated = family_named(design.family).estimate(problem)
@@ -167,6 +177,11 @@ def fit_model(dataset: Dataset, spec: Spec, test_open: bool = False, folds: int 
     counts["excluded_held_out"] = sum(found.excluded[TRAIN + 1 :])
     by_fold, worst = (dealt, factors) if dealt else None, np.concatenate([part.worst for part in parts])
     return Fit(problem, found, estimated, tallies, shown, counts, ranked(notes), test_open, by_fold, worst)
+
+
+def _lent_factor(other: Problem, design: Design, train: Flags) -> Factor | None:
+    columns = design.within(other.design)
+    return other.factor.of_columns(columns) if columns is not None and np.array_equal(train, other.train) else None
 
 
 def refit_on_all_rows(fit: Fit) -> Fit:

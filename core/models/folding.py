@@ -97,10 +97,12 @@ def _finished(design: Design, parts: Iterable[tuple[int, Any]]) -> dict[int, Fac
 def _by_fold(design: Design, frame: Frame, marks: NDArray[np.signedinteger]) -> Iterator[tuple[int, Frame, Floats]]:
     """Runs of one fold's rows, each with its `[X y]`. Rows of several folds are encoded in one go."""
     wanted = np.flatnonzero((marks >= 0) & frame.known)
-    for chunk in design.chunks(wanted[np.argsort(marks[wanted], kind="stable")]):
+    if marks.max(initial=0):
+        wanted = wanted[np.argsort(marks[wanted], kind="stable")]
+    for chunk in design.chunks(wanted):
         part, folds = frame.take(chunk), marks[chunk]
         matrix = design.matrix(part)
-        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(folds)) + 1).tolist(), len(chunk)]):
+        for start, stop in pairwise([0, *(np.flatnonzero(folds[1:] != folds[:-1]) + 1).tolist(), len(chunk)]):
             yield int(folds[start]), part.take(slice(start, stop)), matrix[start:stop]
 
 

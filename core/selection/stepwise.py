@@ -26,7 +26,8 @@ def steps(judge: Judge, cap: int) -> Iterator[Terms]:
         adds = (
             [t for t in space.addable(current) if size + len(space.columns[t]) <= cap] if method != "backward" else []
         )
-        drops, adds = ([term for term in terms if current ^ {term} not in visited] for terms in (drops, adds))
+        tried = {current ^ model for model in visited if abs(len(model) - len(current)) == 1}
+        drops, adds = ([term for term in terms if {term} not in tried] for terms in (drops, adds))
         choose = _by_p_value if judge.search.by == "p" else _by_score
         change = choose(judge, current, drops, adds, must=size > cap) if drops or adds else None
         if change is None:

@@ -48,12 +48,12 @@ def answer(terminal, key):
     return seconds
 
 
-def refits(terminal, term, response):
-    """Drop a term and add it back with the formula editor, too quickly for a preview. Each is a new fit."""
-    for number in range(1, 7):
+def refits(terminal, formulas):
+    """Each is typed too quickly for a preview, and is a new fit."""
+    for formula in formulas:
         terminal.quiet(0.5)
         before = re.search(r"AIC [\d,.]+", terminal.text)[0]
-        yield timed(terminal, f"f\x15{response} ~ . - {term(number)}{ENTER}", rf"(?!{before})AIC \d")
+        yield timed(terminal, f"f\x15{formula}{ENTER}", rf"(?!{before})AIC \d")
 
 
 def launch():
@@ -70,23 +70,28 @@ def launch():
     print(f"Model on screen: {model:.2f} s; the statsmodels script {script:.2f} s (ours is {model / script:.2f}x)")
     with opened() as terminal:
         terminal.sees("RMSE")
-        names = ["", "Age", "KM", "HP", "CC", "Doors", "Weight"]
-        print(f"Refit: {milliseconds(list(refits(terminal, names.__getitem__, 'Price')))}")
+        formulas = [f"Price ~ . - {name}" for name in ("Age", "KM", "HP", "CC", "Doors", "Weight")]
+        print(f"Refit: {milliseconds(list(refits(terminal, formulas)))}")
         print(f"Peak memory: {peak_megabytes(terminal):.0f} MB")
         print(f"Ideas: {1000 * timed(terminal, 'i', 'squared'):.0f} ms")
 
 
 def large():
     path = table("mixed", 1_000_000)
-    peer = r(r_reading(path) + "t <- d[train]; cat(system.time(lm(y ~ . - x1, t))[[3]])")
+    refitting = "t <- d[train]; m <- lm(y ~ ., t); cat(median(replicate(5, system.time(lm(y ~ . - x1, t))[[3]])))"
+    peer = r(r_reading(path) + refitting, 1)
+    fewer = ["y ~ ." + "".join(f" - x{10 + number}" for number in range(count)) for count in range(8)]
     with opened(path, "-f", "y ~ .", "--split", "90/10") as terminal:
         rows, model = (terminal.sees(pattern) - terminal.started for pattern in ("Data: ", "RMSE"))
         print(f"First rows: {rows:.2f} s; model: {model:.2f} s")
-        times = list(refits(terminal, lambda number: f"x{number + 10}", "y"))
-        against = (
-            f"; R refits in {peer.output} s ({float(peer.output) / statistics.median(times):.1f}x ours)" if peer else ""
-        )
-        print(f"Change a term: {milliseconds(times)}{against}")
+        more = [formula.replace("x10", "x9") for formula in fewer[:0:-1]]  # each has a column that recent fits lack
+        for change, formulas in (("Drop", fewer[1:]), ("Add", more)):
+            times = list(refits(terminal, formulas))
+            ratio = peer and float(peer.output) / statistics.median(times)
+            print(
+                f"{change} a term: {milliseconds(times)}"
+                + (f"; R refits in {peer.output} s ({ratio:.1f}x ours)" if peer else "")
+            )
         print(f"Scroll: {milliseconds([answer(terminal, key) for key in [DOWN, 'G', 'g', RIGHT] * 5])}")
         meanwhile = []
         for number in range(1, 9):

@@ -6,7 +6,9 @@ import pytest
 import statsmodels.api as sm
 
 from fitbench import core
+from fitbench.core.models import fit as fitting
 from fitbench.core.rows.split import TRAIN, VALIDATION
+from fitbench.core.settings import Spec
 from support_core import NO_WARNINGS, close, dataset, each, estimates, mixed, notes_of
 
 pytestmark = NO_WARNINGS
@@ -135,3 +137,29 @@ def test_metrics_are_in_the_columns_own_units(response, inverse):
     fit = core.fit(table, f"{response} ~ x", split="100")
     predicted = inverse(estimates(fit)[0] + estimates(fit)[1] * table.x)
     assert fit.metrics["train"]["mae"] == close((table.y - predicted).abs().mean())
+
+
+@pytest.mark.parametrize(
+    ("formula", "weights", "lent"),
+    [
+        ("y ~ poly(u, 2) + z + x", None, True),
+        ("y ~ x*g + z", None, True),
+        ("y ~ z + x - 1", None, True),
+        ("y ~ x + g", None, False),  # gains the rows that z lacks
+        ("y ~ z + g - 1", None, False),  # g gets a column for its baseline
+        ("y ~ z + x:g", None, False),
+        ("y ~ z + h", None, False),
+        ("log(y) ~ z", None, False),
+        ("y ~ z", "v", False),
+    ],
+)
+def test_an_earlier_fit_lends_its_factor_only_where_it_is_the_same(monkeypatch, formula, weights, lent):
+    table = mixed().assign(v=lambda rows: rows.w + 1)
+    table.loc[::9, "z"] = np.nan
+    data, spec = dataset(table, "70/30"), Spec(formula, weights=weights)
+    wide, afresh = core.fit(data, "y ~ x*g + z + poly(u, 2)"), fitting.fit_model(data, spec)
+    if lent:
+        monkeypatch.delattr(fitting, "fold_factors")
+    reused = fitting.fit_model(data, spec, earlier=[wide])
+    assert estimates(reused) == close(estimates(afresh), 1e-11)
+    assert reused.summary == pytest.approx(afresh.summary)

@@ -88,7 +88,7 @@ class Engine:
         plain = replace(spec, threshold=None, miss_cost=None)
         kept = [fit for fit in self._fits if fit.dataset is dataset]
         found = next((fit for fit in kept if (fit.spec, fit.test_open) == (plain, test_open)), None)
-        found = found or fit_model(dataset, plain, test_open)
+        found = found or fit_model(dataset, plain, test_open, earlier=kept)
         self._fits = [found, *(fit for fit in kept if fit is not found)][:KEPT_FITS]
         return found if spec == plain else replace(found, problem=replace(found.problem, spec=spec))
 
