@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 from .jobs import current
@@ -25,6 +27,18 @@ def memory_budget() -> int:
     bounds += [int(text) for path in _cgroup_files() if (text := _read(path).strip()).isdigit()]
     bounds += [int(line.split()[1]) * 1024 for line in _read(Path("/proc/meminfo")).splitlines() if "MemAvail" in line]
     return min(bound for bound in bounds if bound is not None and bound > 0)
+
+
+def scratch_budget() -> int:
+    """Bytes that may go to the temporary folder merely to save time: none if that folder is itself in memory."""
+    try:
+        folder = Path(tempfile.gettempdir()).resolve()
+        free = shutil.disk_usage(folder).free
+    except OSError:
+        return 0
+    kinds = {Path(line.split()[1]): line.split()[2] for line in _read(Path("/proc/self/mounts")).splitlines()}
+    kind = next((kinds[place] for place in (folder, *folder.parents) if place in kinds), "")
+    return 0 if kind in ("tmpfs", "ramfs") else free // 4  # the disk is shared
 
 
 def _cgroup_files() -> list[Path]:

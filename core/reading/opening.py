@@ -16,7 +16,7 @@ from ..errors import FitbenchError, unknown_column
 from ..jobs import checkpoint, each
 from ..notes import Note, counted, listed
 from ..settings import ColumnType, Reading
-from ..table import Column, Labels, Part, Piece, Source, Values
+from ..table import Column, Labels, Part, Piece, Source
 from .chunks import Table
 from .decisions import Decisions
 from .evidence import Evidence, level_counts, more_levels
@@ -165,7 +165,9 @@ def _judge(
 
 def _pieces(found: Survey, names: Names, rules: Mapping[str, Rule], reading: Reading) -> list[StreamedPiece]:
     return [
-        StreamedPiece(run.chunk, run.file, run.start, run.size, run.harmless, names.places[run.file], rules, reading)
+        StreamedPiece(
+            run.chunk, run.file, run.start, run.size, run.harmless, names.places[run.file], rules, reading, run.cells
+        )
         for run in found.runs
     ]
 
@@ -181,17 +183,18 @@ def _levels_in(names: Sequence[str], piece: StreamedPiece) -> dict[str, Counter[
     return {name: level_counts(x) for name, x in piece.load(names).values.items() if isinstance(x, Labels)}
 
 
-def _held(pieces: Sequence[StreamedPiece], found: Survey) -> list[HeldPiece]:
-    held, tasks = [], [(piece, run.cells) for piece, run in zip(pieces, found.runs, strict=True)]
-    for (piece, cells), values in zip(tasks, each(_typed, tasks, "Typing columns", algebra=False), strict=True):
-        held.append(HeldPiece(piece, values))
-        cells.clear()
+def _held(pieces: list[StreamedPiece], found: Survey) -> list[HeldPiece]:
+    """Each piece's untyped cells are let go as soon as it is typed."""
+    found.runs = [replace(run, cells={}) for run in found.runs]
+    held = []
+    for place, piece in enumerate(each(_typed, pieces, "Typing columns", algebra=False)):
+        held.append(piece)
+        pieces[place] = piece.origin
     return held
 
 
-def _typed(task: tuple[StreamedPiece, Mapping[int, Values]]) -> dict[str, Values]:
-    piece, cells = task
-    return piece.values(piece.rules, cells)
+def _typed(piece: StreamedPiece) -> HeldPiece:
+    return HeldPiece(replace(piece, parsed={}), piece.load(piece.rules).values)
 
 
 def _file_notes(tables: Sequence[Table], found: Survey) -> Iterator[Note]:

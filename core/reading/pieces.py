@@ -23,27 +23,25 @@ class StreamedPiece:
     places: Mapping[str, int]  # of the columns that its file has
     rules: Mapping[str, Rule]  # for every column, in order
     reading: Reading
+    parsed: Mapping[int, Values]  # whichever columns the survey kept
 
     def load(self, names: Collection[str]) -> Block:
-        return Block(np.arange(self.start, self.start + self.size), self.values(names, {}))
-
-    def records(self) -> list[bytes]:
-        return self.chunk.records([self.places.get(name) for name in self.rules], self.harmless)
-
-    def values(self, names: Collection[str], parsed: Mapping[int, Values]) -> dict[str, Values]:
-        """Parses only what `parsed` does not already have in the form that the rules need."""
+        """Parses only what is not already there in the form that the rules need."""
         places = {name: self.places[name] for name in names if name in self.places}
         as_text = {p for name, p in places.items() if self.rules[name].needs_text(self.file, self.chunk.decimal)}
-        lacking = [
-            p for p in places.values() if p not in parsed or (p in as_text and not isinstance(parsed[p], Labels))
-        ]
-        cells = {**parsed, **self.chunk.read(lacking, as_text)} if lacking else parsed
-        return {
+        cells = {place: found for place in places.values() if (found := self.parsed.get(place)) is not None}
+        lacking = [p for p in places.values() if p not in cells or (p in as_text and not isinstance(cells[p], Labels))]
+        cells |= self.chunk.read(lacking, as_text) if lacking else {}
+        values = {
             name: self.rules[name].apply(
                 cells[places[name]] if name in places else self._gaps(), self.file, self.reading
             )
             for name in names
         }
+        return Block(np.arange(self.start, self.start + self.size), values)
+
+    def records(self) -> list[bytes]:
+        return self.chunk.records([self.places.get(name) for name in self.rules], self.harmless)
 
     def _gaps(self) -> Labels:
         return Labels(np.full(self.size, -1, np.int32), [])

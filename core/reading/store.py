@@ -79,12 +79,14 @@ class Spool(Store):
 
     def __init__(self) -> None:
         self.size = 0
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def append(self, data: bytes) -> None:
-        self.size += self._file.write(data)
-        self._file.flush()
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self._file.write(rest) :]
+        self.size += len(data)
 
     def read(self, start: int, stop: int) -> bytes:
         return os.pread(self._file.fileno(), max(0, min(stop, self.size) - start), start)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,12 +12,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..jobs import each
-from ..limits import memory_budget
+from ..limits import memory_budget, scratch_budget
 from ..settings import Reading
 from ..table import Labels, Values
 from .chunks import Chunk, Look, Table
 from .evidence import Evidence, gather
 from .names import Names, is_id_like
+from .spill import Spill
 
 ID_ROWS = 1_000_000  # an id has no repeats in this many first rows of a file, nor within any piece
 _PROGRAM_BYTES = 130 << 20
@@ -34,7 +35,7 @@ class Run:
     start: int
     size: int
     harmless: bool  # no cell would run in a spreadsheet
-    cells: dict[int, Values]  # empty unless the table is being held
+    cells: Mapping[int, Values]  # in memory if the table is being held; otherwise on disk, or lacking
 
 
 @dataclass
@@ -69,7 +70,8 @@ def survey(tables: Sequence[Table], names: Names, reading: Reading, hold: bool |
     tasks = [(file, chunk, ids[file]) for file, table in enumerate(tables) for chunk in table.chunks]
     hashes: dict[int, list[NDArray[np.uint64]]] = defaultdict(list)
     start = 0
-    results = each(partial(_look, reading, held), tasks, "Reading", algebra=False)
+    spill = Spill(scratch_budget() if hold is None else 0)
+    results = each(partial(_look, reading, hold is not False), tasks, "Reading", algebra=False)
     for (file, chunk, _), (look, evidence, distinct) in zip(tasks, results, strict=True):
         own = found.files[file]
         _merge(own, look, evidence, start)
@@ -81,12 +83,13 @@ def survey(tables: Sequence[Table], names: Names, reading: Reading, hold: bool |
             hashes.clear()
         harmless = not any("would run" in column.traits for column in evidence.values())
         if look.size:
-            found.runs.append(Run(look.chunk, file, start, look.size, harmless, look.cells if found.held else {}))
+            cells = look.cells if found.held else spill.keep(look.cells)
+            found.runs.append(Run(look.chunk, file, start, look.size, harmless, cells))
         start, room = start + look.size, room - sum(map(_bytes, look.cells.values()))
         if room < 0 and found.held:  # text took more room than its columns' number suggested
             found.held = False
             for run in found.runs:
-                run.cells = {}
+                run.cells = spill.keep(run.cells)
     return found
 
 

@@ -114,7 +114,7 @@ class Dataset:
 
     def training_on(self, train: Flags, validate: Flags | None = None) -> Dataset:
         """The same table with other rows to learn from. Its recipe is not learned again: see `relearned`."""
-        roles = np.where(train, TRAIN, UNUSED).astype(np.int8)
+        roles = np.where(train, np.int8(TRAIN), np.int8(UNUSED))
         if validate is not None:
             roles[validate] = VALIDATION
         return replace(self, partition=roles)

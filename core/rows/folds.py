@@ -15,6 +15,8 @@ from ..table import Flags, Indices
 from .dataset import Dataset
 from .split import TRAIN, group_numbers, part_slices
 
+_RUN = 1 << 18
+
 
 @dataclass(frozen=True, eq=False)
 class Folds:
@@ -48,7 +50,8 @@ def make_folds(dataset: Dataset, usable: Flags, count: int, repeat: int = 0) -> 
         raise FitbenchError(f"{units} cannot make {counted(count, 'fold')}.", hint)
     folds = _deal(dataset, dataset.partition == TRAIN, count, repeat)
     filled = np.zeros(count, dtype=bool)
-    filled[folds.of_row[usable]] = True
+    for start in range(0, len(usable), _RUN):  # an index is eight bytes a row
+        filled[folds.of_row[start : start + _RUN][usable[start : start + _RUN]]] = True
     return folds if filled.all() else _deal(dataset, usable, count, repeat)
 
 

@@ -57,17 +57,19 @@ class Difference:
 
 
 @np.errstate(all="ignore")
-def compare(dataset: Dataset, specs: Sequence[Spec], reference: int = 0, strict: bool = False) -> Comparison:
+def compare(
+    dataset: Dataset, specs: Sequence[Spec], reference: int = 0, strict: bool = False, known: Sequence[Fit] = ()
+) -> Comparison:
     """Those specs that predict what the reference does, beside the model that predicts the mean.
 
-    A spec that does not fit is named in a note or, if `strict`, is an error.
+    A spec that does not fit is named in a note or, if `strict`, is an error. `known` fits save some passes.
     """
-    main = fit_model(dataset, specs[reference])
+    main = fit_model(dataset, specs[reference], earlier=known)
     common, fitted, skipped = _scored(main), dict[int | None, Spec](), []
     for position, spec in enumerate(specs):
         checkpoint("Comparing", position / len(specs) / 3)
         with suppress(*(() if strict else (FitbenchError,))), quietly():
-            other = main if position == reference else fit_model(dataset, spec)
+            other = main if position == reference else fit_model(dataset, spec, earlier=[main, *known])
             if _predicts(other) == _predicts(main):
                 common, fitted[position] = common & _scored(other), spec
         skipped += [] if position in fitted else [position + 1]
@@ -162,7 +164,12 @@ def _with_cp(entries: list[Entry], dataset: Dataset, main: Fit) -> tuple[Entry, 
     """Cp takes its variance from the model with every listed term, and exists only on the reference's scale."""
     formula, scale, variance = main.design.formula, (main.design.formula.response.text, main.design.weights), math.nan
     terms = sorted({":".join(sorted(key)) for entry in entries if entry.scale == scale for key in entry.terms if key})
-    if main.design.family == "linear":
+    listed_terms = frozenset().union(*(entry.terms for entry in entries if entry.scale == scale))
+    if main.design.family == "linear" and (
+        whole := [e for e in entries if (e.scale, e.terms) == (scale, listed_terms)]
+    ):
+        variance = ratio(whole[0].loss, whole[0].df)
+    elif main.design.family == "linear":
         with suppress(FitbenchError), quietly():
             union = replace(main.fixed_spec, formula=f"{formula.response.text} ~ {' + '.join(terms) or 1}")
             variance = fit_model(dataset, union).estimates.sigma ** 2

@@ -54,7 +54,7 @@ class ModelsPane(ListPane):
         fit, workspace = self.app.results.accepted, self.app.state.built.workspace
         specs = tuple(replace(model.spec.essence, tuned=model.spec.tuned) for model in workspace.models)
         key, present = (fit.dataset, specs, fit.design.formula.response.text, fit.design.classes), self.present
-        return self.app.tasks.need("comparison", key, lambda: core.compare(fit.dataset, specs, present))
+        return self.app.tasks.need("comparison", key, lambda: core.compare(fit.dataset, specs, present, known=[fit]))
 
     @property
     def present(self) -> int:
