@@ -36,6 +36,11 @@ class Workspace:
         models += () if any(model.spec == spec for model in models) else (Accepted(spec),)
         return replace(self, spec=spec, previous=previous, models=models)
 
+    def read_as(self, reading: Reading) -> Workspace:
+        """A reading that may number the rows differently takes with it the steps that name a row."""
+        layouts = {(one.header, one.sheet, one.separator, one.literal) for one in (self.reading, reading)}
+        return replace(self if len(layouts) == 1 else self.without_row_steps(), reading=reading)
+
     def without_row_steps(self) -> Workspace:
         return replace(self, recipe=tuple(step for step in self.recipe if not step.row))
 

@@ -149,11 +149,11 @@ class Options:
         return [*(step for step in steps if not late(step)), *derived, *filter(late, steps)]
 
     def workspace(self, base: Workspace) -> Workspace:
-        steps = self.steps()
+        base, steps = base.read_as(self.reading(base.reading)), self.steps()
         replaced = {(step.kind, step.column) for step in steps if step.kind in ("where", "derive")}
         kept = [step for step in base.recipe if step not in steps and (step.kind, step.column) not in replaced]
         recipe = base.recipe if set(steps) <= set(base.recipe) else (*kept, *steps)
-        changed = replace(base, reading=self.reading(base.reading), split=self.split(base.split), recipe=recipe)
+        changed = replace(base, split=self.split(base.split), recipe=recipe)
         spec = self.spec(base.spec)
         return changed.accepting(spec) if spec else changed
 

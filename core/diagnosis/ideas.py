@@ -81,8 +81,6 @@ def find_ideas(whole: Fit) -> Ideas:
 
 def _applies(whole: Fit, idea: Idea) -> bool:
     """A log that suits the rows that were tried may fail on the others."""
-    if idea.formula.count("log(") <= whole.spec.formula.count("log("):
-        return True
     spec = replace(whole.spec, formula=idea.formula)
     try:
         survey(whole.dataset, spec, resolve(whole.dataset, spec)[0])

@@ -140,6 +140,18 @@ async def test_the_reader_can_be_overruled(app, tmp_path):
         user.line("train 19 .*dropped 1")
 
 
+async def test_an_exclusion_never_lands_on_another_row_when_subtotals_come_back(app, tmp_path):
+    (tmp_path / "t.csv").write_text("shop,y\na,1\na,2\nTotal,3\nb,4\nb,6\nb,9\n")
+    async with app("t.csv", formula="y ~ 1", split="100/0/0", exclude=(3,)) as user:
+        assert "row 1 of 5" in user.text and user.line("train 4 ")
+        await user.press("R", *["tab"] * 8, "right", "enter")
+        assert "row 1 of 6" in user.text and user.line("train 6 ") and "without the row edits" in user.text
+        await user.press("u")
+        user.line("train 4 ")
+    async with app("t.csv", literal=True) as user:
+        assert user.line("train 6 ") and "without the row edits" in " ".join(user.text.split())
+
+
 async def test_adding_a_file_moves_no_row(app, holes, tmp_path):
     (tmp_path / "more.csv").write_text(HOLES)
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...core.notes import counted
+from ...core.notes import Note, counted
 from ..text.lines import Line, cells, clip, clip_middle, fit_line, flow, length, wrap
 from ..views import VIEWS
 from ..widgets.formula_editor import LABEL
@@ -27,9 +27,10 @@ def frame(app: Workbench, width: int, height: int) -> list[Line]:
         return sized([[(" fitbench", "bold")], [(f" {app.tasks.progress() or 'Opening…'}", "dim")]], width, height)
     top = [_tabs(app, width), *(_formula(app, width, 3 if height >= TALL else 1) if app.view.shows_formula else [])]
     lines = [*top, *app.view.frame(width, height - len(top) - 2)]
-    status = (app.dialog and app.dialog.status(width)) or _status(app, width)
+    notes = app.results.notes()
+    status = (app.dialog and app.dialog.status(width)) or _status(app, notes, width)
     # A long message rises over the view for as long as it is there, and is never cut.
-    lines = [*lines[: len(lines) + 1 - len(status)], *status, _keys(app, width)]
+    lines = [*lines[: len(lines) + 1 - len(status)], *status, _keys(app, len(notes), width)]
     lines = app.dialog.draw(lines, width) if app.dialog else lines
     if not app.waiting:
         app.tasks.drop_unwanted()
@@ -67,8 +68,7 @@ def _formula(app: Workbench, width: int, most: int) -> list[Line]:
     return [[(LABEL if not number else " " * len(LABEL), "dim"), *line] for number, line in enumerate(lines)]
 
 
-def _status(app: Workbench, width: int) -> list[Line]:
-    notes = app.results.notes()
+def _status(app: Workbench, notes: list[Note], width: int) -> list[Line]:
     if app.message:
         return wrap(app.message[0], width, app.message[1], first=" ")[:4]
     if progress := app.tasks.progress():
@@ -80,12 +80,11 @@ def _status(app: Workbench, width: int) -> list[Line]:
     return [[(" ! ", "warn"), (f"{message[: ends[-1]]}." if ends and cells(message) > width - 3 else message, "")]]
 
 
-def _keys(app: Workbench, width: int) -> Line:
+def _keys(app: Workbench, notes: int, width: int) -> Line:
     def keys(pairs: list[tuple[str, str]]) -> list[Line]:
         return [[(key, "marked"), (f" {words}", "dim")] for key, words in pairs]
 
     if app.dialog:
         return [(" ", ""), *flow(keys(app.dialog.keys), width - 1)]
-    notes = len(app.results.notes())
     always = flow(keys([*[("!", counted(notes, "note"))] * bool(notes), ("?", "help"), ("q", "quit")]), width)
     return [(" ", ""), *flow(keys(app.commands.hints(app)), width - length(always) - 3), ("  ", ""), *always]

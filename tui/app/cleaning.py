@@ -133,16 +133,14 @@ def edit_reading(app: Workbench) -> None:
     state = app.state
 
     def accept(reading: Reading) -> None:
-        old, workspace = state.workspace.reading, replace(state.workspace, reading=reading)
+        old, workspace = state.workspace.reading, state.workspace.read_as(reading)
         moved = (old.header, old.sheet, old.separator) != (reading.header, reading.sheet, reading.separator)
         # Another header line or sheet numbers the rows differently, and may have other columns.
         if moved:
             workspace = replace(workspace, recipe=(), spec=None, reading=replace(reading, types=()))
-        said = (
-            "Read again, without the model and recipe. u brings them back."
-            if moved and state.workspace.spec
-            else "Read again."
-        )
+        lost = "model and recipe" if moved and state.workspace.spec else "row edits"
+        same = (workspace.recipe, workspace.spec) == (state.workspace.recipe, state.workspace.spec)
+        said = "Read again." if same else f"Read again, without the {lost}. u brings them back."
         state.change(workspace, said, form.refuse)
 
     form = reading_form(app, state.workspace.files[0].path, state.workspace.reading, accept)

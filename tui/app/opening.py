@@ -93,5 +93,6 @@ def _opened(
     if built.warning:
         autosave.release()  # the edits that were set aside stay in the old slot
     overruled = (project.workspace,) if project.workspace.files[0].sha256 and workspace != project.workspace else ()
-    message += " Your options were applied; u undoes that." * len(overruled)
+    lost = any(step.row and step not in workspace.recipe for step in project.workspace.recipe)
+    message += f" Your options were applied{', without the row edits' * lost}; u undoes that." * len(overruled)
     return Opened(engine, built, desk, autosave, built.warning or message.strip(), overruled)

@@ -19,7 +19,7 @@ from ...core.settings import Spec
 from ...core.table import in_level_order
 from .grid import Col
 from .lines import Line, Span, Style, restyled, unstyled, wrap
-from .numbers import blank_figure, decimals, p_phrase, p_value, rate, stars
+from .numbers import blank_figure, compact, decimals, p_phrase, p_value, rate, stars
 
 Metrics = Mapping[str, Mapping[str, float]]
 
@@ -83,7 +83,11 @@ def summary_items(fit: Fit) -> list[str]:
     if fit.design.family == "logistic":
         return [f"deviance {figure(summary['deviance'])}", *criteria, f"null {figure(summary['null_deviance'])}"]
     spread = f"resid. se {figure(summary['sigma'])} on {summary['df_residual']:,} df"
-    return [spread, f"F {figure(summary['f'])} ({p_phrase(summary['f_p_value'])})", *criteria]
+    return [
+        spread,
+        f"F {(compact if summary['f'] >= 1e6 else figure)(summary['f'])} ({p_phrase(summary['f_p_value'])})",
+        *criteria,
+    ]
 
 
 def all_metrics(fit: Fit, cv: CrossValidation | None) -> dict[str, dict[str, float]]:
