@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from ..table import Floats, Indices
 from .dates import DateShape, date_shape
@@ -75,15 +74,16 @@ def by_shape(cells: Sequence[str]) -> Iterator[tuple[Shape, Indices, list[str]]]
     if not cells:
         return
     text = _plain(cells)
-    outlines, first = _outlined(text + "\0"), _outlined(_plain(cells[:1]) + "\0")
     plain = list(cells) if all(map(str.isascii, cells)) else text.split("\0")
-    if len(outlines) == len(first) * len(cells) and outlines == first * len(cells):  # as dates and codes often are
-        yield shape_of(first[:-1]), np.arange(len(cells)), plain
-        return
-    codes, distinct = pd.factorize(np.array(outlines[:-1].split("\0"), dtype=object))
+    whole, first = _outlined(text + "\0"), _outlined(plain[0] + "\0")
+    alike = len(whole) == len(first) * len(cells) and whole == first * len(cells)  # as times and codes often are
+    outlines = [first[:-1]] if alike else whole[:-1].split("\0")
     shapes: dict[Shape, int] = {}
-    groups = np.array([shapes.setdefault(shape_of(outline), len(shapes)) for outline in distinct])[codes]
-    texts = np.array(plain, dtype=object)
+    group_of = {outline: shapes.setdefault(shape_of(outline), len(shapes)) for outline in dict.fromkeys(outlines)}
+    if len(shapes) == 1:
+        yield next(iter(shapes)), np.arange(len(cells)), plain
+        return
+    groups, texts = np.fromiter(map(group_of.__getitem__, outlines), np.intp), np.array(plain, dtype=object)
     for shape, group in shapes.items():
         places = np.flatnonzero(groups == group)
         yield shape, places, texts[places].tolist()

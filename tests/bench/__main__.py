@@ -7,6 +7,7 @@ from .tables import FOLDER
 
 SECTIONS = {
     "large": jobs.large,
+    "load": jobs.load,
     "small": jobs.small,
     "logistic": jobs.logistic,
     "baskets": jobs.baskets,

@@ -1,9 +1,10 @@
 """The batch commands beside their peers."""
 
-import statistics
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from .measure import TOYOTA, fitbench, python, r, report, run
+from .measure import TOYOTA, fitbench, in_turn, python, r, report, run
 from .tables import table
 
 FIT = ["-f", "y ~ .", "--split", "90/10"]
@@ -40,12 +41,12 @@ def gretl(path):
 def large():
     path = table("mixed", 1_000_000)
     fitting = "m <- lm(y ~ ., d[train]); print(summary(m)); sqrt(mean((d$y[-train] - predict(m, d[-train]))^2));"
-    peers = {
-        "R": r(r_reading(path) + fitting),
-        "gretl": gretl(path),
-        "statsmodels": python(statsmodels_script(path), 1),
-    }
-    report("Read, split, fit, validate", fitbench("fit", path, *FIT), **peers)
+    ours, theirs = in_turn(
+        lambda: fitbench("fit", path, *FIT, times=1), lambda: r(r_reading(path) + fitting, 1), times=11
+    )
+    report(
+        "Read, split, fit, validate", ours, R=theirs, gretl=gretl(path), statsmodels=python(statsmodels_script(path), 1)
+    )
     folds = (
         "t <- d[train]; fold <- sample(rep_len(1:10, nrow(t)));"
         "errors <- function(k) t$y[fold == k] - predict(lm(y ~ ., t[fold != k]), t[fold == k]);"
@@ -57,12 +58,20 @@ def large():
     r(r_reading(path) + 'saveRDS(lm(y ~ ., d[train[1:5000]]), "model.rds")', 1)
     scoring = 'fwrite(cbind(d, predict(readRDS("model.rds"), d, interval = "prediction")), "r-scores.csv")'
     report("Score to CSV", fitbench("score", "model.json", path, "-o", "scores.csv"), R=r(r_reading(path) + scoring))
-    loading = f"import time, fitbench.core.api as api, pandas; t = time.time(); %s({path!r}); print(time.time() - t)"
-    ours, theirs = (
-        statistics.median(float(python(loading % name, 1).output) for _ in range(7))
-        for name in ("api.load", "pandas.read_csv")
-    )
-    print(f"Load alone, from Python: {ours:.2f} s; pandas.read_csv: {theirs:.2f} s")
+
+
+def load():
+    """From Python, without the imports."""
+
+    def timed(function, path):
+        script = f"import time, fitbench.core.api as api, pandas; t = time.time(); {function}({path!r})"
+        found = python(script + "; print(time.time() - t)", 1)
+        return replace(found, seconds=float(found.output))
+
+    for kind in ("mixed", "quoted", "windows", "gappy", "precise", "counts", "orders"):
+        jobs = (partial(timed, function, table(kind, 1_000_000)) for function in ("api.load", "pandas.read_csv"))
+        ours, theirs = in_turn(*jobs, times=11)
+        report(f"Load {kind}", ours, pandas=theirs)
 
 
 def small():

@@ -36,7 +36,16 @@ def run(command, times=3):
         if status:
             return None
         runs.append(Run(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, output))
-    return sorted(runs, key=lambda found: found.seconds)[len(runs) // 2]
+    return _median(runs)
+
+
+def _median(runs):
+    return None if None in runs else sorted(runs, key=lambda found: found.seconds)[len(runs) // 2]
+
+
+def in_turn(*jobs, times):
+    """Each job's median run. They take turns, so that a slow spell of the machine falls on all of them."""
+    return [_median(runs) for runs in zip(*([job() for job in jobs] for _ in range(times)), strict=True)]
 
 
 def fitbench(*arguments, times=3):

@@ -1,10 +1,16 @@
 """Seeded tables, written once. Another process makes them, so that this one stays small: a child inherits its peak."""
 
+import csv
 import multiprocessing
 import os
 from pathlib import Path
 
 FOLDER = Path(os.environ.get("FITBENCH_BENCH_FOLDER", "build/bench")).resolve()
+DIALECTS = {
+    "quoted": {"quoting": csv.QUOTE_NONNUMERIC},
+    "windows": {"lineterminator": "\r\n"},
+    "gappy": {"na_rep": "NA"},
+}
 
 
 def table(kind, *sizes):
@@ -24,7 +30,7 @@ def _write(path, kind, sizes):
     with path.with_suffix(".part").open("w") as stream:
         for start in range(0, rows, 1_000_000):
             columns = globals()[f"_{kind}"](np, np.random.default_rng(start + 1), min(rows - start, 1_000_000), *rest)
-            pd.DataFrame(columns).to_csv(stream, index=False, header=not start)
+            pd.DataFrame(columns).to_csv(stream, index=False, header=not start, **DIALECTS.get(kind, {}))
     path.with_suffix(".part").rename(path)
 
 
@@ -38,6 +44,33 @@ def _mixed(np, draw, rows, levels=8):
     y = x @ np.linspace(0, 2, 20) + a + b % 8 / 2 + draw.normal(size=rows) * 3
     regions = np.array(["north", "south", "east", "west"])
     return {"y": y.round(3), **_numbers(x), "region": regions[a], "shop": np.char.add("s", b.astype(str))}
+
+
+_quoted = _windows = _mixed
+
+
+def _gappy(np, draw, rows):
+    columns = _mixed(np, draw, rows)
+    return {name: np.where(draw.random(rows) < 0.02, None, column) for name, column in columns.items()}
+
+
+def _precise(np, draw, rows):
+    return {f"x{number}": draw.normal(size=rows) for number in range(10)}
+
+
+def _counts(np, draw, rows):
+    return {f"q{number}": draw.integers([2, 6, 100, 50_000][number % 4], size=rows) for number in range(36)}
+
+
+def _orders(np, draw, rows):
+    return {
+        "order_id": np.arange(rows) + 1000,
+        "date": (np.datetime64("2020-01-01") + draw.integers(1500, size=rows)).astype(str),
+        "customer": np.char.add("C", draw.integers(50_000, size=rows).astype(str)),
+        "city": draw.choice(["Zürich", "Köln", "Paris", "Rome"], rows),
+        "units": draw.integers(1, 20, rows),
+        "price": draw.gamma(3, 20, rows).round(2),
+    }
 
 
 def _classes(np, draw, rows):
