@@ -40,6 +40,7 @@ class Look:
     cells: dict[int, Values]
     skipped: Mapping[str, list[int]] = field(default_factory=dict)  # lines that are not rows, from 0 here, by kind
     marks: Mapping[int, Labels] = field(default_factory=dict)  # what was typed in the gaps of columns of floats
+    without_totals: Chunk | None = None  # for rows that are labelled so, but do not add up within this chunk
 
 
 @dataclass(frozen=True)

@@ -95,9 +95,8 @@ class DateShape:
         return frozenset(trait for trait, holds in traits.items() if holds)
 
     def values(self, cells: Sequence[str], day_first: bool) -> Floats:
-        digits = np.frombuffer("".join(cells).encode("ascii", "replace"), np.uint8).reshape(
-            len(cells), -1
-        ).T - np.uint8(ord("0"))
+        codes = np.frombuffer("".join(cells).encode("ascii", "replace"), np.uint8)
+        digits = codes.reshape(len(cells), -1).T - np.uint8(ord("0"))
         found = {field: _whole(digits[start:stop]) for field, (start, stop) in self.fields.items()}
         if self.two_ways:
             found["day"], found["month"] = (found["first"], found["next"])[:: 1 if day_first else -1]

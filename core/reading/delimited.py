@@ -57,7 +57,7 @@ def open_delimited(store: Store, name: str, reading: Reading, most_rows: int | N
     layout = Layout(
         name, separator, len(headers), max(place for place, cell in enumerate(headers, 1) if cell),
         max(len(headers), top.width), typed, likely_decimal(top, separator, reading),
-        ("",) if "NA" in reading.not_missing else ("", "NA"), 0 in top.valued, reading.literal, start,
+        ("",) if "NA" in reading.not_missing else ("", "NA"), 0 in top.valued, reading.literal,
     )  # fmt: skip
     if store.size > 2 * cutting.PIECE_BYTES:
         # Once a block this large has been freed, glibc reuses smaller buffers, which saves a sixth of the time.

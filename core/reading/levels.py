@@ -24,6 +24,7 @@ from .shapes import by_shape
 _SHORTEST_WORD = 3
 _FULL_WIDTH = {0xFF01 + step: 0x21 + step for step in range(94)}
 _LOOKALIKES = {**UNSEEN, **_FULL_WIDTH, **str.maketrans("‘’“”‐‑–", "''\"\"---")}
+_LAST_STOP = re.compile(rf"(?<=[^\W\d_]{{{_SHORTEST_WORD}}})\.$")
 _PAIRS = re.compile(r"(?i)(?:(.)\1)+")
 
 
@@ -121,11 +122,7 @@ def _by_looks(counts: Counter[str], known: Collection[str]) -> dict[str, str]:
 
 def _looks(text: str) -> str:
     text = " ".join((text if text.isascii() else text.translate(_LOOKALIKES)).split())
-    return (
-        text[:-1]
-        if text.endswith(".") and text[-1 - _SHORTEST_WORD : -1].isalpha() and len(text) > _SHORTEST_WORD
-        else text
-    )
+    return _LAST_STOP.sub("", text) if text.endswith(".") else text
 
 
 def _by_case(counts: Counter[str], known: Collection[str]) -> dict[str, str]:

@@ -176,8 +176,8 @@ def _year_doubt(case: Case) -> str:
     evidence = case.evidence
     told = case.reading.day_first is not None or (case.model and case.model.day_first is not None)
     month_ends = min(evidence.starting("first field"), default="") >= "first field 28"
-    odd_way = evidence.may_end_in_days and not (told or month_ends)
-    if evidence.count("year first too") < evidence.count("date") or not (odd_way or evidence.count("only year first")):
+    likely = evidence.count("only year first") or (evidence.may_end_in_days and not month_ends)
+    if told or not likely or evidence.count("year first too") < evidence.count("date"):
         return ""
     doubt = f"{case.name} has {case.cite(evidence.traits['year first too'])}, which may have the year first."
     return f"{doubt} Give --year-first, --day-first or --month-first."
@@ -186,9 +186,11 @@ def _year_doubt(case: Case) -> str:
 def _day_first(case: Case, habits: Sequence[Habits]) -> tuple[bool | None, str]:
     evidence, given = case.evidence, case.reading.day_first
     shown = sorted(_orders_shown(evidence), key=lambda first: -evidence.count(_order(first)))
-    if (stray := evidence.traits.get("only year first")) and case.given is None:
-        doubt = f"{case.name} has {case.cite(stray)}, which is no date unless the year comes first."
-        return None, f"{doubt} Correct it, or give {case.option('date')} to make it missing."
+    if stray := evidence.traits.get("only year first"):
+        if not case.imposed:
+            doubt = f"{case.name} has {case.cite(stray)}, which is no date unless the year comes first."
+            return None, f"{doubt} Correct it, or give {case.option('date')} to make it missing."
+        case.unreadable(stray)
     if not shown and not evidence.count("both ways"):
         return None, ""
     others = {first for own in habits for first in own.day_first}

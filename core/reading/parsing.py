@@ -29,7 +29,6 @@ class Layout:
     blanks: tuple[str, ...]  # cells that are missing in any column
     starts_with_value: bool  # the first column has numbers or dates
     literal: bool
-    start: int  # of the first row, in bytes
     padded: bool = False  # spaces may follow a separator
 
     @property

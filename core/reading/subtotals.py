@@ -14,36 +14,38 @@ _WORDS = ("total", "sum", "gesamt", "ergebnis", "totaal", "合计", "合計", "�
 _WORD = rf"(?:grand|sub|overall|zwischen)?[- ]?(?:{'|'.join(_WORDS)})(?:s|e|me)?"
 _LABEL = re.compile(rf"\s*{_WORD}\b.*|.*\b{_WORD}[\s:]*", re.IGNORECASE)
 _MOST_LEVELS = 10_000  # in a column that labels groups
+_LONGEST_LABEL = 80
 _NESTED = 50  # earlier subtotals that one may span
 _ROUNDING = 1e-3
 
 
-def subtotal_rows(columns: Collection[Values], decimal: str, midway: bool) -> Indices:
-    """If these rows start `midway` through a table, their first group may have begun before them."""
-    places = np.flatnonzero(sum(_labelled(column) for column in columns if isinstance(column, Labels)))
-    if not len(places):
-        return places
+def labelled_as_totals(columns: Collection[Values]) -> Indices:
+    return np.flatnonzero(sum(_labelled(column) for column in columns if isinstance(column, Labels)))
+
+
+def are_subtotals(places: Indices, columns: Collection[Values], decimal: str) -> bool:
     agree, against = np.zeros((2, len(places)), np.intp)
     for column in columns:
-        numbers = (
-            np.append(numbers_in(column.levels, decimal), np.nan)[column.codes]
-            if isinstance(column, Labels)
-            else column
-        )
+        numbers = _numbers(column, decimal)
         telling = np.isfinite(numbers[places]) & (numbers[places] != 0)
         adds_up = telling & _sums_up(numbers, places)
         agree += adds_up
         against += telling & ~adds_up & (numbers[places] != numbers[places - 1])  # a group's key is just repeated
-    sure = agree > against
-    spans_rows = np.diff(places, prepend=-1)[sure] > 2
-    return places if spans_rows.any() and sure[midway:].all() else places[:0]
+    return bool((agree > against).all() and (np.diff(places, prepend=-1) > 2).any())
+
+
+def _numbers(column: Values, decimal: str) -> Floats:
+    if not isinstance(column, Labels):
+        return column
+    return np.append(numbers_in(column.levels, decimal), np.nan)[column.codes]
 
 
 def _labelled(column: Labels) -> Flags | bool:
     text = "\0".join(column.levels).lower() if len(column.levels) <= _MOST_LEVELS else ""
     if not any(word in text for word in _WORDS):
         return False
-    found: Flags = np.array([*(bool(_LABEL.fullmatch(level)) for level in column.levels), False])[column.codes]
+    labels = (len(level) <= _LONGEST_LABEL and bool(_LABEL.fullmatch(level)) for level in column.levels)
+    found: Flags = np.array([*labels, False])[column.codes]
     return found
 
 

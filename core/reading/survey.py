@@ -71,9 +71,12 @@ def survey(tables: Sequence[Table], names: Names, reading: Reading, hold: bool |
     hashes: dict[int, list[NDArray[np.uint64]]] = defaultdict(list)
     start = 0
     spill = Spill(scratch_budget() if hold is None else 0)
-    results = each(partial(_look, reading, hold is not False), tasks, "Reading", algebra=False)
+    work = partial(_look, reading, hold is not False)
+    results = each(work, tasks, "Reading", algebra=False)
     for (file, chunk, _), (look, evidence, distinct) in zip(tasks, results, strict=True):
         own = found.files[file]
+        if look.without_totals and "subtotal" in own.skipped:  # their groups began in earlier chunks
+            look, evidence, distinct = work((file, look.without_totals, ids[file]))
         _merge(own, look, evidence, start)
         own.unique &= distinct.keys()
         for place in own.unique if own.rows - look.size < ID_ROWS else ():

@@ -18,7 +18,7 @@ from .parsing import QUICK_MARKS, Layout, first_parse, parse
 from .records import records_of
 from .scan import Scan, with_line_feeds
 from .store import Span
-from .subtotals import subtotal_rows
+from .subtotals import are_subtotals, labelled_as_totals
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class TextChunk:
     textual: frozenset[int]  # columns known to hold more than plain numbers
     marked: frozenset[int] = frozenset()  # columns of plain numbers and marks for missing
     regular: bool = False  # known to need no tidying
-    subtotals: tuple[int, ...] = ()  # which of its records are
+    subtotals: tuple[int, ...] = ()  # the records that are left out as such
 
     @property
     def decimal(self) -> str:
@@ -49,16 +49,17 @@ class TextChunk:
         # Skipping spaces slows pandas by a third. Only quotes after them need it, since text is trimmed later.
         layout = replace(self.layout, padded=not found.strict or f"{found.separator} ".encode() in rows.data[:4096])
         cells, marks = first_parse(rows.data, layout, self.textual)
-        if not (layout.literal or self.subtotals):
-            subtotals = subtotal_rows(cells.values(), layout.decimal, midway=self.span.start > layout.start)
-            if len(subtotals):
-                return replace(self, subtotals=tuple(rows.records[subtotals].tolist())).first_look()
+        without_totals = None
+        if not (layout.literal or self.subtotals) and len(places := labelled_as_totals(cells.values())):
+            without_totals = replace(self, subtotals=tuple(rows.records[places].tolist()))
+            if are_subtotals(places, cells.values(), layout.decimal):
+                return without_totals.first_look()
         codes = self._codes(rows, found, cells)
         cells |= parse(rows.data, layout, codes, codes, layout.blanks)
         textual = frozenset(place for place, column in cells.items() if isinstance(column, Labels))
         marks = {place: column for place, column in marks.items() if place not in textual}
         settled = replace(self, layout=layout, textual=textual, marked=frozenset(marks), regular=not rows.changed)
-        return Look(settled, len(rows.records), cells, rows.skipped, marks)
+        return Look(settled, len(rows.records), cells, rows.skipped, marks, without_totals)
 
     def read(self, places: Collection[int], as_text: Collection[int] = ()) -> dict[int, Values]:
         data, layout, textual = self._data(), self.layout, self.textual.union(as_text)

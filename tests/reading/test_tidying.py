@@ -39,8 +39,9 @@ def test_subtotals_may_nest_and_repeat_their_key(read):
     assert read("year,shop,sales\n" + rows).cells["sales"] == [1, 2, 4, 6, 5]
 
 
-def test_subtotals_of_groups_that_span_pieces(read, small_pieces):
-    groups = np.random.default_rng(0).integers(1, 99, (40, 7))
+@pytest.mark.parametrize("size", [7, 30])
+def test_subtotals_of_groups_that_span_pieces(read, small_pieces, size):
+    groups = np.random.default_rng(0).integers(1, 99, (40, size))
     rows = [[*(f"g{n},{x}" for x in group), f"g{n} total,{group.sum()}"] for n, group in enumerate(groups)]
     table = read("\n".join(["group,x", *np.ravel(rows)]))
     assert len(table.source.pieces) > 3 and table.cells["x"] == groups.ravel().tolist()
