@@ -51,6 +51,9 @@ class Bits:
         words[1:] ^= -np.bitwise_xor.accumulate(words[:-1] >> 63)
         return Bits(words)
 
+    def flags(self, length: int) -> Flags:
+        return np.unpackbits(self.words.view(np.uint8), count=length, bitorder="little").view(bool)
+
     def at(self, places: Indices) -> Flags:
         found: Flags = (self.words[places >> 6] >> (places & 63).astype(np.uint64)) & 1 == 1
         return found

@@ -22,12 +22,9 @@ from .dialect import (
     SPACE,
     Row,
     find_separator,
-    is_wrapped,
     named_separator,
     rows_of,
     top_lines,
-    unwrapped,
-    with_tabs,
 )
 from .faults import SAVE_AS_CSV, not_text
 from .footer import find_footer
@@ -35,6 +32,7 @@ from .header import Top, find_header, has_row_names, subheadings
 from .hints import likely_decimal, likely_text
 from .names import check_width
 from .parsing import Layout
+from .rewriting import is_wrapped, unwrapped, with_tabs
 from .scan import Scan
 from .shapes import is_value, shapes_of
 from .store import Span, Store, blocks_of

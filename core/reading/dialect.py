@@ -5,22 +5,20 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import accumulate
 
 from ..errors import FitbenchError
 from .cutting import LONGEST_RECORD
 from .shapes import is_value, shapes_of
-from .store import Store, spool, whole_lines
+from .store import Store
 
 SPACE, GAP = " ", "  "  # any run of blanks; a run of two or more, which leaves "New York" whole
 NONE = "\x1f"  # for a single column
 SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACE: "spaces", GAP: "spaces"}
 _CELLS = {SPACE: re.compile(r'"(?:[^"]|"")*+"(?!\S)|[^ \t\r]+'), GAP: re.compile(r"[^ \t\r]+(?: [^ \t\r]+)*")}
-_ONE_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_BYTES = 100, 12, 1 << 16
 
 
@@ -70,12 +68,13 @@ def rows_of(lines: Sequence[bytes], separator: str, start: int = 0, line: int = 
     places = list(accumulate((len(text) + 1 for text in lines), initial=start))
     texts = [text.decode(errors="replace").replace("\r", "").replace("\0", "\ufffd") for text in lines]
     if separator in _CELLS:
-        texts, separator = [_tabbed(text, separator) for text in texts], "\t"
+        texts, separator = [tabbed(text, separator) for text in texts], "\t"
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
-    rows, done, gaps = [], 0, 0
+    rows, done, gaps, ends_as_dos = [], 0, 0, any(b"\x1a" in text for text in lines)
     with suppress(csv.Error):  # a cell too large for this module ends the sample
         for cells in reader:
-            if any(trimmed := [cell.strip().strip("\x1a") for cell in cells]):
+            trimmed = list(map(str.strip, cells))
+            if any(trimmed := [cell.strip("\x1a") for cell in trimmed] if ends_as_dos else trimmed):
                 rows.append(Row(trimmed, line + done, places[done], places[reader.line_num], gaps))
             else:
                 gaps += 1
@@ -125,42 +124,7 @@ def _one_column(rows: Sequence[Row], whole: Sequence[Row], separator: str) -> bo
     return separator in _CELLS and not any(map(is_value, shapes_of([c for row in rows for c in row.cells[:20]])))
 
 
-def _tabbed(line: str, separator: str) -> str:
+def tabbed(line: str, separator: str) -> str:
     if line.startswith("# "):
         return line.replace("\t", " ")
     return "\t".join(_CELLS[separator].findall(line))
-
-
-def with_tabs(store: Store, separator: str) -> Store:
-    """A copy of space-aligned text with one tab between cells."""
-    return _line_for_line(store, partial(_tabbed, separator=separator), "Lining up columns")
-
-
-def is_wrapped(lines: Sequence[bytes]) -> bool:
-    """Whether each row is one cell, as when a spreadsheet that expects other separators has saved the file again."""
-    whole = all(
-        _ONE_CELL.fullmatch(line.decode(errors="replace").strip()) or line.rstrip().endswith(b";") for line in lines[:2]
-    )
-    if not whole or len(rows := rows_of(lines, ";")) < 2:
-        return False
-    inner = rows_of([row.cells[0].encode() for row in rows], ",")
-    names = inner[0].filled if inner else []
-    even = {len(row.cells) for row in inner} == {len(names)} and len(names) > 1
-    return even and all(row.filled == row.cells[:1] for row in rows) and not any(map(is_value, shapes_of(names)))
-
-
-def unwrapped(store: Store) -> Store:
-    def unwrap(line: str) -> str:
-        line = line.rstrip(";\r")
-        return line[1:-1].replace('""', '"') if _ONE_CELL.fullmatch(line) else line
-
-    return _line_for_line(store, unwrap, "Unwrapping rows")
-
-
-def _line_for_line(store: Store, change: Callable[[str], str], label: str) -> Store:
-    def blocks() -> Iterator[bytes]:
-        for block in whole_lines(store):
-            lines = block.decode("utf-8-sig", "surrogateescape").split("\n")
-            yield "\n".join(map(change, lines)).encode(errors="surrogateescape")
-
-    return spool(blocks(), label)

@@ -26,7 +26,7 @@ _ACCOUNTING_ZERO = re.compile(rf"({_MONEY}) *-|- *({_MONEY})")
 _SWAPPED = str.maketrans(".,", ",.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NumberShape:
     digits: tuple[int, int]  # where they start and stop
     negative: bool

@@ -9,7 +9,7 @@ import numpy as np
 from ..table import Flags, Indices
 from .bits import Bits
 
-QUOTE, NEWLINE, RETURN, SPACE, ZERO = b'"\n\r 0'
+QUOTE, NEWLINE, RETURN, SPACE, TAB, ZERO = b'"\n\r \t0'
 
 
 class Scan:
@@ -55,6 +55,10 @@ class Scan:
         starts = self.starts[np.searchsorted(self.ends, places)]
         columns = self.separators.count_before(places) - self.separators.count_before(starts)
         return set(np.flatnonzero(np.bincount(columns)).tolist())
+
+    def quoted(self) -> Flags:
+        """For each byte."""
+        return self._inside.flags(len(self.data))
 
     def lines_before(self, places: Indices) -> Indices:
         return self._newlines.count_before(places)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain, islice, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,27 +32,34 @@ class RStream:
         self.words = _mersenne_words(seed)
 
     def sample(self, pool: Indices, count: int) -> Indices:
-        left = pool.tolist()
-        drawn = []
-        for size in range(len(left), len(left) - count, -1):
-            place = size * next(self.words) >> 32 if self.rounding else self._below(size)
+        left, drawn = pool.tolist(), []
+        for place in islice(self._places(len(left)), count):
             drawn.append(left[place])
-            left[place] = left[size - 1]
+            left[place] = left[-1]
+            left.pop()
         return np.array(drawn, dtype=np.intp)
 
-    def _below(self, size: int) -> int:
-        bits = (size - 1).bit_length()
-        while True:
-            value = 0
-            for _ in range(bits // 16 + 1):
-                value = value << 16 | next(self.words) >> 16
-            if (value := value & (1 << bits) - 1) < size:
-                return value
+    def _places(self, size: int) -> Iterator[int]:
+        """One below `size`, then one below `size - 1`, and so on."""
+        words = self.words
+        if self.rounding:
+            yield from (below * next(words) >> 32 for below in range(size, 0, -1))
+            return
+        while size:
+            bits = (size - 1).bit_length()
+            mask, further = (1 << bits) - 1, range(bits // 16)
+            for word in words:
+                value = word >> 16
+                for _ in further:
+                    value = value << 16 | next(words) >> 16
+                if (value := value & mask) < size:
+                    yield value
+                    if (size := size - 1) <= (mask + 1) // 2:
+                        break
 
 
 def _mersenne_words(seed: int) -> Iterator[int]:
     scrambled = [seed := (69069 * seed + 1) % 2**32 for _ in range(675)]
     generator = np.random.MT19937(0)
     generator.state = {"bit_generator": "MT19937", "state": {"key": np.array(scrambled[-624:], np.uint32), "pos": 624}}
-    while True:
-        yield from generator.random_raw(4096).tolist()
+    return chain.from_iterable(generator.random_raw(4096).tolist() for _ in repeat(None))

@@ -9,7 +9,10 @@ import pytest
 from fitbench.core.errors import FitbenchError
 from fitbench.core.reading import cutting
 from fitbench.core.reading.bits import Bits
+from fitbench.core.reading.dialect import GAP, SPACE, tabbed
+from fitbench.core.reading.rewriting import with_tabs
 from fitbench.core.reading.scan import Scan
+from fitbench.core.reading.store import Memory
 
 
 @pytest.mark.parametrize("length", [0, 1, 63, 64, 65, 128, 1000])
@@ -57,3 +60,13 @@ def test_text_that_turns_from_one_encoding_to_another_is_refused(read):
     rows = b"1," + b"a" * 200 + b"\n"
     with pytest.raises(FitbenchError, match=r"Line 12003 .* not UTF-8"):
         read(b"x,g\n" + rows * 6000 + "2,é\n".encode() + rows * 6000 + "3,é\n".encode("cp1252") + rows)
+
+
+@pytest.mark.parametrize("separator", [SPACE, GAP])
+def test_aligned_text_is_tabbed_alike_in_bulk_and_line_by_line(separator):
+    rng = np.random.default_rng(0)
+    scraps = [" ", " ", "  ", "\t", "\r\n", "\n", "a", "12", "é", ' "x  y" ', ' "" ', ' "a""b" ', "#"]
+    for _ in range(500):
+        text = "".join(rng.choice(scraps + ['"'] * (rng.random() < 0.3), rng.integers(1, 30)))
+        copy = with_tabs(Memory(text.encode()), separator)
+        assert copy.read(0, copy.size).decode() == "\n".join(tabbed(line, separator) for line in text.split("\n"))
