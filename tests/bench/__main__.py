@@ -8,6 +8,7 @@ from .tables import FOLDER
 SECTIONS = {
     "large": jobs.large,
     "load": jobs.load,
+    "files": jobs.many_files,
     "small": jobs.small,
     "logistic": jobs.logistic,
     "baskets": jobs.baskets,

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from .measure import TOYOTA, fitbench, in_turn, python, r, report, run
-from .tables import table
+from .tables import parts, table
 
 FIT = ["-f", "y ~ .", "--split", "90/10"]
+R_FITTING = "m <- lm(y ~ ., d[train]); print(summary(m)); sqrt(mean((d$y[-train] - predict(m, d[-train]))^2));"
 
 
 def r_reading(path):
@@ -40,9 +41,8 @@ def gretl(path):
 
 def large():
     path = table("mixed", 1_000_000)
-    fitting = "m <- lm(y ~ ., d[train]); print(summary(m)); sqrt(mean((d$y[-train] - predict(m, d[-train]))^2));"
     ours, theirs = in_turn(
-        lambda: fitbench("fit", path, *FIT, times=1), lambda: r(r_reading(path) + fitting, 1), times=11
+        lambda: fitbench("fit", path, *FIT, times=1), lambda: r(r_reading(path) + R_FITTING, 1), times=11
     )
     report(
         "Read, split, fit, validate", ours, R=theirs, gretl=gretl(path), statsmodels=python(statsmodels_script(path), 1)
@@ -52,7 +52,7 @@ def large():
         "errors <- function(k) t$y[fold == k] - predict(lm(y ~ ., t[fold != k]), t[fold == k]);"
         "sqrt(mean(unlist(lapply(1:10, errors))^2))"
     )
-    report("With 10 folds", fitbench("fit", path, *FIT, "--cv", "10"), R=r(r_reading(path) + fitting + folds, 1))
+    report("With 10 folds", fitbench("fit", path, *FIT, "--cv", "10"), R=r(r_reading(path) + R_FITTING + folds, 1))
 
     fitbench("fit", path, *FIT, "--save", "model.json", times=1)
     r(r_reading(path) + 'saveRDS(lm(y ~ ., d[train[1:5000]]), "model.rds")', 1)
@@ -72,6 +72,13 @@ def load():
         jobs = (partial(timed, function, table(kind, 1_000_000)) for function in ("api.load", "pandas.read_csv"))
         ours, theirs = in_turn(*jobs, times=11)
         report(f"Load {kind}", ours, pandas=theirs)
+
+
+def many_files():
+    paths = parts(table("mixed", 1_000_000), 2_000)
+    reading = f'rbindlist(lapply(Sys.glob("{Path(paths[0]).parent}/*.csv"), fread))'
+    script = f"library(data.table); d <- {reading}; train <- sample(nrow(d), 0.9 * nrow(d));" + R_FITTING
+    report("The large table in 500 files", fitbench("fit", *paths, *FIT), R=r(script))
 
 
 def small():

@@ -3,6 +3,7 @@
 import csv
 import multiprocessing
 import os
+from itertools import islice
 from pathlib import Path
 
 FOLDER = Path(os.environ.get("FITBENCH_BENCH_FOLDER", "build/bench")).resolve()
@@ -20,6 +21,18 @@ def table(kind, *sizes):
         writer.start()
         writer.join()
     return str(path)
+
+
+def parts(path, rows):
+    """The same table as files of so many rows."""
+    folder = Path(path).with_suffix(f".by-{rows}")
+    if not folder.exists():
+        folder.mkdir()
+        with Path(path).open() as stream:
+            header = next(stream)
+            for number, lines in enumerate(iter(lambda: "".join(islice(stream, rows)), "")):
+                (folder / f"{number:04}.csv").write_text(header + lines)
+    return sorted(map(str, folder.glob("*.csv")))
 
 
 def _write(path, kind, sizes):
