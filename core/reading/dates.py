@@ -142,7 +142,7 @@ def _days(year: NDArray[np.int64], month: Any, day: Any) -> Floats:
 
 
 def date_shape(shape: str) -> DateShape | None:
-    if shape.count("9") < 2:  # which spares most files the compiling of these patterns
+    if len(shape) < len("9/9/99") or "99" not in shape:  # which spares most files the compiling of these patterns
         return None
     for spelling in (*_USUAL, *_RARER):
         known = _MONTHS if "<day>" in spelling else _ENGLISH_MONTHS  # Set-12 and Gen 2020 are seldom months

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
@@ -97,10 +98,15 @@ def gather(cells: Values, decimal: str, reading: Reading) -> tuple[Values, Evide
 
 
 def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
-    found, numbers = Evidence(span=extremes(cells)), cells
-    if reading.missing or not np.isfinite(found.span).all():
+    if not len(cells):
+        return Evidence()
+    found, numbers = Evidence(span=(float(cells.min()), float(cells.max()))), cells
+    count, row = len(cells), 0
+    if reading.missing or not math.isfinite(sum(found.span)):
         found.span = extremes(numbers := finite(cells, reading))
-        if (infinite := np.isinf(cells)).any():
+        gaps = np.isnan(numbers)
+        count, row = len(cells) - int(np.count_nonzero(gaps)), int(gaps.argmin())
+        if numbers is not cells and (infinite := np.isinf(cells)).any():
             found.traits["infinite"] = Seen(int(infinite.sum()), int(infinite.argmax()), "Inf")
             found.traits["floats"] = found.traits["would run"] = found.traits["infinite"]
     low, high = found.span
@@ -109,9 +115,8 @@ def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
             rows = np.flatnonzero(numbers == number)
             found.traits[f"nines {number}"] = Seen(len(rows), int(rows[0]), f"{number:g}")
         found.span = extremes(numbers[~np.isin(numbers, list(nines))])
-    gaps = np.isnan(numbers)
-    if count := len(cells) - int(np.count_nonzero(gaps)):
-        row, fraction = int(gaps.argmin()), _first_fraction(numbers)
+    if count:
+        fraction = _first_fraction(numbers)
         found.numbers.update(_some_distinct(numbers, (low, high) if fraction < 0 else None))
         found.traits |= dict.fromkeys(["number", "bare", "floats"], Seen(count, row, f"{numbers[row]:.15g}"))
         if numbers[row] > 20_000 and like_days(numbers):

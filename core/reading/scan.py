@@ -19,14 +19,15 @@ class Scan:
         self._quotes = self._find(QUOTE)
         self._marks, self._inside = self._quotes, self._quotes  # each quoted stretch's two ends; its whole length
         self.strict = True  # quoted as RFC 4180 has it, so that any program would see the same cells
+        self.separators, ends = self._all_separators, self._newlines
         if self._quotes:
             self._inside = self._marks.toggled()
             if not self._quoted_strictly():
                 self.strict, self._marks = False, self._quotes_at_cell_edges()
                 self._inside = self._marks.toggled()
+            self.separators, ends = self.separators - self._inside, ends - self._inside
         self.left_open = bool(self._inside.at(np.array([len(data)]))[0])
-        self.separators = self._all_separators - self._inside
-        self.ends = (self._newlines - self._inside).places()  # of the records
+        self.ends = ends.places()  # of the records
         self.starts = np.concatenate([[0], self.ends[:-1] + 1])
 
     def cell_counts(self) -> Indices:

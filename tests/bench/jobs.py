@@ -70,7 +70,7 @@ def load():
 
     for kind in ("mixed", "quoted", "windows", "gappy", "precise", "counts", "orders"):
         jobs = (partial(timed, function, table(kind, 1_000_000)) for function in ("api.load", "pandas.read_csv"))
-        ours, theirs = in_turn(*jobs, times=11)
+        ours, theirs = in_turn(*jobs, times=21)
         report(f"Load {kind}", ours, pandas=theirs)
 
 

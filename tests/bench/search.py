@@ -6,7 +6,7 @@ from .tables import table
 ALONE = """
 import os, time
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-import numpy as np
+import numpy as np, scipy.linalg
 from fitbench.core.selection.exhaustive import best_subsets
 y, *x = np.loadtxt({path!r}, delimiter=",", skiprows=1).T
 table = np.column_stack([*x, y])
