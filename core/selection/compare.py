@@ -163,16 +163,16 @@ def _interval(fit: Fit, losses: Floats) -> tuple[float, float]:
 def _with_cp(entries: list[Entry], dataset: Dataset, main: Fit) -> tuple[Entry, ...]:
     """Cp takes its variance from the model with every listed term, and exists only on the reference's scale."""
     formula, scale, variance = main.design.formula, (main.design.formula.response.text, main.design.weights), math.nan
-    terms = sorted({":".join(sorted(key)) for entry in entries if entry.scale == scale for key in entry.terms if key})
-    listed_terms = frozenset().union(*(entry.terms for entry in entries if entry.scale == scale))
-    if main.design.family == "linear" and (
-        whole := [e for e in entries if (e.scale, e.terms) == (scale, listed_terms)]
-    ):
-        variance = ratio(whole[0].loss, whole[0].df)
-    elif main.design.family == "linear":
-        with suppress(FitbenchError), quietly():
-            union = replace(main.fixed_spec, formula=f"{formula.response.text} ~ {' + '.join(terms) or 1}")
-            variance = fit_model(dataset, union).estimates.sigma ** 2
+    alike = [entry for entry in entries if entry.scale == scale]
+    keys = frozenset([frozenset[str]()]).union(*(entry.terms for entry in alike))  # always with an intercept
+    if main.design.family == "linear":
+        if whole := next((entry for entry in alike if entry.terms == keys), None):
+            variance = ratio(whole.loss, whole.df)
+        else:
+            terms = " + ".join(sorted(":".join(sorted(key)) for key in keys if key))
+            with suppress(FitbenchError), quietly():
+                union = replace(main.fixed_spec, formula=f"{formula.response.text} ~ {terms or 1}")
+                variance = fit_model(dataset, union).estimates.sigma ** 2
     rows = int((dataset.partition == TRAIN).sum())
     cps = [ratio(e.loss, variance) + rows - 2 * e.df if e.scale == scale else math.nan for e in entries]
     return tuple(replace(entry, figures={**entry.figures, "cp": cp}) for entry, cp in zip(entries, cps, strict=True))

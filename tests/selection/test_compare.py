@@ -54,3 +54,11 @@ def test_other_seeds_and_higher_degrees():
     degrees, train, validation, _ = np.array(compare.errors_by_degree(fit, "x")).T
     assert degrees.tolist() == list(range(1, 11)) and (np.diff(train) <= 0).all()
     assert validation[0] == close(fit.tallies["validation"].error)
+
+
+def test_cp_takes_its_variance_from_a_model_with_an_intercept():
+    table = mixed()
+    data, spec = dataset(table), Spec("log(y) ~ x + z - 1")
+    variance = core.fit(data, "log(y) ~ x + z").summary["sigma"] ** 2
+    entry = compare.compare(data, [spec]).entries[1]
+    assert entry.figures["cp"] == close(entry.loss / variance - len(table) + 2 * 2)
