@@ -138,7 +138,7 @@ def edit_reading(app: Workbench) -> None:
         # Another header line or sheet numbers the rows differently, and may have other columns.
         if moved:
             workspace = replace(workspace, recipe=(), spec=None, reading=replace(reading, types=()))
-        lost = "model and recipe" if moved and state.workspace.spec else "row edits"
+        lost = "model and recipe" if moved else "row edits"
         same = (workspace.recipe, workspace.spec) == (state.workspace.recipe, state.workspace.spec)
         said = "Read again." if same else f"Read again, without the {lost}. u brings them back."
         state.change(workspace, said, form.refuse)
