@@ -50,9 +50,9 @@ Values = Floats | Labels
 
 def as_places(rows: Indices | Flags | slice) -> Indices | slice:
     """Flags are searched once here, rather than once for each column that is taken."""
-    return (
-        rows if isinstance(rows, slice) else np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.intp)
-    )
+    if isinstance(rows, slice):
+        return rows
+    return np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.intp)
 
 
 @dataclass(frozen=True)

@@ -160,12 +160,11 @@ class Design:
 
     def within(self, wider: Design) -> list[int] | None:
         """Where a design that was learned from the same rows has each of these columns, if it has them all and y."""
-        if any(getattr(self, part) != getattr(wider, part) for part in ("classes", "weights")):
+        ours, theirs = ((one.formula.response.text, one.classes, one.weights) for one in (self, wider))
+        keys, spans = self._term_keys(), dict(zip(wider._term_keys(), wider.spans, strict=True))
+        if ours != theirs or not all(key in spans for key in keys):
             return None
-        spans = dict(zip(wider._term_keys(), wider.spans, strict=True))
-        if self.formula.response.text != wider.formula.response.text or not spans.keys() >= set(self._term_keys()):
-            return None
-        return [column for key in self._term_keys() for column in spans[key]]
+        return [column for key in keys for column in spans[key]]
 
     def _term_keys(self) -> list[tuple[tuple[str, tuple[str, ...]], ...]]:
         return [tuple((coding.variable.text, coding.suffixes) for coding in codings) for codings in self.codings]

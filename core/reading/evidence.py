@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -110,11 +110,7 @@ def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
             found.traits["infinite"] = Seen(int(infinite.sum()), int(infinite.argmax()), "Inf")
             found.traits["floats"] = found.traits["would run"] = found.traits["infinite"]
     low, high = found.span
-    if nines := _NINES.intersection(found.span):
-        for number in nines:
-            rows = np.flatnonzero(numbers == number)
-            found.traits[f"nines {number}"] = Seen(len(rows), int(rows[0]), f"{number:g}")
-        found.span = extremes(numbers[~np.isin(numbers, list(nines))])
+    _set_nines_apart(found, numbers)
     if count:
         fraction = _first_fraction(numbers)
         found.numbers.update(_some_distinct(numbers, (low, high) if fraction < 0 else None))
@@ -129,15 +125,24 @@ def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
     return found
 
 
+def _set_nines_apart(found: Evidence, numbers: Floats) -> None:
+    """An extreme such as -999 becomes a trait, and the span is that of the other numbers."""
+    if nines := _NINES.intersection(found.span):
+        for number in nines:
+            rows = np.flatnonzero(numbers == number)
+            found.traits[f"nines {number}"] = Seen(len(rows), int(rows[0]), f"{number:g}")
+        found.span = extremes(numbers[~np.isin(numbers, list(nines))])
+
+
 def _some_distinct(numbers: Floats, whole_from_to: tuple[float, float] | None) -> set[float]:
     """All of them, or else at least `FEW`."""
-    distinct = {number for number in numbers[: 4 * FEW].tolist() if number == number}
+    distinct = set(filterfalse(math.isnan, numbers[: 4 * FEW].tolist()))
     if len(distinct) >= FEW:
         return distinct
     low, high = whole_from_to or (-np.inf, np.inf)
     if high - low < FEW:  # flags, counts and ratings, for which a search is quicker than hashing
         return distinct | {x for x in {low + step for step in range(int(high - low) + 1)} - distinct if x in numbers}
-    return {number for number in pd.unique(numbers)[: FEW + 1].tolist() if number == number}
+    return set(filterfalse(math.isnan, pd.unique(numbers)[: FEW + 1].tolist()))
 
 
 def _first_fraction(numbers: Floats) -> int:

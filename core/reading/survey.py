@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -70,7 +70,7 @@ def survey(tables: Sequence[Table], names: Names, reading: Reading, hold: bool |
     tasks = [(file, chunk, ids[file]) for file, table in enumerate(tables) for chunk in table.chunks]
     hashes: dict[int, list[NDArray[np.uint64]]] = defaultdict(list)
     start = 0
-    spill = Spill(scratch_budget() if hold is None else 0)
+    spill = cache(lambda: Spill(scratch_budget() if hold is None else 0))  # a held table never looks at the disk
     work = partial(_look, reading, hold is not False)
     results = each(work, tasks, "Reading", algebra=False)
     for (file, chunk, _), (look, evidence, distinct) in zip(tasks, results, strict=True):
@@ -86,13 +86,13 @@ def survey(tables: Sequence[Table], names: Names, reading: Reading, hold: bool |
             hashes.clear()
         harmless = not any("would run" in column.traits for column in evidence.values())
         if look.size:
-            cells = look.cells if found.held else spill.keep(look.cells)
+            cells = look.cells if found.held else spill().keep(look.cells)
             found.runs.append(Run(look.chunk, file, start, look.size, harmless, cells))
         start, room = start + look.size, room - sum(map(_bytes, look.cells.values()))
         if room < 0 and found.held:  # text took more room than its columns' number suggested
             found.held = False
             for run in found.runs:
-                run.cells = spill.keep(run.cells)
+                run.cells = spill().keep(run.cells)
     return found
 
 
