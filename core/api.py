@@ -14,12 +14,12 @@ from . import libraries
 from .diagnosis.findings import all_notes
 from .errors import FitbenchError
 from .models.crossval import CrossValidation
-from .models.evidence import model_of
 from .models.fit import Fit, fit_model, refit_on_all_rows
 from .models.model import Model, predict
+from .models.residuals import model_of
 from .notes import Note
 from .reading import from_frame, open_source
-from .rows.browse import Table
+from .rows.browse import ShownRows
 from .rows.dataset import Dataset
 from .rows.describe import Description
 from .rows.describe import describe as describe_table
@@ -52,10 +52,14 @@ libraries.load_now()  # so that a first fit takes no longer than the next
 def _check_choice(name: str, value: str | None, choices: Any) -> None:
     """The commands' options are checked as they are parsed; here a slip would quietly pick another method."""
     if value is not None and value not in get_args(choices):
-        raise FitbenchError(f"There is no {name} called {value!r}.", f"Choose from {', '.join(get_args(choices))}.")
+        raise FitbenchError(
+            f"There is no {name} called {value!r}.", f"Choose from {', '.join(get_args(choices))}."
+        )
 
 
-def _spec(formula: str, family: FamilyName | None, positive: object, weights: str | None, **more: Any) -> Spec:
+def _spec(
+    formula: str, family: FamilyName | None, positive: object, weights: str | None, **more: Any
+) -> Spec:
     _check_choice("family", family, FamilyName)
     return Spec(formula, family, None if positive is None else str(positive), weights, **more)
 
@@ -88,7 +92,12 @@ def load(
     for step in recipe:
         _check_choice("step", step.kind, StepKind)
     reading = reading or Reading()
-    return prepare(_source(data, reading), reading, split, [*recipe, *([Step("where", value=where)] if where else [])])
+    return prepare(
+        _source(data, reading),
+        reading,
+        split,
+        [*recipe, *([Step("where", value=where)] if where else [])],
+    )
 
 
 def _dataset(data: Data | Dataset, options: dict[str, Any]) -> Dataset:
@@ -98,7 +107,7 @@ def _dataset(data: Data | Dataset, options: dict[str, Any]) -> Dataset:
 
 
 def describe(data: Data | Dataset, *, training_only: bool = False, **options: Any) -> Description:
-    return describe_table(Table.of(_dataset(data, options)), training_only)
+    return describe_table(ShownRows.of(_dataset(data, options)), training_only)
 
 
 def fit(
@@ -146,8 +155,12 @@ def select(
 ) -> selection.Selection:
     _check_choice("method", method, Method)
     _check_choice("criterion", by, Criterion)
-    search = Search(formula, method, by, (force,) if isinstance(force, str) else tuple(force), max_size)
-    return selection.select(_dataset(data, options), _spec(formula, family, positive, weights), search)
+    search = Search(
+        formula, method, by, (force,) if isinstance(force, str) else tuple(force), max_size
+    )
+    return selection.select(
+        _dataset(data, options), _spec(formula, family, positive, weights), search
+    )
 
 
 def fit_chosen(dataset: Dataset, found: selection.Selection, *, test: bool = False) -> Fit:
@@ -176,7 +189,9 @@ def load_model(path: str | Path) -> Model:
 def score(model: Fit | Model, data: Data, *, reading: Reading | None = None) -> pd.DataFrame:
     """One row for each row of `data`, with the columns that a score file appends."""
     model = _model(model)
-    source = scores.checked(model, _source(data, scores.reading_for(model, reading or Reading()), model.columns))
+    source = scores.checked(
+        model, _source(data, scores.reading_for(model, reading or Reading()), model.columns)
+    )
     frames = []
     for piece in source.pieces:
         block, kept = model.replayed.apply(piece.load(scores.needed(model, source)))
@@ -184,6 +199,12 @@ def score(model: Fit | Model, data: Data, *, reading: Reading | None = None) -> 
         remarks = np.full(len(block), "", dtype=object)
         remarks[list(found.notes)] = list(found.notes.values())
         columns = scores.score_columns(model, found, scores.has_residuals(model, source))
-        frames.append(pd.DataFrame({**columns, "note": remarks}, index=pd.Index(block.index + 1, name="row")))
+        frames.append(
+            pd.DataFrame({**columns, "note": remarks}, index=pd.Index(block.index + 1, name="row"))
+        )
     result = pd.concat(frames)
-    return result.set_axis(data.index) if isinstance(data, pd.DataFrame) and len(data) == len(result) else result
+    return (
+        result.set_axis(data.index)
+        if isinstance(data, pd.DataFrame) and len(data) == len(result)
+        else result
+    )

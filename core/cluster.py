@@ -24,7 +24,9 @@ def on_cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise FitbenchError("--scheduler needs Dask.", "Install fitbench with its dask extra.") from None
+        raise FitbenchError(
+            "--scheduler needs Dask.", "Install fitbench with its dask extra."
+        ) from None
     with _without_logs():
         try:
             client = cast(Any, Client)(address, timeout=PATIENCE, set_as_default=False)
@@ -34,7 +36,11 @@ def on_cluster(address: str) -> Iterator[None]:
         with client:
             with _explained():
                 threads = _threads(client, PATIENCE)
-            with running(replace(current(), cluster=cast(Submit, partial(_Task, client)), threads=2 * threads)):
+            with running(
+                replace(
+                    current(), cluster=cast(Submit, partial(_Task, client)), threads=2 * threads
+                )
+            ):
                 yield
 
 
@@ -56,7 +62,9 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except (CancelledError, OSError):
-        raise FitbenchError("The link to the Dask scheduler was lost.", "Check that it runs, and try again.") from None
+        raise FitbenchError(
+            "The link to the Dask scheduler was lost.", "Check that it runs, and try again."
+        ) from None
     except (KilledWorker, ImportError) as error:
         hint = "Each worker needs this version of fitbench, and memory for a few blocks."
         raise FitbenchError(f"The cluster could not finish the work: {error}.", hint) from None

@@ -3,16 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 Span = tuple[int, int]
 
 
+@dataclass(frozen=True)
+class Remedy:
+    """A fix that the app applies on one key. It is spelled as the options that a command takes."""
+
+    label: str  # what it does, such as "Read -200 as missing"
+    options: tuple[str, ...] = ()  # such as ("--missing", "-200"), laid over the present settings
+    builds: bool = False  # Build makes the model instead
+
+
 class FitbenchError(Exception):
     """Bad input: what is wrong, what to do next and, in a formula, where."""
 
-    def __init__(self, message: str, hint: str = "", span: Span | None = None, text: str = "") -> None:
-        super().__init__(message, hint, span, text)
+    def __init__(
+        self,
+        message: str,
+        hint: str = "",
+        span: Span | None = None,
+        text: str = "",
+        remedy: Remedy | None = None,
+    ) -> None:
+        super().__init__(message, hint, span, text, remedy)
+        self.remedy = remedy
         self.message = message
         self.hint = hint
         self.span = span

@@ -25,7 +25,11 @@ def memory_budget() -> int:
     bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), current().memory]
     bounds.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     bounds += [int(text) for path in _cgroup_files() if (text := _read(path).strip()).isdigit()]
-    bounds += [int(line.split()[1]) * 1024 for line in _read(Path("/proc/meminfo")).splitlines() if "MemAvail" in line]
+    bounds += [
+        int(line.split()[1]) * 1024
+        for line in _read(Path("/proc/meminfo")).splitlines()
+        if "MemAvail" in line
+    ]
     return min(bound for bound in bounds if bound is not None and bound > 0)
 
 
@@ -36,7 +40,10 @@ def scratch_budget() -> int:
         free = shutil.disk_usage(folder).free
     except OSError:
         return 0
-    kinds = {Path(line.split()[1]): line.split()[2] for line in _read(Path("/proc/self/mounts")).splitlines()}
+    kinds = {
+        Path(line.split()[1]): line.split()[2]
+        for line in _read(Path("/proc/self/mounts")).splitlines()
+    }
     kind = next((kinds[place] for place in (folder, *folder.parents) if place in kinds), "")
     return 0 if kind in ("tmpfs", "ramfs") else free // 4  # the disk is shared
 
@@ -49,7 +56,10 @@ def _cgroup_files() -> list[Path]:
         if controllers in ("", "memory"):
             name = "memory.limit_in_bytes" if controllers else "memory.max"
             inside = Path(group.lstrip("/"))
-            files += [Path("/sys/fs/cgroup", controllers, folder, name) for folder in (inside, *inside.parents)]
+            files += [
+                Path("/sys/fs/cgroup", controllers, folder, name)
+                for folder in (inside, *inside.parents)
+            ]
     return files
 
 

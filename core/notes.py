@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from .errors import Remedy
+
 
 @dataclass(frozen=True)
 class Note:
@@ -17,6 +19,7 @@ class Note:
     row: int | None = None  # counted from 1
     column: str | None = None
     formula: str | None = None
+    remedy: Remedy | None = None
 
 
 def ranked(notes: Iterable[Note]) -> tuple[Note, ...]:
@@ -52,4 +55,6 @@ def figure(value: float | None, digits: int = 4) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.0%}" if not 0 < abs(share) < 0.0095 and not 0.995 <= share < 1 else f"{share:.1%}"
+    return (
+        f"{share:.0%}" if not 0 < abs(share) < 0.0095 and not 0.995 <= share < 1 else f"{share:.1%}"
+    )

@@ -19,13 +19,17 @@ class Reading:
     encoding: str | None = None
     header: int | None = None  # the header's line, from 1; 0 for a file with no header
     missing: tuple[str, ...] = ()  # further marks for missing, in every column
-    not_missing: tuple[str, ...] = ()  # usual marks that are real values here, such as NA for Namibia
+    not_missing: tuple[
+        str, ...
+    ] = ()  # usual marks that are real values here, such as NA for Namibia
     day_first: bool | None = None
     keep_case: bool = False
     sheet: str | None = None  # a name, or a position from 1
     types: tuple[tuple[str, ColumnType], ...] = ()
     year_first: bool = False  # 24-01-31 is in 2024
-    literal: bool = False  # no tidying: subtotals are rows, "Lund." is a level, and 20240131 is a number
+    literal: bool = (
+        False  # no tidying: subtotals are rows, "Lund." is a level, and 20240131 is a number
+    )
 
 
 Sampler = Literal["r", "r-old", "hash"]
@@ -61,7 +65,11 @@ def parse_shares(text: str) -> tuple[float, float, float]:
         shares = [float(word.strip().removesuffix("%")) for word in text.split("/")]
     except ValueError:
         raise FitbenchError(f"The split {text!r} is not a list of numbers.", hint) from None
-    if len(shares) > 3 or not all(0 <= share <= 100 for share in shares) or abs(sum(shares) - 100) > 1e-9:
+    if (
+        len(shares) > 3
+        or not all(0 <= share <= 100 for share in shares)
+        or abs(sum(shares) - 100) > 1e-9
+    ):
         raise FitbenchError(f"The split {text} is not up to three shares that add up to 100.", hint)
     if shares[0] == 0:
         raise FitbenchError(f"The split {text} leaves no training rows.", hint)
@@ -112,6 +120,16 @@ class Search:
         return f"{self.method} search by {self.by}"
 
 
+PenaltyKind = Literal["lasso", "ridge", "elastic", "shrink"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Penalty:
+    kind: PenaltyKind
+    strength: float | Literal["min", "1se"] = "min"  # lambda, or the rule that chooses it
+    alpha: float = 0.5  # the lasso's share of an elastic net
+
+
 @dataclass(frozen=True)
 class Spec:
     """What to fit."""
@@ -124,11 +142,19 @@ class Spec:
     threshold: float | None = None  # wins over the miss cost's
     miss_cost: float | None = None
     chosen_by: Search | None = None
-    tuned: bool = False  # its terms owe something to a search or an idea that cross-validation cannot repeat
+    tuned: bool = (
+        False  # its terms owe something to a search or an idea that cross-validation cannot repeat
+    )
+    penalty: Penalty | None = None
+    cluster: str | None = None  # the column whose groups may have correlated errors
+    predicts: Literal["median", "mean"] = "median"  # how a logged or rooted response comes back
+    built_from: str | None = None  # the formula whose columns Build made this model from
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise FitbenchError(f"The threshold {self.threshold:g} is not a probability.", "Give 0 to 1.")
+            raise FitbenchError(
+                f"The threshold {self.threshold:g} is not a probability.", "Give 0 to 1."
+            )
         if self.miss_cost is not None and not 0 < self.miss_cost < 1e12:
             message = f"A miss cannot cost {self.miss_cost:g} false alarms."
             raise FitbenchError(message, "Give a number above 0, such as 10.")

@@ -35,7 +35,9 @@ class Labels:
 
     def positions(self, known: Mapping[str, int], unknown: int = -1) -> NDArray[np.int32]:
         """Each row's entry in `known`: `unknown` if it has none, -1 if it is missing."""
-        lookup = np.array([*(known.get(level, unknown) for level in self.levels), -1], dtype=np.int32)
+        lookup = np.array(
+            [*(known.get(level, unknown) for level in self.levels), -1], dtype=np.int32
+        )
         return lookup.take(self.codes)
 
     def counts(self) -> dict[str, int]:
@@ -109,7 +111,9 @@ class Source:
     pieces: tuple[Piece, ...]
     held: bool  # in memory; otherwise each pass reads the files again
     notes: tuple[Note, ...] = ()
-    headers: Mapping[str, str] = field(default_factory=dict)  # as typed, for columns that took a model's spelling
+    headers: Mapping[str, str] = field(
+        default_factory=dict
+    )  # as typed, for columns that took a model's spelling
 
     @property
     def rows(self) -> int:
@@ -134,14 +138,19 @@ def join_values(runs: Sequence[Values]) -> Values:
         return np.concatenate([run for run in runs if not isinstance(run, Labels)])
     if all(run.levels is labels[0].levels for run in labels):
         return Labels(np.concatenate([run.codes for run in labels]), labels[0].levels)
-    known = {level: code for code, level in enumerate(dict.fromkeys(x for run in labels for x in run.counts()))}
+    known = {
+        level: code
+        for code, level in enumerate(dict.fromkeys(x for run in labels for x in run.counts()))
+    }
     return Labels(np.concatenate([run.positions(known) for run in labels]), list(known))
 
 
 def join_blocks(blocks: Sequence[Block]) -> Block:
     if len(blocks) == 1:
         return blocks[0]
-    values = {name: join_values([block.values[name] for block in blocks]) for name in blocks[0].values}
+    values = {
+        name: join_values([block.values[name] for block in blocks]) for name in blocks[0].values
+    }
     return Block(np.concatenate([block.index for block in blocks]), values)
 
 
@@ -161,8 +170,12 @@ def in_level_order(levels: Iterable[str]) -> list[str]:
     try:
         return sorted(names, key=lambda name: (float(name), name))
     except ValueError:
-        return sorted(names, key=lambda name: (_plain_letters(name), name.casefold(), name.swapcase()))
+        return sorted(
+            names, key=lambda name: (_plain_letters(name), name.casefold(), name.swapcase())
+        )
 
 
 def _plain_letters(name: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
+    return "".join(
+        c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c)
+    )

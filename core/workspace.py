@@ -32,13 +32,17 @@ class Workspace:
     def accepting(self, spec: Spec) -> Workspace:
         """This model is current, and is listed once. A new threshold is the same model."""
         previous = self.previous if self.spec and self.spec.essence == spec.essence else self.spec
-        models = tuple(replace(m, spec=spec) if m.spec.essence == spec.essence else m for m in self.models)
+        models = tuple(
+            replace(m, spec=spec) if m.spec.essence == spec.essence else m for m in self.models
+        )
         models += () if any(model.spec == spec for model in models) else (Accepted(spec),)
         return replace(self, spec=spec, previous=previous, models=models)
 
     def read_as(self, reading: Reading) -> Workspace:
         """A reading that may number the rows differently takes with it the steps that name a row."""
-        layouts = {(one.header, one.sheet, one.separator, one.literal) for one in (self.reading, reading)}
+        layouts = {
+            (one.header, one.sheet, one.separator, one.literal) for one in (self.reading, reading)
+        }
         return replace(self if len(layouts) == 1 else self.without_row_steps(), reading=reading)
 
     def without_row_steps(self) -> Workspace:
@@ -46,7 +50,7 @@ class Workspace:
 
 
 @dataclass(frozen=True)
-class Desk:
+class ViewState:
     """What is saved but never undone: where the user was, and what they have seen."""
 
     view: str = "Model"
@@ -58,14 +62,22 @@ class Desk:
     looks: int = 0  # at the test set
     past_splits: tuple[Split, ...] = ()  # under which models were fitted
 
-    def after(self, old: Workspace, new: Workspace) -> Desk:
+    def after(self, old: Workspace, new: Workspace) -> ViewState:
         """Another model or split seals the test set again, so that each look at it is counted."""
-        same = old.split == new.split and (old.spec and old.spec.essence) == (new.spec and new.spec.essence)
-        past = (*self.past_splits, old.split) if old.spec and old.split != new.split else self.past_splits
-        return replace(self, test_open=self.test_open and same, past_splits=tuple(dict.fromkeys(past)))
+        same = old.split == new.split and (old.spec and old.spec.essence) == (
+            new.spec and new.spec.essence
+        )
+        past = (
+            (*self.past_splits, old.split)
+            if old.spec and old.split != new.split
+            else self.past_splits
+        )
+        return replace(
+            self, test_open=self.test_open and same, past_splits=tuple(dict.fromkeys(past))
+        )
 
 
 @dataclass(frozen=True)
 class Project:
     workspace: Workspace
-    desk: Desk = field(default_factory=Desk)
+    view_state: ViewState = field(default_factory=ViewState)

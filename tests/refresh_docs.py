@@ -21,16 +21,28 @@ In a field: Home, End, Ctrl-A and Ctrl-E move; Ctrl-W, Ctrl-U and Ctrl-K rub out
 In the formula, Tab completes a column or a function, and ↑ recalls earlier models. A pause previews it.
 """
 PAPER, CELL = "#16181d", (9, 18)
-INK = {"dim": "#8a909c", "rule": "#4b5160", "good": "#8cc97a", "warn": "#d79be0", "bad": "#f27f7f", "cursor": PAPER}
+INK = {
+    "dim": "#8a909c",
+    "rule": "#4b5160",
+    "good": "#8cc97a",
+    "warn": "#d79be0",
+    "bad": "#f27f7f",
+    "cursor": PAPER,
+}
 INK |= dict.fromkeys(["accent", "marked"], "#62c7d4")
 
 
 def keys_page():
     page = KEYS_HEAD
-    ordered = sorted(COMMANDS.table, key=lambda command: (command.scope != "Anywhere", command.scope in VIEWS))
+    ordered = sorted(
+        COMMANDS.table, key=lambda command: (command.scope != "Anywhere", command.scope in VIEWS)
+    )
     for scope, commands in groupby(ordered, lambda command: command.scope):
         page += f"\n## {scope}{' view' * (scope in VIEWS)}\n\n| Keys | Command |\n|---|---|\n"
-        page += "".join(f"| {' '.join(f'`{key}`' for key in c.key_names.split())} | {c.name} |\n" for c in commands)
+        page += "".join(
+            f"| {' '.join(f'`{key}`' for key in c.key_names.split())} | {c.name} |\n"
+            for c in commands
+        )
     return page
 
 
@@ -47,16 +59,22 @@ def picture(frame, size):
     """Needs the DejaVu fonts. They have no braille, so those dots are drawn."""
     from PIL import Image, ImageDraw, ImageFont
 
-    fonts = {weight: ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 15) for weight in ("", "-Bold")}
+    fonts = {
+        weight: ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 15) for weight in ("", "-Bold")
+    }
     image = Image.new("RGB", ((size[0] + 2) * CELL[0], (size[1] + 1) * CELL[1]), PAPER)
     pen = ImageDraw.Draw(image)
     for row, line in enumerate(frame):
-        for column, (character, style) in enumerate((c, style) for text, style in line for c in text):
+        for column, (character, style) in enumerate(
+            (c, style) for text, style in line for c in text
+        ):
             x, y, ink = (column + 1) * CELL[0], (row + 0.5) * CELL[1], INK.get(style, "#dfe2e8")
             if style == "cursor":
                 pen.rectangle([x, y, x + CELL[0], y + CELL[1]], "#dfe2e8")
             if ord(character) >> 8 != 0x28:
-                pen.text((x, y), character, ink, fonts["-Bold" * (style in ("bold", "marked", "bad"))])
+                pen.text(
+                    (x, y), character, ink, fonts["-Bold" * (style in ("bold", "marked", "bad"))]
+                )
                 continue
             for across, masks in enumerate([(1, 2, 4, 64), (8, 16, 32, 128)]):
                 for down in (place for place, mask in enumerate(masks) if ord(character) & mask):
@@ -68,5 +86,10 @@ if __name__ == "__main__":
     (DOCS / "keys.md").write_text(keys_page())
     with tempfile.TemporaryDirectory() as state:
         os.environ["XDG_STATE_HOME"] = state
-        for name, keys, size in (("model", ["shift+tab", "down"], (80, 24)), ("select", ["4", "m"], (80, 24))):
-            picture(asyncio.run(frame_after(keys, size)), size).save(DOCS / f"{name}.png", optimize=True)
+        for name, keys, size in (
+            ("model", ["shift+tab", "down"], (80, 24)),
+            ("select", ["4", "m"], (80, 24)),
+        ):
+            picture(asyncio.run(frame_after(keys, size)), size).save(
+                DOCS / f"{name}.png", optimize=True
+            )

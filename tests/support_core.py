@@ -29,10 +29,14 @@ def loaded(name, **options):
 def mixed(seed=0, rows=120):
     """Numbers, two categories, weights with zeros, a positive response `y` and a class `c`."""
     rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({"x": rng.uniform(1, 9, rows), "z": rng.normal(size=rows), "u": rng.normal(size=rows)})
+    frame = pd.DataFrame(
+        {"x": rng.uniform(1, 9, rows), "z": rng.normal(size=rows), "u": rng.normal(size=rows)}
+    )
     frame["g"], frame["h"] = rng.choice(list("abc"), rows), rng.choice(list("pq"), rows)
     frame["w"] = rng.integers(0, 5, rows)
-    signal = 0.4 * (frame.x - 5) + 0.6 * frame.z + (frame.g == "b") + 0.5 * frame.z * (frame.h == "q")
+    signal = (
+        0.4 * (frame.x - 5) + 0.6 * frame.z + (frame.g == "b") + 0.5 * frame.z * (frame.h == "q")
+    )
     frame["y"] = 20 + signal + rng.normal(size=rows)
     frame["c"] = (0.7 * signal + rng.logistic(size=rows) > 0).astype(int)
     return frame
@@ -53,11 +57,18 @@ class _Piece:
 def dataset(frame, split="100", *, block=None, held=True, parts=None, recipe=()):
     """A data frame in blocks of `block` rows, as if it came from files with `parts` rows each."""
     source = from_frame(frame)
-    whole, size = join_blocks([piece.load(list(frame)) for piece in source.pieces]), block or len(frame)
-    pieces = tuple(_Piece(whole.take(slice(start, start + size))) for start in range(0, len(frame), size))
+    whole, size = (
+        join_blocks([piece.load(list(frame)) for piece in source.pieces]),
+        block or len(frame),
+    )
+    pieces = tuple(
+        _Piece(whole.take(slice(start, start + size))) for start in range(0, len(frame), size)
+    )
     stacked = tuple(Part("part", rows) for rows in parts or [len(frame)])
     split = Split(parse_shares(split)) if isinstance(split, str) else split
-    return prepare(replace(source, pieces=pieces, held=held, parts=stacked), Reading(), split, recipe)
+    return prepare(
+        replace(source, pieces=pieces, held=held, parts=stacked), Reading(), split, recipe
+    )
 
 
 def each(items, field):

@@ -25,7 +25,11 @@ class Terminal:
         self.fd, inner = os.openpty()
         self.resize(*size)
         self.modes = termios.tcgetattr(inner)
-        inherited = {k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES", "LC_ALL", "LC_CTYPE")}
+        inherited = {
+            k: v
+            for k, v in os.environ.items()
+            if k not in ("COLUMNS", "LINES", "LC_ALL", "LC_CTYPE")
+        }
         self.started = time.perf_counter()
         self.process = subprocess.Popen(
             command,
@@ -76,7 +80,9 @@ class Terminal:
             while self.read(0.01) and select.select([self.fd], [], [], 0)[0]:
                 pass
             ended = self.process.poll() is not None and not self.read(0.05)
-            assert re.search(pattern, self.text) or not (ended or time.perf_counter() > deadline), self.text
+            assert re.search(pattern, self.text) or not (ended or time.perf_counter() > deadline), (
+                self.text
+            )
         return self.arrived
 
     def quiet(self, seconds=0.2):

@@ -34,7 +34,9 @@ fit = core.fit({example("Toyota")!r}, "Price ~ .")
 fit.coefficients, fit.terms, core.notes_on(fit), core.cross_validate(fit)
 print(*sys.modules)
 """
-    modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    modules = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert "scipy" in modules
     assert not {"textual", "rich", "plotext", "statsmodels", "fitbench.tui"} & set(modules)
 
@@ -48,7 +50,10 @@ def test_a_saved_model_scores_as_the_fit_does(tmp_path):
 
 
 def test_the_final_model_learns_from_every_row():
-    final, whole = core.final_model(core.fit(mixed(), "y ~ x")), core.fit(mixed(), "y ~ x", split="100")
+    final, whole = (
+        core.final_model(core.fit(mixed(), "y ~ x")),
+        core.fit(mixed(), "y ~ x", split="100"),
+    )
     assert final.all_rows and final.estimates.slopes == close(whole.estimates.slopes)
 
 

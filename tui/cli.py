@@ -11,22 +11,42 @@ import click
 
 from ..core.settings import Criterion, Method
 from .batch.console import reported
-from .options import CLUSTER, JSON, MODEL, READING, RECIPE, RESOURCES, SPLIT, Options, option, together
+from .options import (
+    CLUSTER,
+    JSON,
+    MODEL,
+    READING,
+    RECIPE,
+    RESOURCES,
+    SPLIT,
+    Options,
+    option,
+    together,
+)
 from .process import end_process, load_quickly, tune
 
 FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 SAVED = click.argument("model", metavar="MODEL.json")
 FORMULA = option("-f", "--formula", required=True, help="Such as 'Price ~ Age + KM'.")
 OUTPUT = option("-o", "--output", metavar="OUT", help="Write here, not to standard output.")
-DATA = option("--data", multiple=True, metavar="FILE", help="The data of a saved model or project, if it has moved.")
+DATA = option(
+    "--data",
+    multiple=True,
+    metavar="FILE",
+    help="The data of a saved model or project, if it has moved.",
+)
 TABLE = together(SPLIT, RECIPE, READING, RESOURCES)
 RESULTS = together(
     option("--test", is_flag=True, help="Open the test set."),
     option("--cv", metavar="K", help="Cross-validate with K folds, or loo to leave one out."),
-    option("--repeats", type=click.IntRange(1, 1000), metavar="N", help="Repeat the cross-validation."),
+    option(
+        "--repeats", type=click.IntRange(1, 1000), metavar="N", help="Repeat the cross-validation."
+    ),
     option("--scores", metavar="OUT.csv", help="Write the validation rows with their predictions."),
     option("--save", metavar="MODEL.json", help="Save the model."),
-    option("--all-rows", is_flag=True, help="Refit the saved model on all rows, held-out ones too."),
+    option(
+        "--all-rows", is_flag=True, help="Refit the saved model on all rows, held-out ones too."
+    ),
 )
 BASKETS = together(
     click.argument("files", nargs=-1, required=True, metavar="FILE"),
@@ -73,7 +93,9 @@ def app(**values: Any) -> None:
 
 
 @cli.command()
-@together(FILES, option("--correlations", is_flag=True, help="Add the correlation table."), JSON, TABLE)
+@together(
+    FILES, option("--correlations", is_flag=True, help="Add the correlation table."), JSON, TABLE
+)
 def describe(**values: Any) -> None:
     """Summarise the columns; with --split, of the training rows."""
     _run(".batch.describing", "describe", values)
@@ -94,8 +116,15 @@ def fit(**values: Any) -> None:
 @option("--method", type=click.Choice(get_args(Method)), default="stepwise", show_default=True)
 @option("--by", type=click.Choice(get_args(Criterion)), default="aic", show_default=True)
 @option("--force", multiple=True, metavar="TERM", help="Keep this term in every model.")
-@option("--max-size", type=click.IntRange(0), metavar="N", help="Most coefficients besides the intercept.")
-@option("--seconds", type=click.FloatRange(0), help="Stop an exhaustive linear search after this long.")
+@option(
+    "--max-size",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Most coefficients besides the intercept.",
+)
+@option(
+    "--seconds", type=click.FloatRange(0), help="Stop an exhaustive linear search after this long."
+)
 @together(RESULTS, JSON, MODEL, TABLE, CLUSTER)
 def select(**values: Any) -> None:
     """Choose among the formula's terms."""
@@ -104,8 +133,15 @@ def select(**values: Any) -> None:
 
 @cli.command()
 @FILES
-@option("-f", "--formula", "formulas", multiple=True, required=True, help="Give one for each model.")
-@option("--seeds", type=click.IntRange(2, 1000), metavar="N", help="Redraw the split for the last model.")
+@option(
+    "-f", "--formula", "formulas", multiple=True, required=True, help="Give one for each model."
+)
+@option(
+    "--seeds",
+    type=click.IntRange(2, 1000),
+    metavar="N",
+    help="Redraw the split for the last model.",
+)
 @option("--degrees", metavar="COL", help="Raise this column's degree in the last model.")
 @together(JSON, MODEL, TABLE)
 def compare(**values: Any) -> None:
@@ -142,8 +178,15 @@ def export(**values: Any) -> None:
 @option("--confidence", type=float, metavar="C", help="Least confidence.  [default: 0.5]")
 @option("--with", "with_item", metavar="ITEM", help="Only rules that mention this item.")
 @option("--fold", is_flag=True, help="Drop rules that add nothing to a shorter one.")
-@option("--sort", type=click.Choice(["lift", "confidence", "support"]), default="lift", show_default=True)
-@option("--top", type=click.IntRange(1), metavar="N", help="How many; by default 40, or all in JSON.")
+@option(
+    "--sort",
+    type=click.Choice(["lift", "confidence", "support"]),
+    default="lift",
+    show_default=True,
+)
+@option(
+    "--top", type=click.IntRange(1), metavar="N", help="How many; by default 40, or all in JSON."
+)
 @together(JSON, READING, RESOURCES)
 def rules(**values: Any) -> None:
     """Find items that are bought together."""

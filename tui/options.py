@@ -12,7 +12,17 @@ import click
 from ..core.errors import FitbenchError
 from ..core.formula.parser import parse_expression
 from ..core.jobs import Job, default_threads
-from ..core.settings import ColumnType, FamilyName, Reading, Sampler, Spec, Split, SplitMethod, Step, parse_shares
+from ..core.settings import (
+    ColumnType,
+    FamilyName,
+    Reading,
+    Sampler,
+    Spec,
+    Split,
+    SplitMethod,
+    Step,
+    parse_shares,
+)
 from ..core.workspace import Workspace
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,7 +42,9 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function
 SPLIT = together(
     option("--split", metavar="70/15/15", help="Shares for training, validation and test."),
     option("--seed", type=int, metavar="42", help="Seed of the split and the folds."),
-    option("--sampler", type=click.Choice(get_args(Sampler)), help="r up to 100,000 rows, then hash."),
+    option(
+        "--sampler", type=click.Choice(get_args(Sampler)), help="r up to 100,000 rows, then hash."
+    ),
     option("--group", metavar="COL", help="Keep each group whole in the split and the folds."),
     option("--stratify", metavar="COL", help="Give each level, or fifth of a number, its shares."),
     option("--in-order", is_flag=True, help="Train on the first rows and hold out the last."),
@@ -40,7 +52,11 @@ SPLIT = together(
 )
 MODEL = together(
     option("--weights", metavar="COL", help="Weight each row."),
-    option("--family", type=click.Choice(get_args(FamilyName)), help="Logistic for two classes, else linear."),
+    option(
+        "--family",
+        type=click.Choice(get_args(FamilyName)),
+        help="Logistic for two classes, else linear.",
+    ),
     option("--positive", metavar="LEVEL", help="The class to predict."),
     option("--miss-cost", type=float, metavar="RATIO", help="False alarms that one miss is worth."),
     option("--threshold", type=float, metavar="P", help="Say positive from this probability up."),
@@ -49,28 +65,46 @@ MODEL = together(
 RECIPE = together(
     option("--where", multiple=True, metavar="CONDITION", help="Keep the rows where this holds."),
     option("--derive", multiple=True, metavar="NAME=EXPR", help="Add a column."),
-    option("--fill", multiple=True, metavar="COL", help="Fill holes with the training median or mode."),
+    option(
+        "--fill", multiple=True, metavar="COL", help="Fill holes with the training median or mode."
+    ),
     option("--baseline", multiple=True, metavar="COL=LEVEL", help="Choose a category's baseline."),
-    option("--set", multiple=True, metavar="ROW:COL=VALUE", help="Correct a cell; the file is not changed."),
+    option(
+        "--set",
+        multiple=True,
+        metavar="ROW:COL=VALUE",
+        help="Correct a cell; the file is not changed.",
+    ),
     option("--exclude", multiple=True, type=int, metavar="ROW", help="Leave a row out."),
 )
 READING = together(
     option("--separator", metavar="CHAR", help="A character, tab or space."),
     option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     option("--encoding", metavar="NAME", help="Such as utf-8 or cp1252."),
-    option("--header", type=click.IntRange(0), metavar="LINE", help="The header's line; 0 for none."),
+    option(
+        "--header", type=click.IntRange(0), metavar="LINE", help="The header's line; 0 for none."
+    ),
     option("--missing", multiple=True, metavar="MARK", help="Read this as missing."),
     option("--not-missing", multiple=True, metavar="MARK", help="Read this as a value."),
     option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
     option("--year-first", is_flag=True, help="Read 24-01-31 as a day in 2024."),
-    option("--literal", is_flag=True, help="Keep subtotals, look-alike levels and 20240131 as typed."),
+    option(
+        "--literal", is_flag=True, help="Keep subtotals, look-alike levels and 20240131 as typed."
+    ),
     option("--keep-case", is_flag=True, help="Keep North and NORTH apart."),
     option("--sheet", metavar="NAME", help="A spreadsheet's sheet, by name or from 1."),
     option("--type", "types", multiple=True, metavar="COL=TYPE", help="Overrule a column's type."),
 )
 RESOURCES = together(
-    option("--threads", type=click.IntRange(1, 1024), metavar="N", help="Cores to use; at most 4 by default."),
-    option("--memory", metavar="SIZE", help="Stream a table that would not fit in this, such as 400MB."),
+    option(
+        "--threads",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Cores to use; at most 4 by default.",
+    ),
+    option(
+        "--memory", metavar="SIZE", help="Stream a table that would not fit in this, such as 400MB."
+    ),
 )
 JSON = option("--json", "as_json", is_flag=True, help="Print JSON.")
 CLUSTER = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
@@ -95,14 +129,18 @@ class Options:
 
     @property
     def splits(self) -> bool:
-        return bool(self.given("split", "seed", "sampler", "group", "stratify", "in_order", "split_column"))
+        return bool(
+            self.given("split", "seed", "sampler", "group", "stratify", "in_order", "split_column")
+        )
 
     def refuse_blanks(self) -> None:
         """An unset shell variable must not pass for an option that was left out."""
         for name, value in self.values.items():
             if value == "" and name != "formula":
                 label = {"buyer": "--for", "with_item": "--with", "model": "MODEL.json"}.get(name)
-                raise FitbenchError(f"{label or '--' + name.replace('_', '-')} is empty.", "Give it a value.")
+                raise FitbenchError(
+                    f"{label or '--' + name.replace('_', '-')} is empty.", "Give it a value."
+                )
 
     def job(self) -> Job:
         memory = parse_size(self["memory"]) if self["memory"] else None
@@ -116,7 +154,12 @@ class Options:
 
     def split(self, base: Split) -> Split:
         methods: dict[str, SplitMethod]
-        methods = {"group": "grouped", "stratify": "stratified", "in_order": "in-order", "split_column": "column"}
+        methods = {
+            "group": "grouped",
+            "stratify": "stratified",
+            "in_order": "in-order",
+            "split_column": "column",
+        }
         if len(chosen := self.given(*methods)) > 1:
             names = " and ".join("--" + name.replace("_", "-") for name in chosen)
             raise FitbenchError(f"{names} each decide the split.", "Choose one.")
@@ -130,17 +173,25 @@ class Options:
             base = Spec(self["formula"])
         if base and self["miss_cost"] is not None:
             base = replace(base, threshold=None)
-        return base and replace(base, **self.given("weights", "family", "positive", "miss_cost", "threshold", "robust"))
+        return base and replace(
+            base, **self.given("weights", "family", "positive", "miss_cost", "threshold", "robust")
+        )
 
     def steps(self) -> list[Step]:
         """Filters, fills, then derived columns; a step that needs a derived column comes after them."""
-        derived = [Step("derive", *pair(text, "--derive", "NAME=EXPRESSION")) for text in self["derive"] or ()]
+        derived = [
+            Step("derive", *pair(text, "--derive", "NAME=EXPRESSION"))
+            for text in self["derive"] or ()
+        ]
         steps = [_edit(text) for text in self["set"] or ()] + [
             Step("exclude", row=row) for row in self["exclude"] or ()
         ]
         steps += [Step("where", value=text) for text in self["where"] or ()]
         steps += [Step("fill", name) for name in self["fill"] or ()]
-        steps += [Step("baseline", *pair(text, "--baseline", "COLUMN=LEVEL")) for text in self["baseline"] or ()]
+        steps += [
+            Step("baseline", *pair(text, "--baseline", "COLUMN=LEVEL"))
+            for text in self["baseline"] or ()
+        ]
 
         def late(step: Step) -> bool:
             names = parse_expression(step.value).names if step.kind == "where" else (step.column,)
@@ -151,7 +202,11 @@ class Options:
     def workspace(self, base: Workspace) -> Workspace:
         base, steps = base.read_as(self.reading(base.reading)), self.steps()
         replaced = {(step.kind, step.column) for step in steps if step.kind in ("where", "derive")}
-        kept = [step for step in base.recipe if step not in steps and (step.kind, step.column) not in replaced]
+        kept = [
+            step
+            for step in base.recipe
+            if step not in steps and (step.kind, step.column) not in replaced
+        ]
         recipe = base.recipe if set(steps) <= set(base.recipe) else (*kept, *steps)
         changed = replace(base, split=self.split(base.split), recipe=recipe)
         spec = self.spec(base.spec)
@@ -169,7 +224,10 @@ def _column_type(text: str) -> tuple[str, ColumnType]:
     name, _, kind = text.rpartition("=")
     known: dict[str, ColumnType] = {kind: kind for kind in get_args(ColumnType)}
     if not name or kind.strip() not in known:
-        raise FitbenchError(f"--type {text} is not understood.", f"Write COLUMN=TYPE, with one of {', '.join(known)}.")
+        raise FitbenchError(
+            f"--type {text} is not understood.",
+            f"Write COLUMN=TYPE, with one of {', '.join(known)}.",
+        )
     return name.strip(), known[kind.strip()]
 
 
@@ -183,5 +241,7 @@ def _edit(text: str) -> Step:
 def parse_size(text: str) -> int:
     found = re.fullmatch(r"(\d+\.?\d*) *([KMGT])(I?)B?", text.strip().upper())
     if not found or not float(found[1]):
-        raise FitbenchError(f"--memory {text} is not a size.", "Write a number and a unit, such as 400MB or 2GB.")
+        raise FitbenchError(
+            f"--memory {text} is not a size.", "Write a number and a unit, such as 400MB or 2GB."
+        )
     return int(float(found[1]) * (1024 if found[3] else 1000) ** ("KMGT".index(found[2]) + 1))

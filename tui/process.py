@@ -23,8 +23,12 @@ def tune() -> None:
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[name] = "1"
     gc.set_threshold(50_000)  # imports make many objects and little garbage
-    sys.setswitchinterval(0.001)  # a thread that is back from numpy, or has a key to answer, waits less
-    with suppress(AttributeError):  # glibc would reserve 64 MB for each thread, which `ulimit -v` counts
+    sys.setswitchinterval(
+        0.001
+    )  # a thread that is back from numpy, or has a key to answer, waits less
+    with suppress(
+        AttributeError
+    ):  # glibc would reserve 64 MB for each thread, which `ulimit -v` counts
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
@@ -34,7 +38,10 @@ def load_quickly(module: str, package: str | None) -> ModuleType:
     try:
         import numpy
 
-        for part in ("f2py", "testing"):  # scipy asks numpy for every name, and would load these for nothing
+        for part in (
+            "f2py",
+            "testing",
+        ):  # scipy asks numpy for every name, and would load these for nothing
             vars(numpy).setdefault(part, Deferred(f"numpy.{part}"))
         return import_module(module, package)
     finally:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..estimators.factor import solve
+from ..estimators.folding import factor_of_frame
+from ..families.linear import least_squares
 from ..libraries import special
-from ..models.evidence import Residuals, scored_rows
-from ..models.factor import solve
 from ..models.fit import Fit
-from ..models.folding import factor_of_frame
-from ..models.linear import least_squares
+from ..models.residuals import Residuals, scored_rows
 from ..rows.dataset import sampled
 from ..table import Flags, Floats, Labels
 
@@ -47,7 +47,9 @@ class LevelError:
 def training_residuals(fit: Fit) -> Residuals:
     """Of every training row or, for a streamed table, of its sample."""
     share = fit.dataset.shown_share
-    rows = fit.dataset.gather(fit.design.columns, lambda r: r.marks & sampled(r.block.index, share), fit.survey.train)
+    rows = fit.dataset.gather(
+        fit.design.columns, lambda r: r.marks & sampled(r.block.index, share), fit.sample.train
+    )
     return Residuals(fit, *scored_rows(fit, rows))
 
 
@@ -56,7 +58,10 @@ def influential(residuals: Residuals) -> list[Influence]:
     top = np.argpartition(-cooks, min(INFLUENTIAL, len(cooks) - 1))[:INFLUENTIAL]
     return [
         Influence(
-            int(residuals.rows.block.index[row]) + 1, cooks[row], residuals.leverage[row], residuals.standardised[row]
+            int(residuals.rows.block.index[row]) + 1,
+            cooks[row],
+            residuals.leverage[row],
+            residuals.standardised[row],
         )
         for row in sorted(top.tolist(), key=lambda row: (-cooks[row], row))
         if cooks[row] >= 0
@@ -77,15 +82,23 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
     order_p = float(2 * special.ndtr(-abs(order - 2) * np.sqrt(len(errors)) / 2))
     uneven = f"The spread is uneven: try robust errors{'' if fit.design.scale.gives_medians else ', or a log'}."
     linked = f"Neighbours err {'alike' if order < 2 else 'in turn'}: if order matters, doubt p."
-    odd = f"Residuals are {'skewed' if abs(skew) > 0.5 else 'not normal'}: intervals are only rough."
+    odd = (
+        f"Residuals are {'skewed' if abs(skew) > 0.5 else 'not normal'}: intervals are only rough."
+    )
 
     def test(name: str, statistic: float, chance: float, failed: str, passed: str) -> ResidualTest:
-        verdict = "There is nothing to test." if np.isnan(chance) else failed if chance < 0.05 else passed
+        verdict = (
+            "There is nothing to test." if np.isnan(chance) else failed if chance < 0.05 else passed
+        )
         return ResidualTest(name, float(statistic), float(chance), verdict)
 
     return {
-        "breusch_pagan": test("Breusch-Pagan", spread, spread_p, uneven, "No sign of uneven spread."),
-        "durbin_watson": test("Durbin-Watson", order, order_p, linked, "No sign that neighbouring rows err alike."),
+        "breusch_pagan": test(
+            "Breusch-Pagan", spread, spread_p, uneven, "No sign of uneven spread."
+        ),
+        "durbin_watson": test(
+            "Durbin-Watson", order, order_p, linked, "No sign that neighbouring rows err alike."
+        ),
         "jarque_bera": test("Jarque-Bera", shape, shape_p, odd, "The residuals look normal."),
     }
 
@@ -100,7 +113,9 @@ def _breusch_pagan(residuals: Residuals, errors: Floats) -> tuple[float, float]:
     if not len(solution.kept):
         return np.nan, np.nan
     explained = least_squares(factor, solution, True).fitted(design, frame)
-    statistic = float(het_breuschpagan(errors, np.column_stack([np.ones(len(errors)), explained]))[0])
+    statistic = float(
+        het_breuschpagan(errors, np.column_stack([np.ones(len(errors)), explained]))[0]
+    )
     return statistic, float(special.chdtrc(len(solution.kept), statistic))
 
 
@@ -127,7 +142,11 @@ def smoother(x: Floats, y: Floats, robust: bool = True) -> tuple[Floats, Floats]
 def errors_by_level(fit: Fit, labels: Labels, rows: Flags) -> list[LevelError]:
     """`labels` and `rows` run over the shown rows."""
     rows = rows & fit.predictions.scored & (labels.codes >= 0)
-    codes, observed, predicted = labels.codes[rows], fit.predictions.observed[rows], fit.predictions.predicted[rows]
+    codes, observed, predicted = (
+        labels.codes[rows],
+        fit.predictions.observed[rows],
+        fit.predictions.predicted[rows],
+    )
     counts, losses = np.bincount(codes), np.bincount(codes, fit.family.losses(observed, predicted))
     misses = np.bincount(codes, observed - predicted)
     return [

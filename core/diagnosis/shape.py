@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..families.linear import f_tail
 from ..formula.tree import Name
 from ..libraries import special
-from ..models.evidence import Evidence
-from ..models.linear import f_tail
+from ..models.residuals import ResidualSample
 from ..notes import Note, percent
 from ..table import Floats
 
@@ -18,13 +18,15 @@ CHANCE = 1e-5
 FEWEST_ROWS = 20
 
 
-def curvature(found: Evidence) -> Iterator[Note]:
+def curvature(found: ResidualSample) -> Iterator[Note]:
     design, sample = found.fit.design, np.flatnonzero(found.train & found.random)
     if len(sample) < FEWEST_ROWS:
         return
     uses = Counter(name for variable in design.formula.variables for name in variable.names)
     straight = [
-        v for v in design.formula.variables if isinstance(v, Name) and v.name in found.ranges and uses[v.name] == 1
+        v
+        for v in design.formula.variables
+        if isinstance(v, Name) and v.name in found.ranges and uses[v.name] == 1
     ]
     residuals, weights = found.pearson[sample], found.weights[sample]
     axes = [*(np.asarray(found.frame.variables[v.text], float) for v in straight), found.fitted]
@@ -35,7 +37,11 @@ def curvature(found: Evidence) -> Iterator[Note]:
         square = f"I({straight[best].text}^2)"
         message = f"Residuals curve with {straight[best].name} ({percent(shares[best])} of variance). Add {square}."
         yield Note(
-            "curved", message, 0.25 + shares[best], column=straight[best].name, formula=design.formula.changed([square])
+            "curved",
+            message,
+            0.25 + shares[best],
+            column=straight[best].name,
+            formula=design.formula.changed([square]),
         )
     elif shares[-1] > needed:
         message = f"Residuals curve with the prediction ({percent(shares[-1])} of variance). Try the ideas."
@@ -51,17 +57,30 @@ def _bend(x: Floats, residuals: Floats, weights: Floats) -> float:
     square = (square - x * np.average(square * x, weights=weights) / spread) * np.sqrt(weights)
     if not square @ square > 1e-9 * spread**2 * weights.sum():
         return 0.0
-    return float(np.nan_to_num((square @ residuals) ** 2 / (square @ square) / (residuals @ residuals)))
+    return float(
+        np.nan_to_num((square @ residuals) ** 2 / (square @ square) / (residuals @ residuals))
+    )
 
 
-def fanning(found: Evidence) -> Iterator[Note]:
-    fit, sample = found.fit, np.flatnonzero(found.train & found.random & np.isfinite(found.standardised))
-    if fit.design.family != "linear" or fit.spec.robust or len(sample) < FEWEST_ROWS or not len(fit.estimates.kept):
+def fanning(found: ResidualSample) -> Iterator[Note]:
+    fit, sample = (
+        found.fit,
+        np.flatnonzero(found.train & found.random & np.isfinite(found.standardised)),
+    )
+    if (
+        fit.design.family != "linear"
+        or fit.spec.robust
+        or len(sample) < FEWEST_ROWS
+        or not len(fit.estimates.kept)
+    ):
         return
     third = len(sample) // 3
     sizes = np.abs(found.standardised[sample[np.argsort(found.fitted[sample], kind="stable")]])
     ratio = float(sizes[-third:].mean() / sizes[:third].mean())
-    times, df = max(ratio, 1 / ratio if ratio else np.inf), int(0.85 * third)  # a mean of sizes is a little less sure
+    times, df = (
+        max(ratio, 1 / ratio if ratio else np.inf),
+        int(0.85 * third),
+    )  # a mean of sizes is a little less sure
     if not (1.5 < times < np.inf and f_tail(times**2, df, df) < CHANCE):
         return
     formula = fit.design.formula
@@ -69,4 +88,9 @@ def fanning(found: Evidence) -> Iterator[Note]:
     logged = f"log({formula.response.text})"
     message = f"Residuals fan out {times:.1f}x at {'high' if ratio > 1 else 'low'} predictions."
     step = f"Try {logged}." if loggable else "Use robust errors."
-    yield Note("fanning", f"{message} {step}", 0.28, formula=formula.with_response(logged) if loggable else None)
+    yield Note(
+        "fanning",
+        f"{message} {step}",
+        0.28,
+        formula=formula.with_response(logged) if loggable else None,
+    )

@@ -16,7 +16,11 @@ State = tuple[float, ...]
 def learn_scale(x: Floats, centre: bool, spread: bool) -> State:
     middle = float(x.mean()) if centre else 0.0
     # A constant column keeps its zeros, and is then reported like any other constant.
-    deviation = float(blas.dnrm2(x - middle)) / max(len(x) - 1, 1) ** 0.5 if spread and (np.ptp(x) or not centre) else 0
+    deviation = (
+        float(blas.dnrm2(x - middle)) / max(len(x) - 1, 1) ** 0.5
+        if spread and (np.ptp(x) or not centre)
+        else 0
+    )
     return middle, deviation or 1.0
 
 
@@ -27,7 +31,9 @@ def scaled(x: Floats, state: State) -> Floats:
 def learn_polynomial(x: Floats, degree: int) -> State:
     """The three-term recurrence of R's orthonormal polynomials: the scaling, the row count, then pairs."""
     if len(np.unique(x[:1000])) <= degree and len(np.unique(x)) <= degree:
-        raise FitbenchError(f"needs more than {degree} distinct values in the training rows.", "Lower the degree.")
+        raise FitbenchError(
+            f"needs more than {degree} distinct values in the training rows.", "Lower the degree."
+        )
     scaling = learn_scale(x, centre=True, spread=True)
     x = scaled(x, scaling)
     pairs: list[float] = []
@@ -54,9 +60,15 @@ def learn_spline(x: Floats, df: int, inner: Sequence[float] | None) -> State:
     """All the knots: the ends of the data, with `inner` or evenly spaced quantiles between them."""
     knots = np.quantile(x, np.linspace(0, 1, df + 1) if inner is None else [0, 1])
     knots = knots if inner is None else np.array([knots[0], *sorted(inner), knots[1]])
-    if knots[1] <= knots[0] or knots[-2] >= knots[-1] or np.unique(knots, return_counts=True)[1].max() > 3:
+    if (
+        knots[1] <= knots[0]
+        or knots[-2] >= knots[-1]
+        or np.unique(knots, return_counts=True)[1].max() > 3
+    ):
         message = "has knots that are tied, or not inside the range of the training rows."
-        raise FitbenchError(message, "Use fewer degrees of freedom, or factor() for a column with few values.")
+        raise FitbenchError(
+            message, "Use fewer degrees of freedom, or factor() for a column with few values."
+        )
     return tuple(knots.tolist())
 
 

@@ -62,18 +62,27 @@ def check(node: Node, columns: Mapping[str, Column]) -> Value:
 
 def _check_dates(node: Node, columns: Mapping[str, Column]) -> None:
     """Unquoted, 2024-06-01 is a sum that comes to 2017, and nearly every date would be later than that day."""
-    for chain in (part for part in node.walk() if isinstance(part, Chain) and part.rest[0][0] in values.COMPARISONS):
+    for chain in (
+        part
+        for part in node.walk()
+        if isinstance(part, Chain) and part.rest[0][0] in values.COMPARISONS
+    ):
         for date, other in (chain.children[:2], chain.children[1::-1]):
             dated = isinstance(date, Name) and columns[date.name].storage == "date"
             if dated and not other.names and not isinstance(other, Text):
                 hint = f'Put a date in quotes, as in {date.text} > "2024-06-01".'
-                raise FitbenchError(f"{date.label} holds dates, but is compared with a number.", hint, other.span)
+                raise FitbenchError(
+                    f"{date.label} holds dates, but is compared with a number.", hint, other.span
+                )
 
 
 def no_rows(columns: Sequence[Column]) -> Block:
     """Text gets a few levels, so that it is not taken for a column of TRUE and FALSE."""
     codes = np.empty(0, np.int32)
-    empty = {c.name: Labels(codes, c.levels[:3] or ("",)) if c.storage == "label" else np.empty(0) for c in columns}
+    empty = {
+        c.name: Labels(codes, c.levels[:3] or ("",)) if c.storage == "label" else np.empty(0)
+        for c in columns
+    }
     return Block(np.empty(0, np.intp), empty)
 
 
@@ -81,7 +90,9 @@ class Evaluator:
     def __init__(self, block: Block, learned: Learned) -> None:
         self.block = block
         self.learned = learned
-        self.undefined = np.zeros(len(block), dtype=bool)  # rows where a function made NaN out of numbers
+        self.undefined = np.zeros(
+            len(block), dtype=bool
+        )  # rows where a function made NaN out of numbers
 
     def __call__(self, node: Node) -> Value:
         match node:
@@ -97,7 +108,13 @@ class Evaluator:
                 return self(node.operand)
             case Prefix():
                 inner = self.numbers(node.operand)
-                return values.negated(inner) if node.operator == "!" else -inner if node.operator == "-" else inner
+                return (
+                    values.negated(inner)
+                    if node.operator == "!"
+                    else -inner
+                    if node.operator == "-"
+                    else inner
+                )
             case Chain():
                 result = self(node.first)
                 for operator, operand in node.rest:
@@ -105,7 +122,9 @@ class Evaluator:
                 return result
             case Call():
                 return call(node, self)
-        raise FitbenchError("A . can only stand for terms, on the right of the ~.", "Name a column.", node.span)
+        raise FitbenchError(
+            "A . can only stand for terms, on the right of the ~.", "Name a column.", node.span
+        )
 
     def branch(self) -> Evaluator:
         """An evaluator whose trouble with domains counts only where the caller says so."""
@@ -132,7 +151,9 @@ class Evaluator:
         if operator in values.COMPARISONS:
             return self.compare(left, left_node, operator, node)
         if operator == ":":
-            raise FitbenchError("A : joins terms, and has no meaning in arithmetic.", "Multiply with *.", node.span)
+            raise FitbenchError(
+                "A : joins terms, and has no meaning in arithmetic.", "Multiply with *.", node.span
+            )
         first, second = values.as_numbers(left, left_node), self.numbers(node)
         if operator in "&|":
             return (values.both if operator == "&" else values.either)(first, second)
@@ -148,7 +169,9 @@ class Evaluator:
                 one, other = values.spelled_as_numbers(one), values.spelled_as_numbers(other)
             one, other = values.on_common_levels(one, other)
             return values.truth((one.codes == other.codes) == (operator == "=="), unknown)
-        holds = values.COMPARISONS[operator](values.as_numbers(left, left_node), values.as_numbers(right, node))
+        holds = values.COMPARISONS[operator](
+            values.as_numbers(left, left_node), values.as_numbers(right, node)
+        )
         return values.truth(holds, unknown)
 
     def like(self, value: Value, node: Node, other: Value) -> Value:

@@ -51,14 +51,28 @@ class Arguments:
     def of(node: Call) -> Arguments:
         if node.function not in SIGNATURES:
             guess = nearest(node.function, SIGNATURES)
-            hint = f"Did you mean {guess}()?" if guess else f"The functions are {', '.join(SIGNATURES)}."
+            hint = (
+                f"Did you mean {guess}()?"
+                if guess
+                else f"The functions are {', '.join(SIGNATURES)}."
+            )
             raise FitbenchError(f"There is no function called {node.function}.", hint, node.span)
         signature = SIGNATURES[node.function].split()
         names = [word.rstrip("?") for word in signature] if signature != ["..."] else []
         given = {keyword: argument for keyword, argument in node.arguments if keyword}
-        free = [name for name in names if name not in given] if names else map(str, range(len(node.arguments)))
+        free = (
+            [name for name in names if name not in given]
+            if names
+            else map(str, range(len(node.arguments)))
+        )
         known = set(given) <= set(names)
-        given.update(zip(free, (argument for keyword, argument in node.arguments if not keyword), strict=False))
+        given.update(
+            zip(
+                free,
+                (argument for keyword, argument in node.arguments if not keyword),
+                strict=False,
+            )
+        )
         needed = {word for word in signature if word in names} or {"0"}
         if not known or len(given) != len(node.arguments) or not needed <= set(given):
             hint = f"Write {node.function}({', '.join(names or signature)})."
@@ -74,12 +88,18 @@ class Arguments:
     def count(self, name: str) -> int:
         node = self.given.get(name, Number(self.call.span, 1))
         if not isinstance(node, Number) or node.value % 1 or not 1 <= node.value <= limits.DEGREE:
-            raise FitbenchError(f"{name} is {node.text}.", f"Give a whole number from 1 to {limits.DEGREE}.", node.span)
+            raise FitbenchError(
+                f"{name} is {node.text}.",
+                f"Give a whole number from 1 to {limits.DEGREE}.",
+                node.span,
+            )
         return int(node.value)
 
     def levels(self, name: str) -> list[str]:
         items = constants(self.given[name]) if name in self.given else []
-        return list(dict.fromkeys(item if isinstance(item, str) else number_label(item) for item in items))
+        return list(
+            dict.fromkeys(item if isinstance(item, str) else number_label(item) for item in items)
+        )
 
     def knots(self) -> list[float] | None:
         if "knots" not in self.given:
@@ -100,11 +120,15 @@ def constant_nodes(node: Node) -> list[Number | Text | Constant]:
             return [Number(node.span, -value)]
         case Call(function="c"):
             return [item for child in node.children for item in constant_nodes(child)]
-    raise FitbenchError(f"{node.text} is not a constant.", 'Give a number, "quoted text" or c(...).', node.span)
+    raise FitbenchError(
+        f"{node.text} is not a constant.", 'Give a number, "quoted text" or c(...).', node.span
+    )
 
 
 def constants(node: Node) -> list[float | str]:
-    return [item.word if isinstance(item, Constant) else item.value for item in constant_nodes(node)]
+    return [
+        item.word if isinstance(item, Constant) else item.value for item in constant_nodes(node)
+    ]
 
 
 def learns(node: Node) -> bool:
@@ -120,9 +144,13 @@ def learn(node: Call, x: Floats) -> bases.State:
         if len(x) == 0:
             raise FitbenchError("has no training rows to learn from.", "Check for missing values.")
         if np.abs(x).max() > LARGEST:
-            raise FitbenchError("has values too large to square.", "Rescale the column, or take its log.")
+            raise FitbenchError(
+                "has values too large to square.", "Rescale the column, or take its log."
+            )
         if node.function == "scale":
-            return bases.learn_scale(x, arguments.flag("center", True), arguments.flag("scale", True))
+            return bases.learn_scale(
+                x, arguments.flag("center", True), arguments.flag("scale", True)
+            )
         if node.function == "poly":
             return bases.learn_polynomial(x, arguments.count("degree"))
         return bases.learn_spline(x, arguments.count("df"), arguments.knots())
@@ -130,7 +158,9 @@ def learn(node: Call, x: Floats) -> bases.State:
         raise FitbenchError(f"{node.text} {error.message}", error.hint, node.span) from None
 
 
-def ordered_levels(node: Node, columns: Mapping[str, Column], present: Collection[str]) -> list[str]:
+def ordered_levels(
+    node: Node, columns: Mapping[str, Column], present: Collection[str]
+) -> list[str]:
     """The levels that the training rows have, the baseline first."""
     node, first = unwrapped(node), list[str]()
     if isinstance(node, Name):
@@ -138,9 +168,15 @@ def ordered_levels(node: Node, columns: Mapping[str, Column], present: Collectio
     elif isinstance(node, Call) and node.function in ("factor", "as.factor", "relevel"):
         arguments = Arguments.of(node)
         inner = ordered_levels(arguments.given["x"], columns, present)
-        first = [_baseline(arguments, inner)] if node.function == "relevel" else arguments.levels("levels")
+        first = (
+            [_baseline(arguments, inner)]
+            if node.function == "relevel"
+            else arguments.levels("levels")
+        )
         first += inner
-    return [level for level in dict.fromkeys([*first, *in_level_order(present)]) if level in present]
+    return [
+        level for level in dict.fromkeys([*first, *in_level_order(present)]) if level in present
+    ]
 
 
 def _baseline(arguments: Arguments, levels: list[str]) -> str:
@@ -149,10 +185,16 @@ def _baseline(arguments: Arguments, levels: list[str]) -> str:
     if isinstance(ref, Number):
         if ref.value not in range(1, len(levels) + 1):
             hint = f'A bare number counts levels; quote one to name it, as in ref = "{levels[-1]}".'
-            raise FitbenchError(f"{name} has {counted(len(levels), 'level')}, so no level {ref.text}.", hint, ref.span)
+            raise FitbenchError(
+                f"{name} has {counted(len(levels), 'level')}, so no level {ref.text}.",
+                hint,
+                ref.span,
+            )
         return levels[int(ref.value) - 1]
     if len(named := arguments.levels("ref")) != 1:
-        raise FitbenchError(f"{ref.text} is not one level.", 'Name the baseline, as in ref = "a".', ref.span)
+        raise FitbenchError(
+            f"{ref.text} is not one level.", 'Name the baseline, as in ref = "a".', ref.span
+        )
     if named[0] not in levels:
         raise values.no_such_level(f"In the training rows, {name}", named[0], levels, ref)
     return named[0]
@@ -167,9 +209,14 @@ def call(node: Call, run: Evaluator) -> Value:
         case "is.na":
             return Truth(values.absent(run(given["x"])).astype(float))
         case "c":
-            raise FitbenchError("c() lists constants.", "Use it after %in%, or for levels or knots.", node.span)
+            raise FitbenchError(
+                "c() lists constants.", "Use it after %in%, or for levels or knots.", node.span
+            )
         case "pmin" | "pmax":
-            return reduce(np.minimum if node.function == "pmin" else np.maximum, map(run.numbers, given.values()))
+            return reduce(
+                np.minimum if node.function == "pmin" else np.maximum,
+                map(run.numbers, given.values()),
+            )
         case "ifelse":
             return _choose(given, run)
         case "factor" | "as.factor" | "relevel":
@@ -180,7 +227,9 @@ def call(node: Call, run: Evaluator) -> Value:
     if "base" in given:
         base = run.numbers(given["base"])
         # The quotient misses whole numbers: log(1000) / log(10) is just under 3.
-        logs = np.select([base == 10, base == 2], [np.log10(x), np.log2(x)], np.log(x) / np.log(base))
+        logs = np.select(
+            [base == 10, base == 2], [np.log10(x), np.log2(x)], np.log(x) / np.log(base)
+        )
         return run.computed(logs, x, base)
     return run.computed(ELEMENTWISE.get(node.function, np.log)(x), x)
 
@@ -192,9 +241,15 @@ def _choose(given: dict[str, Node], run: Evaluator) -> Value:
     yes, no = yes_run(given["yes"]), no_run(given["no"])
     run.undefined |= np.where(chosen, yes_run.undefined, no_run.undefined) & ~unknown
     if isinstance(yes, Labels) or isinstance(no, Labels):
-        yes, no = values.on_common_levels(values.as_labels(yes, given["yes"]), values.as_labels(no, given["no"]))
-        return Labels(np.where(unknown, np.int32(-1), np.where(chosen, yes.codes, no.codes)), yes.levels)
-    numbers = np.where(chosen, values.as_numbers(yes, given["yes"]), values.as_numbers(no, given["no"]))
+        yes, no = values.on_common_levels(
+            values.as_labels(yes, given["yes"]), values.as_labels(no, given["no"])
+        )
+        return Labels(
+            np.where(unknown, np.int32(-1), np.where(chosen, yes.codes, no.codes)), yes.levels
+        )
+    numbers = np.where(
+        chosen, values.as_numbers(yes, given["yes"]), values.as_numbers(no, given["no"])
+    )
     numbers[unknown] = np.nan
     return Truth(numbers) if isinstance(yes, Truth) and isinstance(no, Truth) else numbers
 
@@ -218,6 +273,10 @@ def _basis(arguments: Arguments, run: Evaluator) -> Floats:
     x = run.computed(np.where(np.isinf(x), np.nan, x), x)
     if state is None:
         knots = arguments.knots()
-        width = arguments.count("degree" if node.function == "poly" else "df") if knots is None else len(knots) + 1
+        width = (
+            arguments.count("degree" if node.function == "poly" else "df")
+            if knots is None
+            else len(knots) + 1
+        )
         return np.broadcast_to((x * 0)[:, None], (len(x), width))
     return bases.polynomial(x, state) if node.function == "poly" else bases.natural_spline(x, state)

@@ -23,7 +23,9 @@ _TOKEN = re.compile(
 )
 _SYNONYMS = {"**": "^", "&&": "&", "||": "|"}
 _LEVELS = ("|", "&", "!", "< > <= >= == !=", "+ -", "* /", "%in% %%", ":", "sign", "^")
-_PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()}
+_PRECEDENCE = {
+    operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()
+}
 _HINTS = {
     "=": "Write ~ between the response and its predictors, and == to compare.",
     "~": "A formula has one ~, and a condition has none.",
@@ -83,8 +85,14 @@ def _tokens(text: str) -> Iterator[Token]:
         if found is None:
             stray, span = text[position], (position, position + 1)
             if stray in "`\"'":
-                raise FitbenchError(f"This {stray} is never closed, or holds nothing.", f"Add a second {stray}.", span)
-            raise FitbenchError(f"A formula cannot hold {stray!r}.", "Put an unusual name in `backticks`.", span)
+                raise FitbenchError(
+                    f"This {stray} is never closed, or holds nothing.",
+                    f"Add a second {stray}.",
+                    span,
+                )
+            raise FitbenchError(
+                f"A formula cannot hold {stray!r}.", "Put an unusual name in `backticks`.", span
+            )
         kind, value, position = found.lastgroup or "", found.group(), found.end()
         if kind in ("quoted", "text"):
             yield Token(kind, re.sub(r"\\([\\`\"'])", r"\1", value[1:-1]), found.span())
@@ -96,7 +104,9 @@ def _tokens(text: str) -> Iterator[Token]:
 class _Parser:
     def __init__(self, text: str) -> None:
         if len(text) > limits.FORMULA_LENGTH:
-            message = f"The formula is longer than the limit of {limits.FORMULA_LENGTH:,} characters."
+            message = (
+                f"The formula is longer than the limit of {limits.FORMULA_LENGTH:,} characters."
+            )
             raise FitbenchError(message, "A . stands for all the other columns.", (0, 1))
         self.tokens = list(_tokens(text))
         self.position = 0
@@ -127,14 +137,24 @@ class _Parser:
         if kind == "end" and self.position == 0:
             return FitbenchError("The expression is empty.", "Type one.", span)
         if kind == "end":
-            return FitbenchError("The formula ends too soon.", "Add a column, or remove the last operator.", span)
-        spaced = "Put an operator before it. A name with spaces, or a digit first, goes in `backticks`."
-        hint = _HINTS.get(value, "A column or a number belongs here." if kind == "operator" else spaced)
+            return FitbenchError(
+                "The formula ends too soon.", "Add a column, or remove the last operator.", span
+            )
+        spaced = (
+            "Put an operator before it. A name with spaces, or a digit first, goes in `backticks`."
+        )
+        hint = _HINTS.get(
+            value, "A column or a number belongs here." if kind == "operator" else spaced
+        )
         return FitbenchError(f"{value} is out of place.", hint, span)
 
     def level(self) -> int:
         """The precedence of the next token as a binary operator; -1 if it is none."""
-        return _PRECEDENCE.get(self.next.value, -1) if self.next.kind == "operator" and not self.at("!") else -1
+        return (
+            _PRECEDENCE.get(self.next.value, -1)
+            if self.next.kind == "operator" and not self.at("!")
+            else -1
+        )
 
     def expression(self, lowest: int = 0) -> Node:
         self.depth += 1
@@ -187,7 +207,10 @@ class _Parser:
                 keyword = self.take().value
                 self.take()
             argument = self.expression()
-            if keyword in ("raw", "center", "scale") and argument.text in ("T", "F"):  # elsewhere they are columns
+            if keyword in ("raw", "center", "scale") and argument.text in (
+                "T",
+                "F",
+            ):  # elsewhere they are columns
                 argument = Constant(argument.span, "TRUE" if argument.text == "T" else "FALSE")
             arguments.append((keyword, argument))
             if not self.accept(","):

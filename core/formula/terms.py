@@ -47,7 +47,9 @@ class Formula:
 
     @cached_property
     def variables(self) -> tuple[Node, ...]:
-        return tuple({variable.text: variable for term in self.terms for variable in term.variables}.values())
+        return tuple(
+            {variable.text: variable for term in self.terms for variable in term.variables}.values()
+        )
 
     @cached_property
     def predictors(self) -> tuple[str, ...]:
@@ -69,11 +71,18 @@ class Formula:
         for sign, opposite, words in (("-", "+", [term.text for term in drop]), ("+", "-", add)):
             for word in words:
                 undone = text.removesuffix(f" {opposite} {word}")
-                text = undone if undone != text and sign == "+" and self._in_dot(word) else f"{text} {sign} {word}"
+                text = (
+                    undone
+                    if undone != text and sign == "+" and self._in_dot(word)
+                    else f"{text} {sign} {word}"
+                )
         return text
 
     def _in_dot(self, word: str) -> bool:
-        return any(variable.text == word and self.text[slice(*variable.span)] == "." for variable in self.mentioned)
+        return any(
+            variable.text == word and self.text[slice(*variable.span)] == "."
+            for variable in self.mentioned
+        )
 
     def with_response(self, response: str) -> str:
         return response + self.text[self.response.span[1] :]
@@ -91,8 +100,12 @@ def expand(text: str, dot: Callable[[Node], Sequence[str]]) -> Formula:
                 message = f"{variable.label} is the response, so it cannot also be a predictor."
                 raise FitbenchError(message, "Remove it from the right side.", variable.span)
         if not terms and not expander.intercept:
-            raise FitbenchError("The model has no terms and no intercept.", "Add a column.", right.span)
-    return Formula(text, response, terms, expander.intercept, tuple(expander.variables), expander.has_dot)
+            raise FitbenchError(
+                "The model has no terms and no intercept.", "Add a column.", right.span
+            )
+    return Formula(
+        text, response, terms, expander.intercept, tuple(expander.variables), expander.has_dot
+    )
 
 
 class _Expander:
@@ -168,13 +181,20 @@ class _Expander:
             elif operator == "%in%":
                 found = self.cross(left, [reduce(or_, right, 0)], node.span)
             else:
-                found = (left + right if operator == "*" else []) + self.cross(left, right, node.span)
+                found = (left + right if operator == "*" else []) + self.cross(
+                    left, right, node.span
+                )
             left = self.distinct(found, node.span)
         return left
 
     def power(self, node: Chain, adding: bool) -> list[int]:
         base, exponent = self.terms(node.first, adding), node.rest[0][1]
-        if len(base) <= 1 or not isinstance(exponent, Number) or exponent.value < 1 or exponent.value % 1:
+        if (
+            len(base) <= 1
+            or not isinstance(exponent, Number)
+            or exponent.value < 1
+            or exponent.value % 1
+        ):
             message = f"In a formula, ^ crosses a sum of terms, so {node.text} is not a power."
             raise FitbenchError(message, f"Write I({node.text}).", node.span)
         crossed = base

@@ -126,7 +126,9 @@ class Chain(Node):
         return (self.first, *(operand for _, operand in self.rest))
 
     def _spell(self) -> str:
-        return self.first.text + "".join((op if op in _TIGHT else f" {op} ") + node.text for op, node in self.rest)
+        return self.first.text + "".join(
+            (op if op in _TIGHT else f" {op} ") + node.text for op, node in self.rest
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +141,9 @@ class Call(Node):
         return tuple(node for _, node in self.arguments)
 
     def _spell(self) -> str:
-        inside = ", ".join(f"{keyword} = {node.text}" if keyword else node.text for keyword, node in self.arguments)
+        inside = ", ".join(
+            f"{keyword} = {node.text}" if keyword else node.text for keyword, node in self.arguments
+        )
         return f"{self.function}({inside})"
 
 

@@ -48,18 +48,24 @@ def is_logical(value: Value) -> bool:
 
 def as_numbers(value: Value, node: Node) -> Floats:
     if isinstance(value, Labels) and is_logical(value):
-        return np.array([*(_LOGICAL[level.casefold()] for level in value.levels), np.nan])[value.codes]
+        return np.array([*(_LOGICAL[level.casefold()] for level in value.levels), np.nan])[
+            value.codes
+        ]
     if isinstance(value, Labels):
         hint = f'Compare it with a level, as in {node.text} == "a", or change the column\'s type.'
         raise FitbenchError(f"{node.label} is text, and a number is needed here.", hint, node.span)
     if isinstance(value, Truth):
         return value.numbers
     if value.ndim == 2:
-        raise FitbenchError(f"{node.text} makes several columns.", "Use it as a term of its own.", node.span)
+        raise FitbenchError(
+            f"{node.text} makes several columns.", "Use it as a term of its own.", node.span
+        )
     return value
 
 
-def no_such_level(name: str, level: str, levels: Sequence[str], node: Node | None = None) -> FitbenchError:
+def no_such_level(
+    name: str, level: str, levels: Sequence[str], node: Node | None = None
+) -> FitbenchError:
     guess = nearest(level, levels)
     hint = f"Did you mean {guess}?" if guess else f"Its levels are {listed(levels, 8)}."
     return FitbenchError(f"{name} has no level {level!r}.", hint, node.span if node else None)

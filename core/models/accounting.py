@@ -5,26 +5,28 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from ..design.encoding import Design
+from ..design.sample import Sample
+from ..families.base import Problem, Tally
+from ..families.class_scores import ClassScores
 from ..notes import Note, counted, listed
-from .design import Design
-from .family import Problem, Tally
-from .ranking import Ranking
-from .survey import Survey
 
 
 def notes(
-    problem: Problem, survey: Survey, unseen: Counter[tuple[str, str]], tallies: dict[str, Tally]
+    problem: Problem, sample: Sample, unseen: Counter[tuple[str, str]], tallies: dict[str, Tally]
 ) -> tuple[Note, ...]:
     return (
         *redundant_columns(problem.design, problem.solution.aliases),
         *_single_levels(problem.design),
         *_unseen(unseen),
-        *_excluded(survey),
+        *_excluded(sample),
         *_one_class(tallies),
     )
 
 
-def redundant_columns(design: Design, aliases: dict[int, tuple[int, ...]], fate: str = "no estimate") -> Iterator[Note]:
+def redundant_columns(
+    design: Design, aliases: dict[int, tuple[int, ...]], fate: str = "no estimate"
+) -> Iterator[Note]:
     constant = [column for column, others in aliases.items() if not others]
     if constant:
         names = listed((design.names[column] for column in constant), 8)
@@ -65,16 +67,16 @@ def _unseen(unseen: Counter[tuple[str, str]]) -> Iterator[Note]:
         yield Note("unseen", message, 0.6, column=name)
 
 
-def _excluded(survey: Survey) -> Iterator[Note]:
-    if any(survey.excluded):
-        train, validation, test = survey.excluded
+def _excluded(sample: Sample) -> Iterator[Note]:
+    if any(sample.excluded):
+        train, validation, test = sample.excluded
         message = f"The recipe leaves out {train:,} training, {validation:,} validation and {test:,} test rows."
         yield Note("excluded", message, 0.15)
 
 
 def _one_class(tallies: dict[str, Tally]) -> Iterator[Note]:
     for name, tally in tallies.items():
-        if isinstance(tally, Ranking) and not (len(tally.positives) and len(tally.negatives)):
+        if isinstance(tally, ClassScores) and not (len(tally.positives) and len(tally.negatives)):
             undefined = "AUC and specificity" if len(tally.positives) else "AUC, recall and lift"
             message = f"One class in {name} rows: {undefined} undefined. Stratify the split."
             yield Note("one-class", message, 0.7)

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import FitbenchError, unknown_column
 from ..formula.tree import Name, quote_name
 from ..formula.values import as_labels
-from ..rows.browse import Table
+from ..rows.browse import ShownRows
 from ..rows.learning import median
 from ..rows.recipe import parse_cell
 from ..rows.split import TRAIN
@@ -29,7 +29,7 @@ class Field:
     span: tuple[float, float] | None
 
 
-def fields(model: Model, table: Table) -> tuple[Field, ...]:
+def fields(model: Model, table: ShownRows) -> tuple[Field, ...]:
     train = table.kept & ((table.partition == TRAIN) | model.all_rows)
     found = []
     for column in model.inputs:
@@ -38,7 +38,14 @@ def fields(model: Model, table: Table) -> tuple[Field, ...]:
         if isinstance(values, Labels) or column.levels or as_factor:
             counts = as_labels(values, node).counts()
             levels = model.design.levels.get(node.text) or tuple(in_level_order(counts))
-            found.append(Field(column, max(levels, key=lambda level: counts.get(level, 0), default=""), levels, None))
+            found.append(
+                Field(
+                    column,
+                    max(levels, key=lambda level: counts.get(level, 0), default=""),
+                    levels,
+                    None,
+                )
+            )
         else:
             known = values[~np.isnan(values)]
             write = date_label if column.storage == "date" else number_label
@@ -58,7 +65,10 @@ def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, Cell]:
 
 
 def predict_cases(model: Model, cases: Sequence[Mapping[str, Cell]]) -> Scores:
-    values = {column.name: _column(column, [case[column.name] for case in cases]) for column in model.inputs}
+    values = {
+        column.name: _column(column, [case[column.name] for case in cases])
+        for column in model.inputs
+    }
     return predict(model, *model.replayed.apply(Block(np.arange(len(cases)), values)))
 
 
@@ -69,7 +79,9 @@ def along(model: Model, case: Mapping[str, Cell], field: Field) -> tuple[list[Ce
     if field.span:
         own = case[name]
         ends = [*field.span, *([own] if isinstance(own, float) else [])]
-        stops = list((2 * np.linspace(min(ends) / 2, max(ends) / 2, STEPS)).tolist())  # halves cannot overflow
+        stops = list(
+            (2 * np.linspace(min(ends) / 2, max(ends) / 2, STEPS)).tolist()
+        )  # halves cannot overflow
     return stops, predict_cases(model, [{**case, name: stop} for stop in stops])
 
 
@@ -77,4 +89,7 @@ def _column(column: Column, cells: Sequence[Cell]) -> Values:
     if column.storage != "label":
         return np.array([np.nan if cell is None else cell for cell in cells], dtype=float)
     levels = list(dict.fromkeys(str(cell) for cell in cells if cell is not None))
-    return Labels(np.array([-1 if cell is None else levels.index(str(cell)) for cell in cells], np.int32), levels)
+    return Labels(
+        np.array([-1 if cell is None else levels.index(str(cell)) for cell in cells], np.int32),
+        levels,
+    )

@@ -11,7 +11,14 @@ from operator import add
 
 import numpy as np
 
+from ..design.encoding import UNSEEN, Design
+from ..design.resolve import resolve
+from ..design.sample import Sample, estimation_sample
 from ..errors import FitbenchError
+from ..estimators.estimates import Coefficient, Estimates, coefficients
+from ..estimators.factor import Factor, inverse_of, solve, triangle_of
+from ..estimators.folding import fold_factors
+from ..families.base import Estimated, Family, Problem, Tally, dropped, family_named
 from ..formula.evaluate import evaluate
 from ..formula.parser import marking
 from ..formula.values import as_labels
@@ -23,13 +30,6 @@ from ..rows.split import PARTITIONS, TEST, TRAIN, UNUSED
 from ..settings import Spec
 from ..table import Flags, Floats, Indices
 from . import accounting
-from .design import UNSEEN, Design
-from .estimates import Coefficient, Estimates, coefficients
-from .factor import Factor, inverse_of, solve, triangle_of
-from .family import Estimated, Family, Problem, Tally, dropped, family_named
-from .folding import fold_factors
-from .resolve import resolve
-from .survey import Survey, survey
 
 WORST_ROWS = 5
 KEPT_FACTOR_CELLS = 20_000_000  # over all folds
@@ -57,7 +57,7 @@ class Predictions:
 @dataclass(frozen=True, eq=False)
 class Fit:
     problem: Problem
-    survey: Survey
+    sample: Sample
     estimated: Estimated
     tallies: dict[str, Tally]  # by partition, for those with rows that may be seen
     predictions: Predictions
@@ -98,12 +98,16 @@ class Fit:
     @cached_property
     @np.errstate(all="ignore")
     def coefficients(self) -> tuple[Coefficient, ...]:
-        return coefficients(self.design, self.estimates, self.estimated.root, self.estimated.withheld)
+        return coefficients(
+            self.design, self.estimates, self.estimated.root, self.estimated.withheld
+        )
 
     @cached_property
     def term_places(self) -> list[list[int]]:
         """Each term's places among the kept columns."""
-        edges = np.searchsorted(self.estimates.kept, [0, *(span.stop for span in self.design.spans)]).tolist()
+        edges = np.searchsorted(
+            self.estimates.kept, [0, *(span.stop for span in self.design.spans)]
+        ).tolist()
         return [list(range(start, stop)) for start, stop in pairwise(edges)]
 
     @cached_property
@@ -113,10 +117,16 @@ class Fit:
         root = self.estimates.root[1:] / lengths[:, None]
         precision = inverse_of(triangle_of(root.T.copy()))
         volumes = (
-            sum(np.log(np.abs(triangle_of(part[places].T).diagonal())).sum() for part in (root, precision))
+            sum(
+                np.log(np.abs(triangle_of(part[places].T).diagonal())).sum()
+                for part in (root, precision)
+            )
             for places in self.term_places
         )
-        return [float(np.exp(2 * v)) if places else np.nan for v, places in zip(volumes, self.term_places, strict=True)]
+        return [
+            float(np.exp(2 * v)) if places else np.nan
+            for v, places in zip(volumes, self.term_places, strict=True)
+        ]
 
     @cached_property
     @np.errstate(all="ignore")
@@ -124,20 +134,30 @@ class Fit:
         drops = dropped(self.problem, self.term_places)
         tests = self.family.drop_tests(self.problem, self.estimated, drops)
         found = zip(self.design.formula.terms, drops, tests, self.vifs, strict=True)
-        return tuple(TermTest(term.label, d.df, t.test, t.statistic, t.p_value, vif) for term, d, t, vif in found)
+        return tuple(
+            TermTest(term.label, d.df, t.test, t.statistic, t.p_value, vif)
+            for term, d, t, vif in found
+        )
 
     @property
     def fixed_spec(self) -> Spec:
         """The spec with what was judged from these rows written in, for refits on other rows."""
         classes = self.design.classes
         return replace(
-            self.spec, family=self.design.family, positive=classes.positive if classes else None, robust=False
+            self.spec,
+            family=self.design.family,
+            positive=classes.positive if classes else None,
+            robust=False,
         )
 
 
 @np.errstate(all="ignore")
 def fit_model(
-    dataset: Dataset, spec: Spec, test_open: bool = False, folds: int | None = None, earlier: Iterable[Fit] = ()
+    dataset: Dataset,
+    spec: Spec,
+    test_open: bool = False,
+    folds: int | None = None,
+    earlier: Iterable[Fit] = (),
 ) -> Fit:
     """With `folds`, a factor is kept for each, and that cross-validation then needs no second fit.
 
@@ -145,7 +165,7 @@ def fit_model(
     """
     formula, notes = resolve(dataset, spec)
     with marking(spec.formula):
-        found = survey(dataset, spec, formula)
+        found = estimation_sample(dataset, spec, formula)
     design, rows = found.design, int(found.train.sum())
     if (size := design.width + formula.intercept) > rows:
         message = f"The model has {size:,} coefficients and only {counted(rows, 'training row')}."
@@ -153,20 +173,38 @@ def fit_model(
     dealt = None
     if folds and design.family == "linear" and folds * design.width**2 <= KEPT_FACTOR_CELLS:
         dealt = make_folds(dataset, found.train, folds)
-    lent = (_lent_factor(other.problem, design, found.train) for other in earlier if other.dataset is dataset)
+    lent = (
+        _lent_factor(other.problem, design, found.train)
+        for other in earlier
+        if other.dataset is dataset
+    )
     if not dealt and (factor := next(filter(None, lent), None)):
         factors = {0: factor}
     else:
-        factors = fold_factors(dataset, design, np.where(found.train, dealt.of_row if dealt else np.int8(0), -1))
+        factors = fold_factors(
+            dataset, design, np.where(found.train, dealt.of_row if dealt else np.int8(0), -1)
+        )
     factor = reduce(add, factors.values())
-    problem = Problem(dataset, spec, design, found.train, factor, solve(factor, formula.intercept, design.from_file))
+    problem = Problem(
+        dataset,
+        spec,
+        design,
+        found.train,
+        factor,
+        solve(factor, formula.intercept, design.from_file),
+    )
     estimated = family_named(design.family).estimate(problem)
 
     work = partial(_measure, design, estimated.estimates, test_open, dataset.shown_share)
     parts = list(dataset.map(work, design.columns, "Predicting", found.usable))
-    tallies = {name: reduce(add, (part.tallies[role] for part in parts)) for role, name in enumerate(PARTITIONS)}
+    tallies = {
+        name: reduce(add, (part.tallies[role] for part in parts))
+        for role, name in enumerate(PARTITIONS)
+    }
     used = {name: sum(part.used[role] for part in parts) for role, name in enumerate(PARTITIONS)}
-    shown = Predictions(*(np.concatenate([getattr(p.shown, key) for p in parts]) for key in vars(parts[0].shown)))
+    shown = Predictions(
+        *(np.concatenate([getattr(p.shown, key) for p in parts]) for key in vars(parts[0].shown))
+    )
     tallies = {name: tally for name, tally in tallies.items() if tally.rows}
     notes += (
         found.notes
@@ -175,13 +213,22 @@ def fit_model(
     )
     counts = {**used, "dropped": dataset.rows - sum(used.values()), "excluded": sum(found.excluded)}
     counts["excluded_held_out"] = sum(found.excluded[TRAIN + 1 :])
-    by_fold, worst = (dealt, factors) if dealt else None, np.concatenate([part.worst for part in parts])
-    return Fit(problem, found, estimated, tallies, shown, counts, ranked(notes), test_open, by_fold, worst)
+    by_fold, worst = (
+        (dealt, factors) if dealt else None,
+        np.concatenate([part.worst for part in parts]),
+    )
+    return Fit(
+        problem, found, estimated, tallies, shown, counts, ranked(notes), test_open, by_fold, worst
+    )
 
 
 def _lent_factor(other: Problem, design: Design, train: Flags) -> Factor | None:
     columns = design.within(other.design)
-    return other.factor.of_columns(columns) if columns is not None and np.array_equal(train, other.train) else None
+    return (
+        other.factor.of_columns(columns)
+        if columns is not None and np.array_equal(train, other.train)
+        else None
+    )
 
 
 def refit_on_all_rows(fit: Fit) -> Fit:
@@ -199,8 +246,14 @@ class _Measured:
     worst: Indices
 
 
-def _measure(design: Design, estimates: Estimates, test_open: bool, share: float, rows: Rows) -> _Measured:
-    frame, family, seen = design.frame(rows.block), family_named(design.family), rows.seen(test_open)
+def _measure(
+    design: Design, estimates: Estimates, test_open: bool, share: float, rows: Rows
+) -> _Measured:
+    frame, family, seen = (
+        design.frame(rows.block),
+        family_named(design.family),
+        rows.seen(test_open),
+    )
     observed = np.where(seen, design.observed(rows.block), np.nan)
     predicted = np.where(seen, design.scale.to_own(estimates.fitted(design, frame)), np.nan)
     usable = rows.marks & frame.known
@@ -215,15 +268,20 @@ def _measure(design: Design, estimates: Estimates, test_open: bool, share: float
             codes = frame.variables.get(node.text)
             if node.text in design.levels or (codes is None and design.classes):
                 wanted = lost & (np.isnan(observed) if codes is None else codes == UNSEEN)
-                labels = as_labels(evaluate(node, rows.block.take(wanted), design.learned).value, node)
-                unseen.update({(node.label, level): count for level, count in labels.counts().items()})
+                labels = as_labels(
+                    evaluate(node, rows.block.take(wanted), design.learned).value, node
+                )
+                unseen.update(
+                    {(node.label, level): count for level, count in labels.counts().items()}
+                )
         if not design.classes and (undefined := int((lost & np.isnan(observed)).sum())):
             unseen[design.target.label, "a value that is not finite"] = undefined
     shown = slice(None) if share >= 1 else sampled(rows.block.index, share)
     tallies = [family.tally(observed[group], predicted[group]) for group in groups]
     misses = np.abs(observed - predicted)
     worst = [
-        g[np.argpartition(-misses[g], WORST_ROWS)[:WORST_ROWS]] if len(g) > WORST_ROWS else g for g in groups[:TEST]
+        g[np.argpartition(-misses[g], WORST_ROWS)[:WORST_ROWS]] if len(g) > WORST_ROWS else g
+        for g in groups[:TEST]
     ]
     predictions = Predictions(observed[shown], predicted[shown], scored[shown])
     return _Measured(tallies, used, predictions, unseen, rows.block.index[np.concatenate(worst)])

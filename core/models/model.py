@@ -7,14 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
+from ..design.encoding import UNSEEN, Design, Frame
+from ..estimators.estimates import Estimates
+from ..families.base import Family, family_named
 from ..formula.evaluate import evaluate
 from ..formula.values import as_labels
 from ..notes import figure
 from ..rows.recipe import Recipe
 from ..settings import Reading, Spec, Split
 from ..table import Block, Column, Flags, Floats, Labels, date_label, is_missing
-from .design import UNSEEN, Design, Frame
-from .estimates import Estimates
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +26,17 @@ class Model:
     recipe: Recipe
     reading: Reading
     split: Split
-    columns: tuple[Column, ...]  # of the file: the inputs, the response and whatever the recipe reads
+    columns: tuple[
+        Column, ...
+    ]  # of the file: the inputs, the response and whatever the recipe reads
     ranges: dict[str, tuple[float, float]]  # of each numeric input, in the training rows
     reach: float  # the largest variance of a training row's prediction, over sigma²
     usual_weight: float
     all_rows: bool = False  # refitted on the held-out rows too
+
+    @property
+    def family(self) -> Family:
+        return family_named(self.design.family)
 
     @cached_property
     def inputs(self) -> tuple[Column, ...]:
@@ -69,8 +76,14 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
             if frame.weights is None
             else np.where(frame.weights > 0, frame.weights, model.usual_weight)
         )
-        reach = estimates.critical * estimates.sigma * np.sqrt(variances + (design.family == "linear") / weights)
-        predicted, low, high = (design.scale.to_own(values) for values in (fitted, fitted - reach, fitted + reach))
+        reach = (
+            estimates.critical
+            * estimates.sigma
+            * np.sqrt(variances + (design.family == "linear") / weights)
+        )
+        predicted, low, high = (
+            design.scale.to_own(values) for values in (fitted, fitted - reach, fitted + reach)
+        )
     notes = _Notes()
     _explain_gaps(model, block, frame, notes)
     _flag_outside(model, block, frame, notes)
@@ -103,7 +116,9 @@ def _explain_gaps(model: Model, block: Block, frame: Frame, notes: _Notes) -> No
             notes.add(found.outside, f"no finite value for {variable.text}")
         if variable.text in design.levels:
             message = f"training never saw {variable.label} = "
-            notes.add(frame.variables[variable.text] == UNSEEN, message, as_labels(found.value, variable))
+            notes.add(
+                frame.variables[variable.text] == UNSEEN, message, as_labels(found.value, variable)
+            )
     lacking[list(notes)] = False
     notes.add(lacking, "a term has no value")
 
@@ -112,9 +127,14 @@ def _flag_outside(model: Model, block: Block, frame: Frame, notes: _Notes) -> No
     dates = {column.name for column in model.columns if column.storage == "date"}
     for name, (low, high) in model.ranges.items():
         values = block.values.get(name)
-        if isinstance(values, np.ndarray) and (outside := frame.complete & ((values < low) | (values > high))).any():
+        if (
+            isinstance(values, np.ndarray)
+            and (outside := frame.complete & ((values < low) | (values > high))).any()
+        ):
             write = date_label if name in dates else figure
-            notes.add(outside, f"outside the training range of {name} ({write(low)} to {write(high)})")
+            notes.add(
+                outside, f"outside the training range of {name} ({write(low)} to {write(high)})"
+            )
 
 
 def shares(model: Model, block: Block) -> tuple[float, list[float]]:

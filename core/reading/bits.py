@@ -61,7 +61,9 @@ class Bits:
     def count_before(self, places: Indices) -> Indices:
         word = places >> 6
         running = np.cumsum(np.bitwise_count(self.words), dtype=np.intp)
-        counts: Indices = running[word] - np.bitwise_count(self.words[word] >> (places & 63).astype(np.uint64))
+        counts: Indices = running[word] - np.bitwise_count(
+            self.words[word] >> (places & 63).astype(np.uint64)
+        )
         return counts
 
     def places(self) -> Indices:

@@ -38,9 +38,15 @@ class Look:
     chunk: Chunk  # the same rows, with whatever makes reading them again quicker
     size: int
     cells: dict[int, Values]
-    skipped: Mapping[str, list[int]] = field(default_factory=dict)  # lines that are not rows, from 0 here, by kind
-    marks: Mapping[int, Labels] = field(default_factory=dict)  # what was typed in the gaps of columns of floats
-    without_totals: Chunk | None = None  # for rows that are labelled so, but do not add up within this chunk
+    skipped: Mapping[str, list[int]] = field(
+        default_factory=dict
+    )  # lines that are not rows, from 0 here, by kind
+    marks: Mapping[int, Labels] = field(
+        default_factory=dict
+    )  # what was typed in the gaps of columns of floats
+    without_totals: Chunk | None = (
+        None  # for rows that are labelled so, but do not add up within this chunk
+    )
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,9 @@ class Table:
     headers: Sequence[str]  # as typed; blank where there is none
     chunks: Sequence[Chunk]
     rows: int  # roughly
-    separator: str = "\t"  # a clue to the decimal mark: a tab gives none, and "" means that it is the point
+    separator: str = (
+        "\t"  # a clue to the decimal mark: a tab gives none, and "" means that it is the point
+    )
     categories: Collection[int] = ()  # columns that the format itself calls categorical
     notes: Sequence[str] = ()
 

@@ -14,7 +14,9 @@ PIECE_ROWS = 65_536
 PIECE_BYTES = 3 << 20
 ROOMY_BYTES = 1 << 30
 LONGEST_RECORD = 32 << 20
-_SHORTEST_TAIL = 4096  # a shorter end joins the piece before it, so that notes below the table lie in one piece
+_SHORTEST_TAIL = (
+    4096  # a shorter end joins the piece before it, so that notes below the table lie in one piece
+)
 _GLANCE = 16 << 10
 
 
@@ -24,7 +26,9 @@ def piece_bytes(width: int) -> int:
     return min(max(least, width * PIECE_BYTES // 512), 4 * PIECE_BYTES)
 
 
-def cut(text: Span, name: str, separator: str, width: int, rows: int, hasty: bool) -> Iterator[Span]:
+def cut(
+    text: Span, name: str, separator: str, width: int, rows: int, hasty: bool
+) -> Iterator[Span]:
     """Runs of at most about `rows` records.
 
     A hasty cut reads only a little at each end of a run. If it falls inside quotes, the run's own check finds out.
@@ -62,6 +66,8 @@ def _sure_end(store: Store, start: int, reach: int, name: str, separator: str, r
         if reach >= LONGEST_RECORD:
             if (quote := found.runaway_quote()) is not None:
                 raise unclosed_quote(name, store.line_at(start + quote))
-            message = f"Line {store.line_at(start)} of {name} is longer than {LONGEST_RECORD >> 20} MB."
+            message = (
+                f"Line {store.line_at(start)} of {name} is longer than {LONGEST_RECORD >> 20} MB."
+            )
             raise TextFault(message, "Check that the file is a table, with a row on each line.")
         reach *= 2

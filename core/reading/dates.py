@@ -28,7 +28,12 @@ _OTHER_LANGUAGES = (
 
 
 def _month_numbers(languages: Sequence[str], lengths: Sequence[int]) -> dict[str, int]:
-    return {name[:length]: n for names in languages for n, name in enumerate(names.split(), 1) for length in lengths}
+    return {
+        name[:length]: n
+        for names in languages
+        for n, name in enumerate(names.split(), 1)
+        for length in lengths
+    }
 
 
 _ENGLISH_MONTHS = _month_numbers([_ENGLISH], (3, 9)) | {"sept": 9}
@@ -37,7 +42,9 @@ del _MONTHS["jui"]  # juin or juillet
 _NAME = r"(?P<name>[^\W\d_]{3,10}?)\.?"
 _DAY, _YEAR = r"(?P<day>99?)(?:st|nd|rd|th|\.)?", r"(?P<year>9999|99)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_CLOCK = r"(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<part>9{1,9}))?)? ?(?P<half>[ap]m)?"
+_CLOCK = (
+    r"(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<part>9{1,9}))?)? ?(?P<half>[ap]m)?"
+)
 _ZONE = r" ?(?:Z|UTC|GMT|(?P<east>[-+])(?P<zone_hour>99)(?::?(?P<zone_minute>99))?)?"
 _TIME = rf"(?:(?:T|,? +){_CLOCK}{_ZONE})?"
 _USUAL = [
@@ -80,10 +87,14 @@ class DateShape:
 
     def with_year_first(self) -> DateShape | None:
         """The shape that takes 24-01-31 for a day in 2024, if it can."""
-        if not self.two_ways or {self.fields[part][1] - self.fields[part][0] for part in ("first", "year")} != {2}:
+        if not self.two_ways or {
+            self.fields[part][1] - self.fields[part][0] for part in ("first", "year")
+        } != {2}:
             return None
         roles = {"first": "year", "next": "month", "year": "day"}
-        return replace(self, fields={roles.get(field, field): span for field, span in self.fields.items()})
+        return replace(
+            self, fields={roles.get(field, field): span for field, span in self.fields.items()}
+        )
 
     def as_read(self, reading: Reading) -> DateShape:
         return (self.with_year_first() if reading.year_first else None) or self
@@ -91,7 +102,11 @@ class DateShape:
     @property
     def traits(self) -> frozenset[str]:
         start, stop = self.fields["year"]
-        traits = {"date": True, "short year": stop - start == 2, "full date": self.two_ways or "day" in self.fields}
+        traits = {
+            "date": True,
+            "short year": stop - start == 2,
+            "full date": self.two_ways or "day" in self.fields,
+        }
         return frozenset(trait for trait, holds in traits.items() if holds)
 
     def values(self, cells: Sequence[str], day_first: bool) -> Floats:
@@ -99,13 +114,18 @@ class DateShape:
         digits = codes.reshape(len(cells), -1).T - np.uint8(ord("0"))
         found = {field: _whole(digits[start:stop]) for field, (start, stop) in self.fields.items()}
         if self.two_ways:
-            found["day"], found["month"] = (found["first"], found["next"])[:: 1 if day_first else -1]
+            found["day"], found["month"] = (found["first"], found["next"])[
+                :: 1 if day_first else -1
+            ]
         year = found["year"]
         if "short year" in self.traits:
             year = year + np.where(year > _LAST_SHORT_YEAR, 1900, 2000)
         if self.rare and "day" not in found:  # 1/4000 is a fraction
             year = np.where((year >= 1900) & (year < 2100), year, 0)
-        return _days(year, found.get("month", self.month), found.get("day", 1)) + self._seconds(found) / 86_400
+        return (
+            _days(year, found.get("month", self.month), found.get("day", 1))
+            + self._seconds(found) / 86_400
+        )
 
     def _seconds(self, found: Mapping[str, NDArray[np.int64]]) -> Floats | float:
         if "hour" not in found:
@@ -116,7 +136,9 @@ class DateShape:
             hour = hour % 12 + 12 * (self.half == "pm")
         start, stop = self.fields.get("part", (0, 0))
         zone = self.east * (found.get("zone_hour", 0) * 60 + found.get("zone_minute", 0))
-        seconds = (hour * 60 + minute - zone) * 60 + second + found.get("part", 0) / 10 ** (stop - start)
+        seconds = (
+            (hour * 60 + minute - zone) * 60 + second + found.get("part", 0) / 10 ** (stop - start)
+        )
         return np.where(valid, seconds, np.nan)
 
 
@@ -142,10 +164,14 @@ def _days(year: NDArray[np.int64], month: Any, day: Any) -> Floats:
 
 
 def date_shape(shape: str) -> DateShape | None:
-    if len(shape) < len("9/9/99") or "99" not in shape:  # which spares most files the compiling of these patterns
+    if (
+        len(shape) < len("9/9/99") or "99" not in shape
+    ):  # which spares most files the compiling of these patterns
         return None
     for spelling in (*_USUAL, *_RARER):
-        known = _MONTHS if "<day>" in spelling else _ENGLISH_MONTHS  # Set-12 and Gen 2020 are seldom months
+        known = (
+            _MONTHS if "<day>" in spelling else _ENGLISH_MONTHS
+        )  # Set-12 and Gen 2020 are seldom months
         match = re.fullmatch(spelling, shape, re.IGNORECASE)
         if match and ("<name>" not in spelling or match["name"].lower() in known):
             return _shape_from(match, spelling in _RARER)
@@ -166,11 +192,17 @@ def like_days(numbers: Floats) -> bool:
     low, high = extremes(numbers)
     if _SPREADSHEET_EPOCH <= low <= high < 55_000:
         return True
-    return 19e6 < low <= high < 21e6 and bool((np.isnan(days_from_numbers(numbers)) == np.isnan(numbers)).all())
+    return 19e6 < low <= high < 21e6 and bool(
+        (np.isnan(days_from_numbers(numbers)) == np.isnan(numbers)).all()
+    )
 
 
 def days_from_numbers(numbers: Floats) -> Floats:
     """Numbers where dates are due: 20240131, or a spreadsheet's count of days from 1927 to 2119."""
-    compact = np.where((numbers >= 1e7) & (numbers < 1e8) & (numbers == np.rint(numbers)), numbers, 0).astype(np.int64)
+    compact = np.where(
+        (numbers >= 1e7) & (numbers < 1e8) & (numbers == np.rint(numbers)), numbers, 0
+    ).astype(np.int64)
     spelled = _days(compact // 10_000, compact // 100 % 100, compact % 100)
-    return np.where((numbers >= 10_000) & (numbers <= 80_000), numbers - _SPREADSHEET_EPOCH, spelled)
+    return np.where(
+        (numbers >= 10_000) & (numbers <= 80_000), numbers - _SPREADSHEET_EPOCH, spelled
+    )

@@ -38,10 +38,16 @@ from .shapes import is_value, shapes_of
 from .store import Span, Store, blocks_of
 from .text import TextChunk, check_text
 
-_NOT_TABLES = {"JSON": rb'\s*(\[\s*)?\{\s*"', "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|html|table)", "PDF": rb"%PDF-"}
+_NOT_TABLES = {
+    "JSON": rb'\s*(\[\s*)?\{\s*"',
+    "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|html|table)",
+    "PDF": rb"%PDF-",
+}
 
 
-def open_delimited(store: Store, name: str, reading: Reading, most_rows: int | None, hasty: bool) -> Table:
+def open_delimited(
+    store: Store, name: str, reading: Reading, most_rows: int | None, hasty: bool
+) -> Table:
     """`store` holds UTF-8."""
     notes: list[str] = []
     store, separator, top = _separated(store, name, reading, notes)
@@ -61,16 +67,25 @@ def open_delimited(store: Store, name: str, reading: Reading, most_rows: int | N
         # Once a block this large has been freed, glibc reuses smaller buffers, which saves a sixth of the time.
         np.empty(30 << 20, np.uint8)
     cuts = cutting.cut(
-        Span(store, start, store.size), name, separator, layout.width, most_rows or cutting.PIECE_ROWS, hasty
+        Span(store, start, store.size),
+        name,
+        separator,
+        layout.width,
+        most_rows or cutting.PIECE_ROWS,
+        hasty,
     )
-    spans = _without_footer(list(islice(cuts, 1 if most_rows else None)), top, layout, reading, notes)
+    spans = _without_footer(
+        list(islice(cuts, 1 if most_rows else None)), top, layout, reading, notes
+    )
     textual = likely_text(top, layout.decimal, separator, reading)
     chunks = [TextChunk(span, layout, textual) for span in spans]
     rows = (store.size - start) * len(top.body) // sum(row.stop - row.start for row in top.body)
     return Table(name, headers, chunks, most_rows or rows, separator, notes=notes)
 
 
-def _separated(store: Store, name: str, reading: Reading, notes: list[str]) -> tuple[Store, str, Top]:
+def _separated(
+    store: Store, name: str, reading: Reading, notes: list[str]
+) -> tuple[Store, str, Top]:
     """The text with a separator of one character, that character, and the first rows."""
     start, line, declared = _opening(store, name, reading.header)
     given = declared if reading.separator is None else named_separator(reading.separator)
@@ -79,17 +94,27 @@ def _separated(store: Store, name: str, reading: Reading, notes: list[str]) -> t
         notes.append("Read each line's one cell as a row with commas; --literal overrules.")
         return _separated(unwrapped(store), name, replace(reading, separator=","), notes)
     separator = given or find_separator(lines)
-    if not given and separator not in (",", NONE) and not (separator == "\t" and ".tsv" in name.lower()):
-        notes.append(f"Read the cells as separated by {SEPARATOR_NAMES[separator]}; --separator overrules.")
+    if (
+        not given
+        and separator not in (",", NONE)
+        and not (separator == "\t" and ".tsv" in name.lower())
+    ):
+        notes.append(
+            f"Read the cells as separated by {SEPARATOR_NAMES[separator]}; --separator overrules."
+        )
     if separator in (SPACE, GAP):
         store, separator = with_tabs(store, separator), "\t"
         start, line, _ = _opening(store, name, reading.header)
         lines = top_lines(store, start)
     top = Top(rows_of(lines, separator, start, line))
     if not top.rows and any(len(text) > csv.field_size_limit() or b'"' in text for text in lines):
-        raise FitbenchError(f"{name} does not start like a table.", "Check its first line, or give --header.")
+        raise FitbenchError(
+            f"{name} does not start like a table.", "Check its first line, or give --header."
+        )
     if not top.rows:
-        raise FitbenchError(f"{name} is empty.", "Open a file that has a header and some rows of data.")
+        raise FitbenchError(
+            f"{name} is empty.", "Open a file that has a header and some rows of data."
+        )
     check_width(top.width, name)
     return store, separator, top
 
@@ -118,7 +143,10 @@ def _start_of_line(store: Store, name: str, line: int) -> int:
             break
         place, left = place + len(block), left - count
     if place >= store.size:
-        raise FitbenchError(f"{name} has no line {line}.", "Give --header the number of the line that has the names.")
+        raise FitbenchError(
+            f"{name} has no line {line}.",
+            "Give --header the number of the line that has the names.",
+        )
     return place
 
 
@@ -130,17 +158,23 @@ def _header_and_start(top: Top, reading: Reading, notes: list[str]) -> tuple[Row
     header = find_header(top)
     first = header or next(row for row in top.rows if len(row.cells) == top.width)
     if above := sum(row.line < first.line for row in top.rows):
-        notes.append(f"Skipped {counted(above, 'line')} above the table at line {first.line}; --header overrules.")
+        notes.append(
+            f"Skipped {counted(above, 'line')} above the table at line {first.line}; --header overrules."
+        )
     if header is None:
         notes.append(
             f"Found no header, so the columns are V1, V2, ...; --header {first.line} reads that line as names."
         )
         return None, first.start
     if 2 * sum(map(is_value, shapes_of(header.filled))) >= len(header.filled):
-        notes.append(f"Read line {header.line} as names, though it has numbers; --header 0 reads it as data.")
+        notes.append(
+            f"Read line {header.line} as names, though it has numbers; --header 0 reads it as data."
+        )
     if between := subheadings(top, header):
         lines = listed(f"line {row.line}" for row in between)
-        notes.append(f"Skipped {lines}, as units or other headings; --header {header.line} keeps all that follows.")
+        notes.append(
+            f"Skipped {lines}, as units or other headings; --header {header.line} keeps all that follows."
+        )
     return header, [header, *between][-1].stop
 
 
@@ -157,7 +191,9 @@ def _headers(top: Top, header: Row | None, separator: str) -> list[str]:
     return header.cells[: max(named, top.width)]
 
 
-def _without_footer(spans: list[Span], top: Top, layout: Layout, reading: Reading, notes: list[str]) -> list[Span]:
+def _without_footer(
+    spans: list[Span], top: Top, layout: Layout, reading: Reading, notes: list[str]
+) -> list[Span]:
     if not spans or (last := spans[-1]).stop < last.store.size:
         return spans
     footer = find_footer(last, layout.separator, top, reading.not_missing, len(spans) == 1)

@@ -17,8 +17,18 @@ from .store import Store
 
 SPACE, GAP = " ", "  "  # any run of blanks; a run of two or more, which leaves "New York" whole
 NONE = "\x1f"  # for a single column
-SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACE: "spaces", GAP: "spaces"}
-_CELLS = {SPACE: re.compile(r'"(?:[^"]|"")*+"(?!\S)|[^ \t\r]+'), GAP: re.compile(r"[^ \t\r]+(?: [^ \t\r]+)*")}
+SEPARATOR_NAMES = {
+    "\t": "tabs",
+    ";": "semicolons",
+    "|": "bars",
+    ",": "commas",
+    SPACE: "spaces",
+    GAP: "spaces",
+}
+_CELLS = {
+    SPACE: re.compile(r'"(?:[^"]|"")*+"(?!\S)|[^ \t\r]+'),
+    GAP: re.compile(r"[^ \t\r]+(?: [^ \t\r]+)*"),
+}
 _SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_BYTES = 100, 12, 1 << 16
 
 
@@ -42,9 +52,18 @@ class Row:
 
 
 def named_separator(given: str) -> str:
-    separator = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}.get(given.lower(), given)
-    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0' or separator.isalnum():
-        raise FitbenchError(f"{given!r} cannot be a separator.", "Give one punctuation mark, or tab or space.")
+    separator = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}.get(
+        given.lower(), given
+    )
+    if (
+        len(separator) != 1
+        or not separator.isascii()
+        or separator in '"\r\n\0'
+        or separator.isalnum()
+    ):
+        raise FitbenchError(
+            f"{given!r} cannot be a separator.", "Give one punctuation mark, or tab or space."
+        )
     return separator
 
 
@@ -55,9 +74,9 @@ def top_lines(store: Store, start: int) -> list[bytes]:
         lines = store.read(start, start + reach).split(b"\n")
         whole = start + reach >= store.size or reach >= LONGEST_RECORD
         lines = lines if whole else lines[:-1]
-        telling = [place for place, line in enumerate(lines[:5000]) if line[:2] not in (b"# ", b"##", b"")][
-            :_SAMPLE_LINES
-        ]
+        telling = [
+            place for place, line in enumerate(lines[:5000]) if line[:2] not in (b"# ", b"##", b"")
+        ][:_SAMPLE_LINES]
         if whole or len(telling) >= _FEWEST_LINES or len(lines) > 5000:
             return lines[: telling[-1] + 1] if telling else lines
         reach *= 4
@@ -66,7 +85,9 @@ def top_lines(store: Store, start: int) -> list[bytes]:
 def rows_of(lines: Sequence[bytes], separator: str, start: int = 0, line: int = 1) -> list[Row]:
     """The rows that are not blank."""
     places = list(accumulate((len(text) + 1 for text in lines), initial=start))
-    texts = [text.decode(errors="replace").replace("\r", "").replace("\0", "\ufffd") for text in lines]
+    texts = [
+        text.decode(errors="replace").replace("\r", "").replace("\0", "\ufffd") for text in lines
+    ]
     if separator in _CELLS:
         texts, separator = [tabbed(text, separator) for text in texts], "\t"
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
@@ -95,12 +116,20 @@ def usual_width(rows: Sequence[Row]) -> int:
 def find_separator(lines: Sequence[bytes]) -> str:
     text, scores = b"\n".join(lines), dict[str, float]()
     for separator in SEPARATOR_NAMES:
-        if separator.encode() in text and not (separator in _CELLS and max(scores.values(), default=0) >= 1.25):
+        if separator.encode() in text and not (
+            separator in _CELLS and max(scores.values(), default=0) >= 1.25
+        ):
             scores[separator] = _score(rows_of(lines, separator), separator)
     best = max(scores, key=scores.__getitem__, default=",")
-    if scores.get(best, 0) > 0 and not _one_column(rows_of(lines[:30], best), rows_of(lines[:30], NONE), best):
+    if scores.get(best, 0) > 0 and not _one_column(
+        rows_of(lines[:30], best), rows_of(lines[:30], NONE), best
+    ):
         return best
-    return NONE if b"," in text and all(len(row.cells) == 1 for row in rows_of(lines, ",")[:1]) else ","
+    return (
+        NONE
+        if b"," in text and all(len(row.cells) == 1 for row in rows_of(lines, ",")[:1])
+        else ","
+    )
 
 
 def _score(rows: Sequence[Row], separator: str) -> float:
@@ -119,9 +148,14 @@ def _one_column(rows: Sequence[Row], whole: Sequence[Row], separator: str) -> bo
     """One name above cells such as `1,5` or `New York`, which only seem to hold a separator."""
     if len(rows) < 2 or len(rows[0].cells) > 1 or rows[0].comment:
         return False
-    if all(is_value(shape) or shape == "mark" for shape in shapes_of([row.cells[0] for row in whole[1:]])):
+    if all(
+        is_value(shape) or shape == "mark"
+        for shape in shapes_of([row.cells[0] for row in whole[1:]])
+    ):
         return True
-    return separator in _CELLS and not any(map(is_value, shapes_of([c for row in rows for c in row.cells[:20]])))
+    return separator in _CELLS and not any(
+        map(is_value, shapes_of([c for row in rows for c in row.cells[:20]]))
+    )
 
 
 def tabbed(line: str, separator: str) -> str:

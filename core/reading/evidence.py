@@ -22,7 +22,11 @@ from .traits import traits_of
 
 FEW = 24  # distinct numbers, and stray cells, that are remembered
 MOST_LEVELS = 10_000  # that are counted
-_NINES = {sign * nines for sign in (-1, 1) for nines in (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 99_999, 999_999)}
+_NINES = {
+    sign * nines
+    for sign in (-1, 1)
+    for nines in (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 99_999, 999_999)
+}
 
 
 class Seen(NamedTuple):
@@ -36,16 +40,26 @@ class Seen(NamedTuple):
 @dataclass
 class Evidence:
     traits: dict[str, Seen] = field(default_factory=dict)
-    strays: dict[tuple[str, str], Seen] = field(default_factory=dict)  # cells that are not values, by kind and text
+    strays: dict[tuple[str, str], Seen] = field(
+        default_factory=dict
+    )  # cells that are not values, by kind and text
     numbers: set[float | str] = field(default_factory=set)  # a few, distinct
-    levels: Counter[str] | None = field(default_factory=Counter)  # of the text chunks; None if there are too many
-    span: tuple[float, float] = (np.inf, -np.inf)  # of the chunks of floats, without numbers such as -999
+    levels: Counter[str] | None = field(
+        default_factory=Counter
+    )  # of the text chunks; None if there are too many
+    span: tuple[float, float] = (
+        np.inf,
+        -np.inf,
+    )  # of the chunks of floats, without numbers such as -999
 
     def count(self, *traits: str) -> int:
         return sum(self.traits[trait].cells for trait in traits if trait in self.traits)
 
     def first(self, *traits: str) -> Seen:
-        return min((self.traits[trait] for trait in traits if trait in self.traits), key=lambda seen: seen.row)
+        return min(
+            (self.traits[trait] for trait in traits if trait in self.traits),
+            key=lambda seen: seen.row,
+        )
 
     def starting(self, *prefixes: str) -> list[str]:
         return [trait for trait in self.traits if trait.startswith(prefixes)]
@@ -54,7 +68,11 @@ class Evidence:
     def may_end_in_days(self) -> bool:
         """Years vary less than days, so 24-01-05, 24-01-06 and Jan-05, Jan-06 are unlikely to end in their year."""
         firsts, lasts = self.starting("first field"), self.starting("last field")
-        return len(firsts) < len(lasts) and min(lasts) >= "last field 01" and max(lasts) <= "last field 31"
+        return (
+            len(firsts) < len(lasts)
+            and min(lasts) >= "last field 01"
+            and max(lasts) <= "last field 31"
+        )
 
     def add(self, later: Evidence, offset: int = 0) -> None:
         for trait, seen in later.traits.items():
@@ -114,7 +132,9 @@ def _of_floats(cells: Floats, decimal: str, reading: Reading) -> Evidence:
     if count:
         fraction = _first_fraction(numbers)
         found.numbers.update(_some_distinct(numbers, (low, high) if fraction < 0 else None))
-        found.traits |= dict.fromkeys(["number", "bare", "floats"], Seen(count, row, f"{numbers[row]:.15g}"))
+        found.traits |= dict.fromkeys(
+            ["number", "bare", "floats"], Seen(count, row, f"{numbers[row]:.15g}")
+        )
         if numbers[row] > 20_000 and like_days(numbers):
             found.traits["like days"] = found.traits["number"]
         if fraction >= 0:
@@ -141,7 +161,11 @@ def _some_distinct(numbers: Floats, whole_from_to: tuple[float, float] | None) -
         return distinct
     low, high = whole_from_to or (-np.inf, np.inf)
     if high - low < FEW:  # flags, counts and ratings, for which a search is quicker than hashing
-        return distinct | {x for x in {low + step for step in range(int(high - low) + 1)} - distinct if x in numbers}
+        return distinct | {
+            x
+            for x in {low + step for step in range(int(high - low) + 1)} - distinct
+            if x in numbers
+        }
     return set(filterfalse(math.isnan, pd.unique(numbers)[: FEW + 1].tolist()))
 
 
@@ -156,7 +180,9 @@ def _of_text(labels: Labels, reading: Reading) -> Evidence:
     found = Evidence(levels=level_counts(labels))
     counts = np.bincount(labels.codes + 1, minlength=len(labels.levels) + 1)[1:]
     rows = np.zeros(len(counts) + 1, np.intp)
-    rows[labels.codes[::-1]] = np.arange(len(labels))[::-1]  # the last write wins, and that is the first row
+    rows[labels.codes[::-1]] = np.arange(len(labels))[
+        ::-1
+    ]  # the last write wins, and that is the first row
 
     def seen(places: Indices) -> Seen:
         first = places[rows[places].argmin()]
@@ -168,7 +194,9 @@ def _of_text(labels: Labels, reading: Reading) -> Evidence:
                 these = seen(chosen)
                 found.traits |= {trait: _both(found.traits.get(trait), these) for trait in traits}
                 for kind in traits & {"mark", "word", "odd"}:
-                    found.strays |= {(kind, labels.levels[one[0]][:60]): seen(one) for one in chosen[:FEW, None]}
+                    found.strays |= {
+                        (kind, labels.levels[one[0]][:60]): seen(one) for one in chosen[:FEW, None]
+                    }
         if isinstance(shape, NumberShape) and len(found.numbers) < FEW:
             found.numbers.update(islice(texts, FEW))
     return found

@@ -17,5 +17,7 @@ def unclosed_quote(name: str, line: int) -> TextFault:
 
 
 def not_text(name: str, line: int, encoding: str = "UTF-8") -> TextFault:
-    hint = "Mend it, name the file's encoding with --encoding, or save the table again as UTF-8 CSV."
+    hint = (
+        "Mend it, name the file's encoding with --encoding, or save the table again as UTF-8 CSV."
+    )
     return TextFault(f"Line {line} of {name} is not {encoding} text.", hint)

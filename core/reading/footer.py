@@ -16,11 +16,16 @@ _TOTAL = re.compile(
     r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|mean|average|avg|median|gesamt|summe|totaal|totale|合计|合計) ?:?",
     re.IGNORECASE,
 )
-_NOTE = re.compile(r"(?:(?:data )?sources?|notes?|quelle|exported|generated)\b.*:|[#*] |©|```|\+-{3}|\(\d+ rows?", re.I)
+_NOTE = re.compile(
+    r"(?:(?:data )?sources?|notes?|quelle|exported|generated)\b.*:|[#*] |©|```|\+-{3}|\(\d+ rows?",
+    re.I,
+)
 _TAIL_RECORDS, _TAIL_CELLS = 60, 4000
 
 
-def find_footer(last: Span, separator: str, top: Top, kept: Collection[str], whole: bool) -> Row | None:
+def find_footer(
+    last: Span, separator: str, top: Top, kept: Collection[str], whole: bool
+) -> Row | None:
     """The footer's first row. `last` holds the last records; `whole` says that there are no others."""
     found = Scan(data := last.read(), separator)
     if found.left_open:
@@ -43,7 +48,11 @@ def _start_of_notes(rows: Sequence[Row], top: Top, kept: Collection[str]) -> int
     start = len(rows)
     for place in range(len(rows) - 1, 0, -1):
         row = rows[place]
-        if len(row.cells) == top.width and not top.words(row) and len(row.filled) >= min(2, top.width):
+        if (
+            len(row.cells) == top.width
+            and not top.words(row)
+            and len(row.filled) >= min(2, top.width)
+        ):
             break
         if row.gaps > rows[place - 1].gaps and _is_footer(row, rows[:place], top, kept):
             start = place
@@ -56,34 +65,74 @@ def _is_footer(row: Row, above: Sequence[Row], top: Top, kept: Collection[str]) 
     if first in kept or is_value(shape) or shape == "mark":
         return False
     table = [other for other in above if len(other.cells) == top.width and len(other.filled) > 1]
-    others = [other.cells[place] for other in (*table, *top.body) if place < top.width and other.start < row.start]
+    others = [
+        other.cells[place]
+        for other in (*table, *top.body)
+        if place < top.width and other.start < row.start
+    ]
     if _TOTAL.fullmatch(first):
-        graded = first.lower() in ("average", "mean", "median") and 2 * len(set(others)) < len(others)
-        return top.width > 1 and first not in others and not (graded and len(row.filled) >= len(top.used))
+        graded = first.lower() in ("average", "mean", "median") and 2 * len(set(others)) < len(
+            others
+        )
+        return (
+            top.width > 1
+            and first not in others
+            and not (graded and len(row.filled) >= len(top.used))
+        )
     if _NOTE.match(first):
         return sum(bool(_NOTE.match(other)) for other in others) <= len(others) / 4
-    apart = bool(table) and row.gaps > table[-1].gaps and table[-1].gaps - table[0].gaps < len(table) / 2
+    apart = (
+        bool(table)
+        and row.gaps > table[-1].gaps
+        and table[-1].gaps - table[0].gaps < len(table) / 2
+    )
     if top.width == 1 or (len(row.cells) == top.width and len(row.filled) > 1):
-        return top.width > 1 and apart and place in top.valued and shape == "word" and first not in others
+        return (
+            top.width > 1
+            and apart
+            and place in top.valued
+            and shape == "word"
+            and first not in others
+        )
     prose = len(first.split()) > 2 + max((len(other.split()) for other in others), default=0)
     if len(row.filled) > 1 and sum(map(is_value, shapes_of(row.filled))) > 1:
         return False  # more like a damaged row, which is an error
-    return apart or prose or place in top.valued or (len(row.cells) == 1 and " " in first and first not in others)
+    return (
+        apart
+        or prose
+        or place in top.valued
+        or (len(row.cells) == 1 and " " in first and first not in others)
+    )
 
 
 def _towers(row: Row, above: Sequence[Row]) -> bool:
     """A quick sign of a row of sums: most of its numbers are far larger than those just above."""
     rows = [numbers_in(other.cells[:12]).tolist() for other in (row, *above[-3:])]
-    larger = [abs(last) >= abs(sum(rest)) > 0 for last, *rest in zip(*rows, strict=False) if not math.isnan(last)]
+    larger = [
+        abs(last) >= abs(sum(rest)) > 0
+        for last, *rest in zip(*rows, strict=False)
+        if not math.isnan(last)
+    ]
     return 2 * sum(larger) > len(larger)
 
 
 def _is_sum(row: Row, above: Sequence[Row], apart: bool) -> bool:
     """Each number is its column's sum, and that is no accident: there are several, or the row is set off."""
-    sums = {place: number for place, number in enumerate(numbers_in(row.cells).tolist()) if not math.isnan(number)}
+    sums = {
+        place: number
+        for place, number in enumerate(numbers_in(row.cells).tolist())
+        if not math.isnan(number)
+    }
     for place, number in sums.items():
-        column = numbers_in([other.cells[place] for other in above if place < len(other.cells)]).tolist()
+        column = numbers_in(
+            [other.cells[place] for other in above if place < len(other.cells)]
+        ).tolist()
         if not math.isclose(number, sum(x for x in column if not math.isnan(x)), rel_tol=1e-6):
             return False
-    signs = [apart, len(row.filled) < len(above[-1].filled), "total" in row.filled[0].lower(), len(above) >= 8]
+    signs = [
+        apart,
+        len(row.filled) < len(above[-1].filled),
+        "total" in row.filled[0].lower(),
+        len(above) >= 8,
+    ]
     return bool(sums) and len(sums) + sum(signs) > 2

@@ -49,7 +49,9 @@ def open_table(file: str | Path, reading: Reading, most_rows: int | None, hasty:
     table = open_delimited(store, name, reading, most_rows, hasty)
     if encoding == "utf-8" or reading.encoding:
         return table
-    return replace(table, notes=[f"Read the text as {encoding}; --encoding overrules.", *table.notes])
+    return replace(
+        table, notes=[f"Read the text as {encoding}; --encoding overrules.", *table.notes]
+    )
 
 
 def sheet_names(file: str | Path) -> list[str]:
@@ -80,7 +82,10 @@ def _failing_clearly(name: str, kind: str) -> Iterator[None]:
 
 def _check_fits(store: Store, name: str) -> None:
     if store.size * _GROWTH > memory_budget():
-        raise FitbenchError(f"{name} is too large to read whole.", "Save it as CSV or Parquet, which can be streamed.")
+        raise FitbenchError(
+            f"{name} is too large to read whole.",
+            "Save it as CSV or Parquet, which can be streamed.",
+        )
 
 
 def _workbook(store: Store) -> Any:
@@ -98,24 +103,39 @@ def _sheet(store: Store, name: str, reading: Reading, most_rows: int | None) -> 
         check_width(sheet.total_width, name)
         rows = sheet.to_python(skip_empty_area=False)
         text = spool(_as_csv(rows, (sheet.start or (0, 0))[1]), f"Opening {name}")
-    typed_in = any(isinstance(cell, str) and _THOUSANDS_POINT.search(cell) for row in rows for cell in row)
-    table = open_delimited(text, name, replace(reading, separator=",", decimal=None), most_rows, hasty=False)
+    typed_in = any(
+        isinstance(cell, str) and _THOUSANDS_POINT.search(cell) for row in rows for cell in row
+    )
+    table = open_delimited(
+        text, name, replace(reading, separator=",", decimal=None), most_rows, hasty=False
+    )
     notes = list(table.notes)
     if reading.sheet is None and len(book.sheet_names) > 1:
-        notes.insert(0, f"Read the sheet {sheet.name}, of {listed(book.sheet_names)}; --sheet chooses another.")
+        notes.insert(
+            0,
+            f"Read the sheet {sheet.name}, of {listed(book.sheet_names)}; --sheet chooses another.",
+        )
     return replace(table, separator="\t" if typed_in else "", notes=notes)
 
 
 def _chosen_sheet(book: Any, name: str, wanted: str | None) -> Any:
     """By default, the first that is on show and has a table; failing that, the first."""
     if wanted is None:
-        shown = [about.name for about in book.sheets_metadata if str(about.visible).endswith(".Visible")]
-        tables = (sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height > 1 and sheet.width > 1)
+        shown = [
+            about.name for about in book.sheets_metadata if str(about.visible).endswith(".Visible")
+        ]
+        tables = (
+            sheet
+            for sheet in map(book.get_sheet_by_name, shown)
+            if sheet.height > 1 and sheet.width > 1
+        )
         return next(tables, None) or book.get_sheet_by_index(0)
     known = {str(place): title for place, title in enumerate(book.sheet_names, 1)}
     known |= {title.strip().casefold(): title for title in book.sheet_names}
     if (title := known.get(wanted.strip().casefold())) is None:
-        raise FitbenchError(f"{name} has no sheet {wanted}.", f"Its sheets are {listed(book.sheet_names, 12)}.")
+        raise FitbenchError(
+            f"{name} has no sheet {wanted}.", f"Its sheets are {listed(book.sheet_names, 12)}."
+        )
     return book.get_sheet_by_name(title)
 
 
@@ -123,7 +143,9 @@ def _as_csv(rows: list[list[object]], first_column: int) -> Iterator[bytes]:
     """One line for each row, so that messages give the sheet's own row numbers."""
     for start in range(0, len(rows), 1000):
         text = io.StringIO()
-        cells = ([_sheet_cell(cell) for cell in row[first_column:]] for row in rows[start : start + 1000])
+        cells = (
+            [_sheet_cell(cell) for cell in row[first_column:]] for row in rows[start : start + 1000]
+        )
         csv.writer(text, lineterminator="\n").writerows(cells)
         yield text.getvalue().encode()
 
@@ -143,10 +165,14 @@ def _parquet(store: Store, name: str, most_rows: int | None) -> Table:
     try:
         from pyarrow import parquet
     except ImportError:
-        raise FitbenchError(f"Reading {name} needs pyarrow.", "Install fitbench with its parquet extra.") from None
+        raise FitbenchError(
+            f"Reading {name} needs pyarrow.", "Install fitbench with its parquet extra."
+        ) from None
     with _failing_clearly(name, "Parquet"):
         file = parquet.ParquetFile(as_stream(store), buffer_size=1 << 16, pre_buffer=False)
-        batches = file.iter_batches(most_rows or piece_rows(len(file.schema_arrow)), use_threads=False)
+        batches = file.iter_batches(
+            most_rows or piece_rows(len(file.schema_arrow)), use_threads=False
+        )
         options = {"ignore_metadata": True, "integer_object_nulls": True}
         frames = (batch.to_pandas(**options) for batch in islice(batches, 1 if most_rows else None))
         return spooled_table(frames, file.schema_arrow.empty_table().to_pandas(**options), name)

@@ -41,7 +41,10 @@ class FrameChunk:
         return Look(self, len(cells[0]), cells)
 
     def read(self, places: Collection[int], as_text: Collection[int] = ()) -> dict[int, Values]:
-        return {place: (_text if place in as_text else _cells)(c) for place, c in self._columns(places).items()}
+        return {
+            place: (_text if place in as_text else _cells)(c)
+            for place, c in self._columns(places).items()
+        }
 
     def records(self, places: Sequence[int | None], harmless: bool) -> list[bytes]:
         columns = self._columns()
@@ -61,9 +64,18 @@ def _cells(column: pd.Series) -> Values:
 
 def _text(column: pd.Series) -> Labels:
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-        return as_labels([None if gap else spelled(cell) for cell, gap in zip(column, column.isna(), strict=True)])
+        return as_labels(
+            [
+                None if gap else spelled(cell)
+                for cell, gap in zip(column, column.isna(), strict=True)
+            ]
+        )
     codes, levels = pd.factorize(column)
-    names = levels.astype(str).tolist() if column.dtype.kind == "M" else list(map(spelled, levels.tolist()))
+    names = (
+        levels.astype(str).tolist()
+        if column.dtype.kind == "M"
+        else list(map(spelled, levels.tolist()))
+    )
     return renamed(Labels(codes.astype(np.int32), []), names)
 
 
@@ -83,7 +95,10 @@ def piece_rows(width: int) -> int:
 
 def frame_table(frame: pd.DataFrame, name: str) -> Table:
     step = piece_rows(frame.shape[1])
-    chunks = [FrameChunk(frame.iloc[start : start + step], name, start) for start in range(0, len(frame), step)]
+    chunks = [
+        FrameChunk(frame.iloc[start : start + step], name, start)
+        for start in range(0, len(frame), step)
+    ]
     return _table(frame, name, chunks, len(frame))
 
 
@@ -100,7 +115,8 @@ def spooled_table(frames: Iterable[pd.DataFrame], empty: pd.DataFrame, name: str
 
     store = spool(pickled(), f"Opening {name}")
     chunks = [
-        FrameChunk(Span(store, *ends), name, start) for ends, start in zip(pairwise(offsets), starts, strict=False)
+        FrameChunk(Span(store, *ends), name, start)
+        for ends, start in zip(pairwise(offsets), starts, strict=False)
     ]
     return _table(empty, name, chunks, starts[-1])
 
@@ -109,5 +125,7 @@ def _table(frame: pd.DataFrame, name: str, chunks: Sequence[FrameChunk], rows: i
     check_width(frame.shape[1], name)
     parts = [header if isinstance(header, tuple) else (header,) for header in frame.columns]
     headers = [" ".join(spelled(part) for part in header if part is not None) for header in parts]
-    categories = {place for place, kind in enumerate(frame.dtypes) if isinstance(kind, pd.CategoricalDtype)}
+    categories = {
+        place for place, kind in enumerate(frame.dtypes) if isinstance(kind, pd.CategoricalDtype)
+    }
     return Table(name, headers, chunks if headers else [], rows, categories=categories)

@@ -34,7 +34,10 @@ class Top:
     @cached_property
     def shapes(self) -> list[list[Shape]]:
         """Of each column's filled cells."""
-        return [shapes_of(list(filter(None, cells))) for cells in zip(*(row.cells for row in self.body), strict=True)]
+        return [
+            shapes_of(list(filter(None, cells)))
+            for cells in zip(*(row.cells for row in self.body), strict=True)
+        ]
 
     @cached_property
     def used(self) -> list[int]:
@@ -57,7 +60,10 @@ class Top:
         return [
             cells[place]
             for place, kind in self.valued.items()
-            if place < len(cells) and cells[place] and type(shapes[place]) is not kind and shapes[place] != "mark"
+            if place < len(cells)
+            and cells[place]
+            and type(shapes[place]) is not kind
+            and shapes[place] != "mark"
         ]
 
     def lacks_first_name(self, row: Row) -> bool:
@@ -69,18 +75,36 @@ class Top:
     def is_data(self, row: Row) -> bool:
         if len(row.cells) != self.width or 2 * len(row.filled) <= len(self.used):
             return False
-        if self.valued.keys() == {0} and not row.cells[0]:  # the blank name of row numbers, in a table of text
+        if (
+            self.valued.keys() == {0} and not row.cells[0]
+        ):  # the blank name of row numbers, in a table of text
             return False
-        return not row.comment and 2 * len(self.words(row)) < len(self.valued) and not self._names_by_number(row)
+        return (
+            not row.comment
+            and 2 * len(self.words(row)) < len(self.valued)
+            and not self._names_by_number(row)
+        )
 
     def _names_by_number(self, row: Row) -> bool:
         """Columns called 0, 1, 2 or 2019, 2020."""
-        cells = [row.cells[place] for place in self.valued if re.fullmatch("[0-9]{1,4}", row.cells[place])]
+        cells = [
+            row.cells[place]
+            for place in self.valued
+            if re.fullmatch("[0-9]{1,4}", row.cells[place])
+        ]
         numbers = list(map(int, cells))
-        counting = len(numbers) > 1 and numbers == list(range(len(numbers))) and len(numbers) == len(row.filled)
+        counting = (
+            len(numbers) > 1
+            and numbers == list(range(len(numbers)))
+            and len(numbers) == len(row.filled)
+        )
         years = len(numbers) > 1 and all(1800 < a < b < 2200 for a, b in pairwise(numbers))
-        below = [other.cells[place] for other in self.body for place in self.valued if other is not row]
-        return (counting or years) and sum(bool(re.fullmatch(r"(19|20)\d\d", c)) for c in below) < len(below) / 2
+        below = [
+            other.cells[place] for other in self.body for place in self.valued if other is not row
+        ]
+        return (counting or years) and sum(
+            bool(re.fullmatch(r"(19|20)\d\d", c)) for c in below
+        ) < len(below) / 2
 
 
 def find_header(top: Top) -> Row | None:
@@ -88,7 +112,11 @@ def find_header(top: Top) -> Row | None:
         return _header_of_text(top)
     above = list(takewhile(lambda row: not top.is_data(row), top.rows))
     above = above if len(above) < len(top.rows) else above[:1]
-    named = [row for row in above if len(row.filled) > 1 or (len(row.cells) == top.width and len(top.used) <= 2)]
+    named = [
+        row
+        for row in above
+        if len(row.filled) > 1 or (len(row.cells) == top.width and len(top.used) <= 2)
+    ]
     named = [row for row in named if not _is_rule(row) and (top.fits(row) or not row.comment)]
     header = max(named, key=lambda row: _merit(top, row), default=None)
     if header is None and top.rows[0] in top.body[:1] and top.words(top.rows[0]):
@@ -103,7 +131,14 @@ def _merit(top: Top, row: Row) -> tuple[int, ...]:
     levels = {cell for other in top.body if other.cells != row.cells for cell in other.cells}
     like_data = any(map(is_value, shapes_of(row.filled))) or not levels.isdisjoint(words)
     distinct = len(set(row.filled))
-    essentials = top.fits(row), wordy, not row.comment, not like_data, min(distinct, len(top.used) - 1), bool(words)
+    essentials = (
+        top.fits(row),
+        wordy,
+        not row.comment,
+        not like_data,
+        min(distinct, len(top.used) - 1),
+        bool(words),
+    )
     return *essentials, row.gaps, len(words), full, distinct
 
 
@@ -123,7 +158,11 @@ def _header_of_text(top: Top) -> Row:
     first_whole = next(row for row in top.rows if len(row.cells) == top.width)
     for row in top.rows:
         details = row.gaps < first_whole.gaps or (row.comment and len(row.cells) != top.width)
-        if not details and len(row.filled) >= min(2, len(top.used)) and 2 * len(row.filled) > len(top.used):
+        if (
+            not details
+            and len(row.filled) >= min(2, len(top.used))
+            and 2 * len(row.filled) > len(top.used)
+        ):
             return row
     return top.rows[0]
 
@@ -134,7 +173,9 @@ def has_row_names(top: Top, header: Row, separator: str) -> bool:
     labels = [row.cells[0] for row in below if len(row.cells) == top.width]
     if not top.lacks_first_name(header) or not len(set(labels)) == len(labels) >= len(below) - 2:
         return False
-    counting = all(map(str.isdigit, labels)) and labels == sorted(labels, key=lambda label: (len(label), label))
+    counting = all(map(str.isdigit, labels)) and labels == sorted(
+        labels, key=lambda label: (len(label), label)
+    )
     return separator != "," or counting or 0 not in top.valued
 
 
@@ -149,7 +190,11 @@ def subheadings(top: Top, header: Row) -> list[Row]:
         if _is_rule(row):
             return len(row.filled) in (1, len(header.filled))
         words = top.words(row)
-        if len(row.cells) != top.width or any(map(is_value, shapes_of(row.cells))) or row in top.body:
+        if (
+            len(row.cells) != top.width
+            or any(map(is_value, shapes_of(row.cells)))
+            or row in top.body
+        ):
             return False
         again = {cell for other in top.body for cell in other.cells}
         telling = len(words) > 1 or any(map(_UNIT.fullmatch, words)) or set(row.filled) == {"-"}

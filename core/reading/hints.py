@@ -8,7 +8,12 @@ from .numbers import NumberShape
 
 
 def _marks_shown(top: Top) -> set[str]:
-    numbers = {shape for place in top.valued for shape in top.shapes[place] if isinstance(shape, NumberShape)}
+    numbers = {
+        shape
+        for place in top.valued
+        for shape in top.shapes[place]
+        if isinstance(shape, NumberShape)
+    }
     return {shape.marks for shape in numbers if len(shape.marks) == 1}
 
 

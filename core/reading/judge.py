@@ -12,7 +12,19 @@ from .decisions import Decisions
 from .evidence import Evidence, Seen
 from .names import is_date_like
 
-_NO_VALUE = {"none", "missing", "unknown", "error", "nd", "n.d.", "n/d", "tbd", "not available", "refused", "blank"}
+_NO_VALUE = {
+    "none",
+    "missing",
+    "unknown",
+    "error",
+    "nd",
+    "n.d.",
+    "n/d",
+    "tbd",
+    "not available",
+    "refused",
+    "blank",
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,9 @@ class Case:
     def counts_days(self) -> bool:
         """Whether numbers here are dates, if the column is one of dates."""
         evidence = self.evidence
-        like_days = evidence.count("like days") == evidence.count("number") > 0 and not evidence.count("date")
+        like_days = evidence.count("like days") == evidence.count(
+            "number"
+        ) > 0 and not evidence.count("date")
         return self.imposed or (like_days and not self.reading.literal and is_date_like(self.name))
 
     def option(self, kind: str) -> str:
@@ -46,7 +60,11 @@ class Case:
 
     def unreadable(self, seen: Seen) -> None:
         """Notes cells that will be missing."""
-        self.note("unreadable" if self.imposed else "stray", f'"{seen.text}" ({self.name}, {_rows(seen)})', seen.row)
+        self.note(
+            "unreadable" if self.imposed else "stray",
+            f'"{seen.text}" ({self.name}, {_rows(seen)})',
+            seen.row,
+        )
 
     def cite(self, seen: Seen) -> str:
         return f'"{seen.text}" on {self.where(seen.row)}'
@@ -63,19 +81,37 @@ def storage_of(case: Case) -> Storage:
         return case.model.storage
     if case.given:
         binary_number = case.given == "binary" and apparent_storage(case.evidence) == "number"
-        return "date" if case.given == "date" else "number" if case.given == "number" or binary_number else "label"
-    if case.is_id:  # plain whole numbers lose nothing as numbers, and can then be a trend or a filter
-        return "label" if case.evidence.count("word", "odd", "date", "not digits", "zeros", "long") else "number"
+        return (
+            "date"
+            if case.given == "date"
+            else "number"
+            if case.given == "number" or binary_number
+            else "label"
+        )
+    if (
+        case.is_id
+    ):  # plain whole numbers lose nothing as numbers, and can then be a trend or a filter
+        return (
+            "label"
+            if case.evidence.count("word", "odd", "date", "not digits", "zeros", "long")
+            else "number"
+        )
     storage = "label" if case.categorical else apparent_storage(case.evidence)
     return "date" if storage == "number" and case.counts_days else storage
 
 
 def apparent_storage(evidence: Evidence) -> Storage:
-    numbers, dates, others = evidence.count("number"), evidence.count("date"), evidence.count("word", "odd")
+    numbers, dates, others = (
+        evidence.count("number"),
+        evidence.count("date"),
+        evidence.count("word", "odd"),
+    )
     if evidence.count("kept") or is_code(evidence):
         return "label"
     if dates > numbers:
-        doubtful = not evidence.count("full date") and (evidence.count("odd") or evidence.may_end_in_days)
+        doubtful = not evidence.count("full date") and (
+            evidence.count("odd") or evidence.may_end_in_days
+        )
         return "date" if dates > 4 * others and not doubtful else "label"
     others += dates
     if not others:
@@ -86,7 +122,9 @@ def apparent_storage(evidence: Evidence) -> Storage:
     kinds = sum(kind != "mark" for kind, _ in evidence.strays) + dates
     mostly_numbers = numbers >= others and (kinds <= 20 or others <= numbers / 10)
     return (
-        "number" if _varied(evidence) and (mostly_numbers or (kinds <= 3 and len(evidence.numbers) > 10)) else "label"
+        "number"
+        if _varied(evidence) and (mostly_numbers or (kinds <= 3 and len(evidence.numbers) > 10))
+        else "label"
     )
 
 
@@ -105,8 +143,14 @@ def _varied(evidence: Evidence) -> bool:
 def only_rare_words(evidence: Evidence, values: int) -> bool:
     """Among a few distinct numbers a word may be a level, such as `more`, so it has to be rarer there."""
     words = {text.lower() for kind, text in evidence.strays if kind == "word"}
-    share = 0.05 if _varied(evidence) or evidence.count("date") or words <= _NO_VALUE - {"none"} else 0.01
-    unmixed = not evidence.count("odd") and not (evidence.count("date") and evidence.count("number"))
+    share = (
+        0.05
+        if _varied(evidence) or evidence.count("date") or words <= _NO_VALUE - {"none"}
+        else 0.01
+    )
+    unmixed = not evidence.count("odd") and not (
+        evidence.count("date") and evidence.count("number")
+    )
     return unmixed and values >= 4 and evidence.count("word") <= max(1, share * values)
 
 
@@ -122,7 +166,9 @@ def judge_strays(case: Case, storage: Storage) -> str:
     if not evidence.count("word", "odd", other):
         return ""
     if not case.imposed and not only_rare_words(evidence, evidence.count("number", "date")):
-        first = evidence.first("odd", other) if evidence.count("odd", other) else evidence.first("word")
+        first = (
+            evidence.first("odd", other) if evidence.count("odd", other) else evidence.first("word")
+        )
         settle = f'Give --missing "{first.text}", {case.option(storage)} to read all such cells as missing'
         return f"{case.name} has {case.cite(first)} among {storage}s. {settle}, or {case.option('category')}."
     strays = [seen for (kind, _), seen in evidence.strays.items() if kind != "mark"]

@@ -31,12 +31,21 @@ _PAIRS = re.compile(r"(?i)(?:(.)\1)+")
 def label_rule(case: Case, habits: Sequence[Habits]) -> Rule:
     """Plain numbers are labelled by their value, so that 2 and 2.0 are one level. All else stays as typed."""
     evidence = case.evidence
-    as_typed = evidence.count("word", "odd", "date", "long", "zeros") or evidence.starting("unit ", "money ")
-    if as_typed or not evidence.count("number") or case.given == "text" or (case.model and case.model.levels):
+    as_typed = evidence.count("word", "odd", "date", "long", "zeros") or evidence.starting(
+        "unit ", "money "
+    )
+    if (
+        as_typed
+        or not evidence.count("number")
+        or case.given == "text"
+        or (case.model and case.model.levels)
+    ):
         return Rule("label")
     if case.given not in ("category", "binary") and evidence.count("not digits", "mark"):
         return Rule("label")
-    column, rule = judge_numbers(case if case.given in ("category", "binary") else case.quietly(), habits)
+    column, rule = judge_numbers(
+        case if case.given in ("category", "binary") else case.quietly(), habits
+    )
     return Rule("label") if column.problem else Rule("label", rule.decimals)
 
 
@@ -69,7 +78,13 @@ def judge_labels(case: Case, rule: Rule, counts: Counter[str] | None) -> tuple[C
         message = f"{case.name} cannot be binary: it has {len(levels):,} different values, not two."
         raise FitbenchError(message, f"Give {case.option('category')}.")
     if kind is None or (kind == "binary" and len(levels) > 2):
-        kind = "binary" if len(levels) == 2 else "category" if len(levels) <= CATEGORY_LEVELS else "text"
+        kind = (
+            "binary"
+            if len(levels) == 2
+            else "category"
+            if len(levels) <= CATEGORY_LEVELS
+            else "text"
+        )
     places = {level: place for place, level in enumerate(levels)}
     codes = {text: places[spellings.get(text, text)] for text in counts}
     column = Column(case.name, kind, "label", () if kind == "text" else levels)
@@ -79,7 +94,12 @@ def judge_labels(case: Case, rule: Rule, counts: Counter[str] | None) -> tuple[C
 def _note_why(case: Case) -> None:
     """A column of mostly numbers that became labels."""
     evidence = case.evidence
-    if case.imposed or case.categorical or evidence.count("kept") or apparent_storage(evidence) != "label":
+    if (
+        case.imposed
+        or case.categorical
+        or evidence.count("kept")
+        or apparent_storage(evidence) != "label"
+    ):
         return
     if is_code(evidence) and not evidence.count("word", "odd"):
         case.note("zeros", evidence.traits["zeros"].text)
@@ -99,7 +119,11 @@ def _spellings(case: Case, counts: Counter[str]) -> dict[str, str]:
             merged[spellings.get(text, text)] += count
         _note_merged(case, "case", by_case := _by_case(merged, known))
         spellings = {text: by_case.get(level, level) for text, level in spellings.items()} | by_case
-    return spellings | _by_value([text for text in counts if text not in known], known) if known else spellings
+    return (
+        spellings | _by_value([text for text in counts if text not in known], known)
+        if known
+        else spellings
+    )
 
 
 def _note_merged(case: Case, kind: str, spellings: dict[str, str]) -> None:
@@ -131,13 +155,23 @@ def _by_case(counts: Counter[str], known: Collection[str]) -> dict[str, str]:
     for text in dict.fromkeys([*sorted(known), *counts]):
         groups[text.casefold()].append(text)
     clashes = {folded: texts for folded, texts in groups.items() if len(texts) > 1}
-    odd = [text for texts in clashes.values() for text in texts if not _is_word(text) and " " not in text]
+    odd = [
+        text
+        for texts in clashes.values()
+        for text in texts
+        if not _is_word(text) and " " not in text
+    ]
     slip = max(1, counts.total() // 50)
-    if any(text in known or (not known and (counts[text] > slip or _PAIRS.fullmatch(text))) for text in odd):
+    if any(
+        text in known or (not known and (counts[text] > slip or _PAIRS.fullmatch(text)))
+        for text in odd
+    ):
         return {}  # codes, such as AaBb; a lone SOuth is a slip, and spoils only itself
     spellings: dict[str, str] = {}
     for folded, texts in clashes.items():
-        long_enough = sum(map(str.isalpha, folded)) >= _SHORTEST_WORD or (folded == "no" and "yes" in groups)
+        long_enough = sum(map(str.isalpha, folded)) >= _SHORTEST_WORD or (
+            folded == "no" and "yes" in groups
+        )
         texts = list(filter(_is_word, texts))
         if long_enough and texts and sum(text in known for text in texts) <= 1:
             level = max(texts, key=lambda text: (text in known, counts[text], text.istitle(), text))
@@ -156,5 +190,7 @@ def _by_value(texts: Sequence[str], known: Collection[str]) -> dict[str, str]:
         if isinstance(shape, NumberShape) and not shape.unit and "long" not in shape.traits:
             for mark in shape.marks[::-1]:
                 labels = map(number_label, shape.values(plain, mark).tolist())
-                spellings |= {texts[place]: x for place, x in zip(places, labels, strict=True) if x in known}
+                spellings |= {
+                    texts[place]: x for place, x in zip(places, labels, strict=True) if x in known
+                }
     return spellings

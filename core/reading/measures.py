@@ -49,7 +49,9 @@ def _order(day_first: bool) -> str:
 
 
 def judge_numbers(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
-    decimals = [_decimal(case, evidence, own) for evidence, own in zip(case.by_file, habits, strict=True)]
+    decimals = [
+        _decimal(case, evidence, own) for evidence, own in zip(case.by_file, habits, strict=True)
+    ]
     without_units, unit_problem = _units(case)
     rule = Rule(
         "number",
@@ -62,20 +64,29 @@ def judge_numbers(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
         case.note("accounting", seen.text, seen.row)
     _note_nines(case)
     levels = _two_levels(case, rule)
-    binary = case.model.type == "binary" and levels if case.model else levels and case.given != "number"
+    binary = (
+        case.model.type == "binary" and levels if case.model else levels and case.given != "number"
+    )
     problem = next(filter(None, problems), "")
     if case.is_id and not case.imposed:
         return Column(case.name, "id", "number", problem=problem), rule
     if binary:
         return Column(case.name, "binary", "number", levels, problem=problem), rule
-    empty, unit = not case.evidence.count("number"), next(iter(_units_shown(case)), "").partition(" ")[2]
+    empty, unit = (
+        not case.evidence.count("number"),
+        next(iter(_units_shown(case)), "").partition(" ")[2],
+    )
     return Column(case.name, "number", "number", problem=problem, empty=empty, unit=unit), rule
 
 
 def _note_nines(case: Case) -> None:
     """Loggers and surveys write -999 for missing, but nothing proves that this one does."""
     evidence, (low, high) = case.evidence, case.evidence.span
-    if evidence.count("floats") < evidence.count("number") or len(evidence.numbers) < 5 or case.is_id:
+    if (
+        evidence.count("floats") < evidence.count("number")
+        or len(evidence.numbers) < 5
+        or case.is_id
+    ):
         return
     for seen in map(evidence.traits.__getitem__, evidence.starting("nines")):
         number, reach = float(seen.text), 3 * (high - low)
@@ -107,11 +118,20 @@ def _decimal(case: Case, evidence: Evidence, habits: Habits) -> tuple[str, str]:
         doubt = f"{case.name} has {case.cite(seen)}, where the mark may be for decimals or for thousands."
         return ".", f"{doubt} Give --decimal . or --decimal , to say which is the decimal mark."
     if against := evidence.traits.get(f"decimal {_OTHER[mark]}"):
-        if not case.imposed or (case.model and not given and 10 * against.cells > evidence.count("number")):
+        if not case.imposed or (
+            case.model and not given and 10 * against.cells > evidence.count("number")
+        ):
             doubt = f'{case.name} has {case.cite(against)}, but its decimal mark is "{mark}".'
-            return mark, f"{doubt} Correct it, check --decimal, or give {case.option('number')} to make it missing."
+            return (
+                mark,
+                f"{doubt} Correct it, check --decimal, or give {case.option('number')} to make it missing.",
+            )
         case.unreadable(against)
-    if mark == "," and not given and (evidence.count("either ,") or (shown and evidence.count("fraction"))):
+    if (
+        mark == ","
+        and not given
+        and (evidence.count("either ,") or (shown and evidence.count("fraction")))
+    ):
         case.note("decimal comma")
     if evidence.count(*(grouped := ("grouped", f"either {_OTHER[mark]}"))):
         case.note("thousands", evidence.first(*grouped).text)
@@ -120,7 +140,11 @@ def _decimal(case: Case, evidence: Evidence, habits: Habits) -> tuple[str, str]:
 
 def _usual_decimal(evidence: Evidence, habits: Habits) -> str | None:
     """For a column whose own cells, such as 1,234, do not say."""
-    point, comma, others = evidence.count("either ."), evidence.count("either ,"), set(habits.decimals)
+    point, comma, others = (
+        evidence.count("either ."),
+        evidence.count("either ,"),
+        set(habits.decimals),
+    )
     if not point and not comma:
         return "," if others == {","} or (not others and habits.separator == ";") else "."
     if point and not habits.separator:
@@ -137,7 +161,9 @@ def _usual_decimal(evidence: Evidence, habits: Habits) -> str | None:
 
 
 def _units_shown(case: Case) -> list[str]:
-    return sorted(case.evidence.starting("unit ", "money "), key=lambda unit: -case.evidence.count(unit))
+    return sorted(
+        case.evidence.starting("unit ", "money "), key=lambda unit: -case.evidence.count(unit)
+    )
 
 
 def _units(case: Case) -> tuple[bool, str]:
@@ -156,7 +182,10 @@ def _units(case: Case) -> tuple[bool, str]:
     for unit in units:
         if case.model and case.model.unit not in ("", unit.partition(" ")[2]) and not case.given:
             doubt = f"{case.name} has {case.cite(evidence.traits[unit])}, but the model learned from {case.model.unit}."
-            return False, f"{doubt} Convert it, or give {case.option('number')} to read the numbers as they stand."
+            return (
+                False,
+                f"{doubt} Convert it, or give {case.option('number')} to read the numbers as they stand.",
+            )
         case.note("percent" if unit == "unit %" else "unit", f'"{unit.partition(" ")[2]}"')
     return False, ""
 
@@ -164,10 +193,17 @@ def _units(case: Case) -> tuple[bool, str]:
 def judge_dates(case: Case, habits: Sequence[Habits]) -> tuple[Column, Rule]:
     day_first, problem = (None, doubt) if (doubt := _year_doubt(case)) else _day_first(case, habits)
     rule = Rule("date", (".",) * len(habits), bool(day_first), counts_days=case.counts_days)
-    for kind, trait in (("short year", "" if doubt else "short year"), ("counted days", "number" * case.counts_days)):
+    for kind, trait in (
+        ("short year", "" if doubt else "short year"),
+        ("counted days", "number" * case.counts_days),
+    ):
         if seen := case.evidence.traits.get(trait):
             days = float(np.asarray(rule.apply(as_labels([seen.text]), 0, case.reading))[0])
-            case.note(kind, f"{seen.text} is {'missing' if np.isnan(days) else date_label(days)}", seen.row)
+            case.note(
+                kind,
+                f"{seen.text} is {'missing' if np.isnan(days) else date_label(days)}",
+                seen.row,
+            )
     stray = judge_strays(case, "date")
     return Column(case.name, "date", "date", (), day_first, problem or stray), rule
 
@@ -188,13 +224,20 @@ def _day_first(case: Case, habits: Sequence[Habits]) -> tuple[bool | None, str]:
     shown = sorted(_orders_shown(evidence), key=lambda first: -evidence.count(_order(first)))
     if stray := evidence.traits.get("only year first"):
         if not case.imposed:
-            doubt = f"{case.name} has {case.cite(stray)}, which is no date unless the year comes first."
+            doubt = (
+                f"{case.name} has {case.cite(stray)}, which is no date unless the year comes first."
+            )
             return None, f"{doubt} Correct it, or give {case.option('date')} to make it missing."
         case.unreadable(stray)
     if not shown and not evidence.count("both ways"):
         return None, ""
     others = {first for own in habits for first in own.day_first}
-    choices = [given, *shown, case.model and case.model.day_first, others.pop() if len(others) == 1 else None]
+    choices = [
+        given,
+        *shown,
+        case.model and case.model.day_first,
+        others.pop() if len(others) == 1 else None,
+    ]
     day_first = next((choice for choice in choices if isinstance(choice, bool)), None)
     if day_first is None:
         doubt = f"{case.name} has {case.cite(evidence.traits['both ways'])}, which may have the day or the month first."
@@ -202,7 +245,9 @@ def _day_first(case: Case, habits: Sequence[Habits]) -> tuple[bool | None, str]:
     if against := evidence.traits.get(_order(not day_first)):
         if case.given is None or given is None:
             doubt = f"{case.name} has {case.cite(against)}, which is no date with the {_order(day_first)}."
-            settle = f"{case.option('date')} with --day-first or --month-first makes such cells missing"
+            settle = (
+                f"{case.option('date')} with --day-first or --month-first makes such cells missing"
+            )
             return day_first, f"{doubt} Write all its dates one way; or {settle}."
         case.unreadable(against)
     if given is None:

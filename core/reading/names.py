@@ -16,7 +16,9 @@ from .chunks import Table
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _LAST_WORDS = {"no", "nr", "key", "code"}
 UNSEEN = str.maketrans("\xa0\u202f\u2009", "   ", "\xad\u200b\u200e\u200f\u2060\ufeff")
-_DATE_NAMES = re.compile(r"(.* )?(?<!\bto )(date|datum|fecha|dob)|date (of .*|time|\w+ed|sold|paid|due)|datetime")
+_DATE_NAMES = re.compile(
+    r"(.* )?(?<!\bto )(date|datum|fecha|dob)|date (of .*|time|\w+ed|sold|paid|due)|datetime"
+)
 _WHOLE_NAMES = re.compile(
     r"#|(row|obs|case|record|trans|transaction|serial|order|invoice|account|customer|subject|participant|respondent)"
     r"( ?(number|num|names?|no))?|index|idx|observation|unnamed \d+|index level \d+"
@@ -60,7 +62,9 @@ def match_names(tables: Sequence[Table], literal: bool, wanted: Sequence[str] = 
     """`wanted` are a model's columns. Like those of earlier files, they claim headers in another letter case."""
     names = Names([], [], set(), [], {})
     for table in tables:
-        own = _distinct([header if literal else header.translate(UNSEEN) for header in table.headers], names)
+        own = _distinct(
+            [header if literal else header.translate(UNSEEN) for header in table.headers], names
+        )
         known, taken = {*names.order, *wanted}, set(own)
         rivals = Counter(map(str.casefold, own))
         claims = [*(name for name in wanted if rivals[name.casefold()] == 1), *names.order]
@@ -72,7 +76,9 @@ def match_names(tables: Sequence[Table], literal: bool, wanted: Sequence[str] = 
                 names.respelled.setdefault(name, typed)
             places[name] = place
         if names.places:
-            _check_alike(tables[0], table, names.places[0].keys() - names.blank, places.keys() - names.blank)
+            _check_alike(
+                tables[0], table, names.places[0].keys() - names.blank, places.keys() - names.blank
+            )
         names.order[:] = dict.fromkeys([*names.order, *places])
         names.places.append(places)
     check_width(len(names.order), "The stacked table")
@@ -80,7 +86,10 @@ def match_names(tables: Sequence[Table], literal: bool, wanted: Sequence[str] = 
 
 
 def _distinct(headers: Sequence[str], names: Names) -> list[str]:
-    typed = [unicodedata.normalize("NFC", re.sub(r"\s*[\r\n]\s*", " ", header.strip())) for header in headers]
+    typed = [
+        unicodedata.normalize("NFC", re.sub(r"\s*[\r\n]\s*", " ", header.strip()))
+        for header in headers
+    ]
     taken, tries, own = set(typed), dict[str, int](), []
     for place, header in enumerate(typed):
         name = stem = header or f"V{place + 1}"
@@ -96,6 +105,11 @@ def _distinct(headers: Sequence[str], names: Names) -> list[str]:
 
 
 def _check_alike(first: Table, other: Table, ours: set[str], theirs: set[str]) -> None:
-    if 2 * len(ours & theirs) <= min(len(ours), len(theirs)) or 4 * len(ours & theirs) < max(len(ours), len(theirs)):
+    if 2 * len(ours & theirs) <= min(len(ours), len(theirs)) or 4 * len(ours & theirs) < max(
+        len(ours), len(theirs)
+    ):
         message = f"{first.name} and {other.name} have too few columns in common to be stacked."
-        raise FitbenchError(message, f"Only one of them has {listed(sorted(ours ^ theirs))}. Open them one at a time.")
+        raise FitbenchError(
+            message,
+            f"Only one of them has {listed(sorted(ours ^ theirs))}. Open them one at a time.",
+        )

@@ -21,7 +21,9 @@ _NUMBER = re.compile(
     r"(?P<digits>(?P<body>9(?:[9.,' ]*9)?\.?|[.,]9+)(?:[eE][-+]?9+)?)"
     rf"(?P<after>\)? ?(?P<unit>%|{_MONEY}|{_UNITS})?[-)]?)"
 )
-_WITH_POINT = re.compile(r"(?:9*|9{1,3}(?P<mark>[,' ])999(?:(?P=mark)999)*|9{1,2}(?:,99)+,999)(?:\.9*)?")
+_WITH_POINT = re.compile(
+    r"(?:9*|9{1,3}(?P<mark>[,' ])999(?:(?P=mark)999)*|9{1,2}(?:,99)+,999)(?:\.9*)?"
+)
 _ACCOUNTING_ZERO = re.compile(rf"({_MONEY}) *-|- *({_MONEY})")
 _SWAPPED = str.maketrans(".,", ",.")
 
@@ -49,7 +51,9 @@ class NumberShape:
 
 def extremes(numbers: Floats) -> tuple[float, float]:
     """The least and the greatest, NaN aside."""
-    return float(np.fmin.reduce(numbers, initial=np.inf)), float(np.fmax.reduce(numbers, initial=-np.inf))
+    return float(np.fmin.reduce(numbers, initial=np.inf)), float(
+        np.fmax.reduce(numbers, initial=-np.inf)
+    )
 
 
 def any_long(numbers: Floats) -> bool:
@@ -61,12 +65,16 @@ def any_long(numbers: Floats) -> bool:
 def number_shape(shape: str) -> NumberShape | None:
     if zero := _ACCOUNTING_ZERO.fullmatch(shape):
         unit = zero[1] or zero[2]
-        return NumberShape((0, 0), False, unit, ".,", frozenset(["number", "not digits", f"money {unit}"]))
+        return NumberShape(
+            (0, 0), False, unit, ".,", frozenset(["number", "not digits", f"money {unit}"])
+        )
     match = _NUMBER.fullmatch(shape)
     if match is None or (match["money"] and match["unit"]):
         return None
     body, signs = match["body"], re.sub(r"[^-+()]", "", match["before"] + match["after"])
-    marks = "." * bool(_WITH_POINT.fullmatch(body)) + "," * bool(_WITH_POINT.fullmatch(body.translate(_SWAPPED)))
+    marks = "." * bool(_WITH_POINT.fullmatch(body)) + "," * bool(
+        _WITH_POINT.fullmatch(body.translate(_SWAPPED))
+    )
     if not marks or signs not in ("", "+", "-", "()"):
         return None
     unit = match["money"] or match["unit"] or ""
@@ -79,7 +87,9 @@ def number_shape(shape: str) -> NumberShape | None:
         f"{'money' if money else 'unit'} {unit}": bool(unit),
         f"decimal {marks}": len(marks) == 1,
         f"either {''.join(written)}": len(marks) == 2 and bool(written),
-        "grouped": bool(set(body) - {"9", marks[0]}) if len(marks) == 1 else bool(set(body) & set("' ")),
+        "grouped": bool(set(body) - {"9", marks[0]})
+        if len(marks) == 1
+        else bool(set(body) & set("' ")),
         "accounting": signs == "()" or "-" in match["after"],
         "not digits": set(shape) != {"9"},
         "fraction": len(marks) == 1 and marks in body,

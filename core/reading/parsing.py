@@ -14,7 +14,21 @@ from ..table import Labels, Values
 from .chunks import as_labels, as_shared_labels
 
 # Marks that pandas is told of, so that one of them does not send a whole column the slow way, as text.
-QUICK_MARKS = ("?", ".", "..", "-", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#DIV/0!", "\\N")
+QUICK_MARKS = (
+    "?",
+    ".",
+    "..",
+    "-",
+    "N/A",
+    "n/a",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+    "#N/A",
+    "#DIV/0!",
+    "\\N",
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +48,9 @@ class Layout:
     @property
     def repeats(self) -> tuple[bytes, ...]:
         """Of the header. Files that were joined end to end keep their byte order marks."""
-        return (self.header, BOM_UTF8 + self.header)[: 1 if self.literal else 2] if self.header else ()
+        return (
+            (self.header, BOM_UTF8 + self.header)[: 1 if self.literal else 2] if self.header else ()
+        )
 
     def is_comment(self, record: bytes, count: int) -> bool:
         if record.startswith((b"# ", b"## ")):
@@ -42,10 +58,16 @@ class Layout:
         return record.startswith(b"#") and count == 1 < self.width
 
 
-def first_parse(data: bytes, layout: Layout, textual: Collection[int]) -> tuple[dict[int, Values], dict[int, Labels]]:
+def first_parse(
+    data: bytes, layout: Layout, textual: Collection[int]
+) -> tuple[dict[int, Values], dict[int, Labels]]:
     """Every column; and, for columns of numbers and marks for missing, those marks."""
     columns = _columns(data, layout, range(layout.width), textual, layout.blanks)
-    failed = [place for place, column in columns.items() if place not in textual and not _is_numeric(column)]
+    failed = [
+        place
+        for place, column in columns.items()
+        if place not in textual and not _is_numeric(column)
+    ]
     marks = {}
     for place, column in _columns(data, layout, failed, (), layout.blanks + QUICK_MARKS).items():
         if _is_numeric(column):
@@ -59,17 +81,27 @@ def first_parse(data: bytes, layout: Layout, textual: Collection[int]) -> tuple[
 
 
 def parse(
-    data: bytes, layout: Layout, places: Collection[int], textual: Collection[int], missing: tuple[str, ...]
+    data: bytes,
+    layout: Layout,
+    places: Collection[int],
+    textual: Collection[int],
+    missing: tuple[str, ...],
 ) -> dict[int, Values]:
     """For columns that are known to be plain numbers, unless they are `textual`."""
     return _values(_columns(data, layout, places, textual, missing))
 
 
 def _columns(
-    data: bytes, layout: Layout, places: Collection[int], textual: Collection[int], missing: tuple[str, ...]
+    data: bytes,
+    layout: Layout,
+    places: Collection[int],
+    textual: Collection[int],
+    missing: tuple[str, ...],
 ) -> dict[int, pd.Series]:
     if not data or not places:
-        return {place: pd.Series([], dtype=object if place in textual else float) for place in places}
+        return {
+            place: pd.Series([], dtype=object if place in textual else float) for place in places
+        }
     frame = pd.read_csv(
         io.BytesIO(data), sep=layout.separator, decimal=layout.decimal, skipinitialspace=layout.padded,
         header=None, names=range(layout.width), usecols=sorted(places), index_col=False,
@@ -85,4 +117,7 @@ def _is_numeric(column: pd.Series) -> bool:
 
 
 def _values(columns: dict[int, pd.Series]) -> dict[int, Values]:
-    return {place: x.to_numpy(np.float64) if _is_numeric(x) else as_shared_labels(x) for place, x in columns.items()}
+    return {
+        place: x.to_numpy(np.float64) if _is_numeric(x) else as_shared_labels(x)
+        for place, x in columns.items()
+    }

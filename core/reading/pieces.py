@@ -28,9 +28,21 @@ class StreamedPiece:
     def load(self, names: Collection[str]) -> Block:
         """Parses only what is not already there in the form that the rules need."""
         places = {name: self.places[name] for name in names if name in self.places}
-        as_text = {p for name, p in places.items() if self.rules[name].needs_text(self.file, self.chunk.decimal)}
-        cells = {place: found for place in places.values() if (found := self.parsed.get(place)) is not None}
-        lacking = [p for p in places.values() if p not in cells or (p in as_text and not isinstance(cells[p], Labels))]
+        as_text = {
+            p
+            for name, p in places.items()
+            if self.rules[name].needs_text(self.file, self.chunk.decimal)
+        }
+        cells = {
+            place: found
+            for place in places.values()
+            if (found := self.parsed.get(place)) is not None
+        }
+        lacking = [
+            p
+            for p in places.values()
+            if p not in cells or (p in as_text and not isinstance(cells[p], Labels))
+        ]
         cells |= self.chunk.read(lacking, as_text) if lacking else {}
         values = {
             name: self.rules[name].apply(
@@ -58,7 +70,9 @@ class HeldPiece:
 
     def load(self, names: Collection[str]) -> Block:
         start = self.origin.start
-        return Block(np.arange(start, start + self.size), {name: self.values[name] for name in names})
+        return Block(
+            np.arange(start, start + self.size), {name: self.values[name] for name in names}
+        )
 
     def records(self) -> list[bytes]:
         return self.origin.records()

@@ -11,7 +11,9 @@ import numpy as np
 from ..table import Labels, Values
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_SIGNED_NUMBER = re.compile(r"[-+][$€£¥]? ?[.,]?\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?[ \xa0]?[%$€£¥]?")
+_SIGNED_NUMBER = re.compile(
+    r"[-+][$€£¥]? ?[.,]?\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?[ \xa0]?[%$€£¥]?"
+)
 _WOULD_RUN = re.compile(rf"\0\s*+(?=[-=+@])(?!{_SIGNED_NUMBER.pattern}\s*\0)")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
@@ -35,6 +37,8 @@ def records_of(columns: Sequence[Values | None]) -> list[bytes]:
 
 
 def _cells(column: Labels) -> list[bytes]:
-    spelled = np.array([*(csv_cell(level.strip()).encode() for level in column.levels), b""], dtype=object)
+    spelled = np.array(
+        [*(csv_cell(level.strip()).encode() for level in column.levels), b""], dtype=object
+    )
     cells: list[bytes] = spelled[column.codes].tolist()
     return cells

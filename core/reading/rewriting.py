@@ -25,7 +25,12 @@ def with_tabs(store: Store, separator: str) -> Store:
 def _tabbed_block(separator: str, block: bytes) -> bytes:
     """What `tabbed` gives for each line, found for all of them at once unless there are comments or stray quotes."""
     found = Scan(block, " ")
-    if b"# " in block or not found.strict or found.left_open or len(found.ends) < block.count(b"\n"):
+    if (
+        b"# " in block
+        or not found.strict
+        or found.left_open
+        or len(found.ends) < block.count(b"\n")
+    ):
         return _line_by_line(partial(tabbed, separator=separator), block)
     codes = np.concatenate([[NEWLINE], found.codes, [NEWLINE]], dtype=np.uint8, casting="unsafe")
     ends, blank = codes == NEWLINE, (codes == SPACE) | (codes == TAB) | (codes == RETURN)
@@ -43,14 +48,19 @@ def _tabbed_block(separator: str, block: bytes) -> bytes:
 def is_wrapped(lines: Sequence[bytes]) -> bool:
     """Whether each row is one cell, as when a spreadsheet that expects other separators has saved the file again."""
     whole = all(
-        _ONE_CELL.fullmatch(line.decode(errors="replace").strip()) or line.rstrip().endswith(b";") for line in lines[:2]
+        _ONE_CELL.fullmatch(line.decode(errors="replace").strip()) or line.rstrip().endswith(b";")
+        for line in lines[:2]
     )
     if not whole or len(rows := rows_of(lines, ";")) < 2:
         return False
     inner = rows_of([row.cells[0].encode() for row in rows], ",")
     names = inner[0].filled if inner else []
     even = {len(row.cells) for row in inner} == {len(names)} and len(names) > 1
-    return even and all(row.filled == row.cells[:1] for row in rows) and not any(map(is_value, shapes_of(names)))
+    return (
+        even
+        and all(row.filled == row.cells[:1] for row in rows)
+        and not any(map(is_value, shapes_of(names)))
+    )
 
 
 def unwrapped(store: Store) -> Store:

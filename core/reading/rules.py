@@ -22,12 +22,16 @@ from .shapes import by_shape
 @dataclass(frozen=True)
 class Rule:
     storage: Storage
-    decimals: Sequence[str] = ()  # each file's decimal mark; for labels, only if they are to be made from numbers
+    decimals: Sequence[
+        str
+    ] = ()  # each file's decimal mark; for labels, only if they are to be made from numbers
     day_first: bool = False
     counts_days: bool = False  # numbers among the dates are dates too
     without_units: bool = False  # a number with a unit is unreadable
     all_finite: bool = False
-    codes: Mapping[str, int] | None = None  # each spelling's place in `levels`; None if pieces have their own levels
+    codes: Mapping[str, int] | None = (
+        None  # each spelling's place in `levels`; None if pieces have their own levels
+    )
     levels: Sequence[str] = ()
 
     def needs_text(self, file: int, decimal: str) -> bool:
@@ -45,14 +49,22 @@ class Rule:
 
     def _values(self, cells: Values, file: int, reading: Reading) -> Floats:
         if not isinstance(cells, Labels):
-            return self._from_numbers(cells if self.all_finite and not reading.missing else finite(cells, reading))
+            return self._from_numbers(
+                cells if self.all_finite and not reading.missing else finite(cells, reading)
+            )
         labels = trimmed(cells, reading)
         values = np.full(len(labels.levels) + 1, np.nan)
         for shape, places, texts in by_shape(labels.levels):
-            if isinstance(shape, DateShape) and self.storage == "date" and not (shape.rare and reading.literal):
+            if (
+                isinstance(shape, DateShape)
+                and self.storage == "date"
+                and not (shape.rare and reading.literal)
+            ):
                 values[places] = shape.as_read(reading).values(texts, self.day_first)
             elif isinstance(shape, NumberShape) and not (self.without_units and shape.unit):
-                values[places] = self._from_numbers(finite(shape.values(texts, self.decimals[file]), reading))
+                values[places] = self._from_numbers(
+                    finite(shape.values(texts, self.decimals[file]), reading)
+                )
         return values[labels.codes]
 
     def _from_numbers(self, numbers: Floats) -> Floats:
@@ -69,7 +81,11 @@ def trimmed(cells: Labels, reading: Reading) -> Labels:
     """Without padding, with one form of each accented letter, and without the cells that are missing even in text."""
     if isinstance(cells, _Trimmed):
         return cells
-    missing = {"", *({"NA"} - set(reading.not_missing)), *(mark.strip() for mark in reading.missing)}
+    missing = {
+        "",
+        *({"NA"} - set(reading.not_missing)),
+        *(mark.strip() for mark in reading.missing),
+    }
     levels = list(map(str.strip, cells.levels))
     if not unicodedata.is_normalized("NFC", "\0".join(levels)):
         levels = [unicodedata.normalize("NFC", level) for level in levels]

@@ -17,8 +17,13 @@ class Scan:
         self.data, self.separator, self.codes = data, separator, np.frombuffer(data, np.uint8)
         self._newlines, self._all_separators = self._find(NEWLINE), self._find(ord(separator))
         self._quotes = self._find(QUOTE)
-        self._marks, self._inside = self._quotes, self._quotes  # each quoted stretch's two ends; its whole length
-        self.strict = True  # quoted as RFC 4180 has it, so that any program would see the same cells
+        self._marks, self._inside = (
+            self._quotes,
+            self._quotes,
+        )  # each quoted stretch's two ends; its whole length
+        self.strict = (
+            True  # quoted as RFC 4180 has it, so that any program would see the same cells
+        )
         self.separators, ends = self._all_separators, self._newlines
         if self._quotes:
             self._inside = self._marks.toggled()
@@ -45,7 +50,10 @@ class Scan:
         lines = self.data.split(b"\n")[:-1]
         if len(lines) == len(self.ends):
             return lines
-        return [self.data[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+        return [
+            self.data[start:end]
+            for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        ]
 
     def columns_with_leading_zeros(self) -> set[int]:
         openers = (self._all_separators | Bits.of(self.codes <= QUOTE)).following(first=True)
@@ -86,8 +94,14 @@ class Scan:
 
     def _quotes_at_cell_edges(self) -> Bits:
         """A quote opens only at the start of a cell: the one in `5" pipe` is a letter like any other."""
-        quoted = re.compile(rb'(?<![^%b\r\n]) *+(")(?:[^"]++|"")*+(")?' % re.escape(self.separator.encode()))
-        places = [place for match in quoted.finditer(self.data) for place in (match.start(1), match.start(2))]
+        quoted = re.compile(
+            rb'(?<![^%b\r\n]) *+(")(?:[^"]++|"")*+(")?' % re.escape(self.separator.encode())
+        )
+        places = [
+            place
+            for match in quoted.finditer(self.data)
+            for place in (match.start(1), match.start(2))
+        ]
         flags = np.zeros(len(self.data), bool)
         flags[[place for place in places if place >= 0]] = True
         return Bits.of(flags)

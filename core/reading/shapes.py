@@ -20,7 +20,9 @@ _MARKS = frozenset(
     "#div/9! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert!".split()
 )
 _INFINITIES = frozenset(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞"))
-_LOOKALIKES = dict(zip("０１２３４５６７８９．，−–\xa0\u202f\u2009’", "0123456789.,--   '", strict=True))
+_LOOKALIKES = dict(
+    zip("０１２３４５６７８９．，−–\xa0\u202f\u2009’", "0123456789.,--   '", strict=True)
+)
 _NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _LONGEST = 400  # a double written out in full
 
@@ -61,7 +63,9 @@ def numbers_in(cells: Sequence[str], decimal: str = ".") -> Floats:
     numbers = np.full(len(cells), np.nan)
     for shape, places, texts in by_shape(list(map(str.strip, cells))):
         if isinstance(shape, NumberShape):
-            numbers[places] = shape.values(texts, decimal if decimal in shape.marks else shape.marks[0])
+            numbers[places] = shape.values(
+                texts, decimal if decimal in shape.marks else shape.marks[0]
+            )
     return np.where(np.isinf(numbers), np.nan, numbers)
 
 
@@ -76,14 +80,22 @@ def by_shape(cells: Sequence[str]) -> Iterator[tuple[Shape, Indices, list[str]]]
     text = _plain(cells)
     plain = list(cells) if all(map(str.isascii, cells)) else text.split("\0")
     whole, first = _outlined(text + "\0"), _outlined(plain[0] + "\0")
-    alike = len(whole) == len(first) * len(cells) and whole == first * len(cells)  # as times and codes often are
+    alike = len(whole) == len(first) * len(cells) and whole == first * len(
+        cells
+    )  # as times and codes often are
     outlines = [first[:-1]] if alike else whole[:-1].split("\0")
     shapes: dict[Shape, int] = {}
-    group_of = {outline: shapes.setdefault(shape_of(outline), len(shapes)) for outline in dict.fromkeys(outlines)}
+    group_of = {
+        outline: shapes.setdefault(shape_of(outline), len(shapes))
+        for outline in dict.fromkeys(outlines)
+    }
     if len(shapes) == 1:
         yield next(iter(shapes)), np.arange(len(cells)), plain
         return
-    groups, texts = np.fromiter(map(group_of.__getitem__, outlines), np.intp), np.array(plain, dtype=object)
+    groups, texts = (
+        np.fromiter(map(group_of.__getitem__, outlines), np.intp),
+        np.array(plain, dtype=object),
+    )
     for shape, group in shapes.items():
         places = np.flatnonzero(groups == group)
         yield shape, places, texts[places].tolist()

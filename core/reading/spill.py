@@ -15,7 +15,9 @@ class _Spilled(Mapping[int, Values]):
     spans: dict[int, Span]
 
     def __getitem__(self, place: int) -> Values:
-        values: Values = pickle.loads(self.spans[place].read())  # written by this process, in a file with no name
+        values: Values = pickle.loads(
+            self.spans[place].read()
+        )  # written by this process, in a file with no name
         return values
 
     def __iter__(self) -> Iterator[int]:

@@ -32,7 +32,9 @@ class Store(ABC):
         for block in range(len(counts), whole):
             counts[block] = self.read(block * BLOCK, (block + 1) * BLOCK).count(b"\n")
         return (
-            self.first_line + sum(map(counts.__getitem__, range(whole))) + self.read(whole * BLOCK, place).count(b"\n")
+            self.first_line
+            + sum(map(counts.__getitem__, range(whole)))
+            + self.read(whole * BLOCK, place).count(b"\n")
         )
 
     @cached_property
@@ -53,12 +55,16 @@ class File(Store):
             with self.path.open("rb") as stream:
                 now = os.fstat(stream.fileno())
                 if (now.st_size, now.st_mtime_ns) != (self.size, self.modified):
-                    raise FitbenchError(f"{self.path.name} has changed since it was opened.", "Open it again.")
+                    raise FitbenchError(
+                        f"{self.path.name} has changed since it was opened.", "Open it again."
+                    )
                 stream.seek(start)
                 return stream.read(max(0, min(stop, self.size) - start))
         except OSError as error:
             message = f"Cannot read {self.path}: {error.strerror}."
-            raise FitbenchError(message, "Check that it is there, and that you may read it.") from None
+            raise FitbenchError(
+                message, "Check that it is there, and that you may read it."
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,11 @@ class Span:
         """Another machine sees the user's files but not our copies, so those bytes travel with the span."""
         if isinstance(self.store, File):
             return Span, (self.store, self.start, self.stop)
-        return Span, (Memory(self.read(), self.store.line_at(self.start)), 0, self.stop - self.start)
+        return Span, (
+            Memory(self.read(), self.store.line_at(self.start)),
+            0,
+            self.stop - self.start,
+        )
 
 
 def spool(blocks: Iterable[bytes], label: str) -> Store:

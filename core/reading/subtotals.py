@@ -20,7 +20,9 @@ _ROUNDING = 1e-3
 
 
 def labelled_as_totals(columns: Collection[Values]) -> Indices:
-    return np.flatnonzero(sum(_labelled(column) for column in columns if isinstance(column, Labels)))
+    return np.flatnonzero(
+        sum(_labelled(column) for column in columns if isinstance(column, Labels))
+    )
 
 
 def are_subtotals(places: Indices, columns: Collection[Values], decimal: str) -> bool:
@@ -30,7 +32,9 @@ def are_subtotals(places: Indices, columns: Collection[Values], decimal: str) ->
         telling = np.isfinite(numbers[places]) & (numbers[places] != 0)
         adds_up = telling & _sums_up(numbers, places)
         agree += adds_up
-        against += telling & ~adds_up & (numbers[places] != numbers[places - 1])  # a group's key is just repeated
+        against += (
+            telling & ~adds_up & (numbers[places] != numbers[places - 1])
+        )  # a group's key is just repeated
     return bool((agree > against).all() and (np.diff(places, prepend=-1) > 2).any())
 
 
@@ -44,7 +48,9 @@ def _labelled(column: Labels) -> Flags | bool:
     text = "\0".join(column.levels).lower() if len(column.levels) <= _MOST_LEVELS else ""
     if not any(word in text for word in _WORDS):
         return False
-    labels = (len(level) <= _LONGEST_LABEL and bool(_LABEL.fullmatch(level)) for level in column.levels)
+    labels = (
+        len(level) <= _LONGEST_LABEL and bool(_LABEL.fullmatch(level)) for level in column.levels
+    )
     found: Flags = np.array([*labels, False])[column.codes]
     return found
 

@@ -35,14 +35,18 @@ class Run:
     start: int
     size: int
     harmless: bool  # no cell would run in a spreadsheet
-    cells: Mapping[int, Values]  # in memory if the table is being held; otherwise on disk, or lacking
+    cells: Mapping[
+        int, Values
+    ]  # in memory if the table is being held; otherwise on disk, or lacking
 
 
 @dataclass
 class FileSurvey:
     evidence: dict[int, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
     unique: set[int] = field(default_factory=set)  # among the columns that might be ids
-    skipped: dict[str, tuple[int, int]] = field(default_factory=dict)  # by kind: how many lines, and the first
+    skipped: dict[str, tuple[int, int]] = field(
+        default_factory=dict
+    )  # by kind: how many lines, and the first
     rows: int = 0
 
 
@@ -65,24 +69,35 @@ def survey(tables: Sequence[Table], names: Names, reading: Reading, hold: bool |
     room = (memory_budget() - _PROGRAM_BYTES) * _SHARE_FOR_TABLE if hold is None else np.inf
     room = max(room, 1 << 20)
     held = hold is not False and 8 * sum(table.rows for table in tables) * len(names.order) <= room
-    ids = [{place for name, place in own.items() if name in names.blank or is_id_like(name)} for own in names.places]
+    ids = [
+        {place for name, place in own.items() if name in names.blank or is_id_like(name)}
+        for own in names.places
+    ]
     found = Survey([FileSurvey(unique=set(places)) for places in ids], [], held)
-    tasks = [(file, chunk, ids[file]) for file, table in enumerate(tables) for chunk in table.chunks]
+    tasks = [
+        (file, chunk, ids[file]) for file, table in enumerate(tables) for chunk in table.chunks
+    ]
     hashes: dict[int, list[NDArray[np.uint64]]] = defaultdict(list)
     start = 0
-    spill = cache(lambda: Spill(scratch_budget() if hold is None else 0))  # a held table never looks at the disk
+    spill = cache(
+        lambda: Spill(scratch_budget() if hold is None else 0)
+    )  # a held table never looks at the disk
     work = partial(_look, reading, hold is not False)
     results = each(work, tasks, "Reading", algebra=False)
     for (file, chunk, _), (look, evidence, distinct) in zip(tasks, results, strict=True):
         own = found.files[file]
-        if look.without_totals and "subtotal" in own.skipped:  # their groups began in earlier chunks
+        if (
+            look.without_totals and "subtotal" in own.skipped
+        ):  # their groups began in earlier chunks
             look, evidence, distinct = work((file, look.without_totals, ids[file]))
         _merge(own, look, evidence, start)
         own.unique &= distinct.keys()
         for place in own.unique if own.rows - look.size < ID_ROWS else ():
             hashes[place].append(distinct[place])
         if chunk is tables[file].chunks[-1]:
-            own.unique = {place for place in own.unique if _all_differ(np.concatenate(hashes.pop(place)))}
+            own.unique = {
+                place for place in own.unique if _all_differ(np.concatenate(hashes.pop(place)))
+            }
             hashes.clear()
         harmless = not any("would run" in column.traits for column in evidence.values())
         if look.size:

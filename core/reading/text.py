@@ -47,10 +47,15 @@ class TextChunk:
         check_text(found, self.layout.name, self.span)
         rows = self._rows(found)
         # Skipping spaces slows pandas by a third. Only quotes after them need it, since text is trimmed later.
-        layout = replace(self.layout, padded=not found.strict or f"{found.separator} ".encode() in rows.data[:4096])
+        layout = replace(
+            self.layout,
+            padded=not found.strict or f"{found.separator} ".encode() in rows.data[:4096],
+        )
         cells, marks = first_parse(rows.data, layout, self.textual)
         without_totals = None
-        if not (layout.literal or self.subtotals) and len(places := labelled_as_totals(cells.values())):
+        if not (layout.literal or self.subtotals) and len(
+            places := labelled_as_totals(cells.values())
+        ):
             without_totals = replace(self, subtotals=tuple(rows.records[places].tolist()))
             if are_subtotals(places, cells.values(), layout.decimal):
                 return without_totals.first_look()
@@ -58,7 +63,9 @@ class TextChunk:
         cells |= parse(rows.data, layout, codes, codes, layout.blanks)
         textual = frozenset(place for place, column in cells.items() if isinstance(column, Labels))
         marks = {place: column for place, column in marks.items() if place not in textual}
-        settled = replace(self, layout=layout, textual=textual, marked=frozenset(marks), regular=not rows.changed)
+        settled = replace(
+            self, layout=layout, textual=textual, marked=frozenset(marks), regular=not rows.changed
+        )
         return Look(settled, len(rows.records), cells, rows.skipped, marks, without_totals)
 
     def read(self, places: Collection[int], as_text: Collection[int] = ()) -> dict[int, Values]:
@@ -70,7 +77,11 @@ class TextChunk:
     def records(self, places: Sequence[int | None], harmless: bool) -> list[bytes]:
         data, layout = self._data(), self.layout
         if harmless and list(places) == list(range(layout.most)) and layout.most == layout.width:
-            if b"," not in data and b'"' not in data and b"\t" not in data.replace(layout.separator.encode(), b""):
+            if (
+                b"," not in data
+                and b'"' not in data
+                and b"\t" not in data.replace(layout.separator.encode(), b"")
+            ):
                 return data.replace(layout.separator.encode(), b",").split(b"\n")[:-1]
             if layout.separator == "," and b"\t" not in data and (found := Scan(data, ",")).strict:
                 return found.records()
@@ -98,7 +109,9 @@ class TextChunk:
         keep = ~found.blank_records()
         doubtful = keep & (counts != layout.width)
         if layout.most > layout.width:
-            doubtful &= ~((counts == layout.width + 1) & found.separators.at(np.maximum(ends - 1, 0)))
+            doubtful &= ~(
+                (counts == layout.width + 1) & found.separators.at(np.maximum(ends - 1, 0))
+            )
         firsts, lengths = found.codes[starts], ends - starts
         if layout.starts_with_value:
             doubtful |= firsts == ord("#")
@@ -109,7 +122,9 @@ class TextChunk:
             skipped["subtotal"] = found.lines_before(starts[subtotals]).tolist()
             keep[subtotals] = doubtful[subtotals] = False
         places = np.flatnonzero(doubtful)
-        for place, above in zip(places.tolist(), found.lines_before(starts[places]).tolist(), strict=True):
+        for place, above in zip(
+            places.tolist(), found.lines_before(starts[places]).tolist(), strict=True
+        ):
             record, count = found.data[starts[place] : ends[place]], int(counts[place])
             if record in layout.repeats or layout.is_comment(record, count):
                 skipped["repeated header" if record in layout.repeats else "comment"].append(above)
@@ -133,7 +148,11 @@ class TextChunk:
                 return row
         line = self.first_line + above
         message = f"Line {line} of {layout.name} has {counted(count, 'cell')}, but the table has {layout.width:,}."
-        fix = "Put quotes round a cell that holds the separator" if count > layout.width else "Add the missing cells"
+        fix = (
+            "Put quotes round a cell that holds the separator"
+            if count > layout.width
+            else "Add the missing cells"
+        )
         raise FitbenchError(message, f"{fix}, or check --separator and --header.")
 
     def _codes(self, rows: _Rows, found: Scan, cells: dict[int, Values]) -> set[int]:

@@ -12,7 +12,9 @@ from .dates import DateShape, like_days
 from .numbers import NumberShape
 from .shapes import Shape
 
-Traits = Iterator[tuple[frozenset[str], slice | Indices]]  # sets of them, each with the cells that have it
+Traits = Iterator[
+    tuple[frozenset[str], slice | Indices]
+]  # sets of them, each with the cells that have it
 
 
 def traits_of(shape: Shape, texts: list[str], reading: Reading) -> Traits:
@@ -26,11 +28,20 @@ def traits_of(shape: Shape, texts: list[str], reading: Reading) -> Traits:
     else:
         yield frozenset([shape]), every
         if reading.not_missing:
-            yield frozenset(["kept"]), np.flatnonzero([text in reading.not_missing for text in texts])
+            yield (
+                frozenset(["kept"]),
+                np.flatnonzero([text in reading.not_missing for text in texts]),
+            )
 
 
 def _may_count_days(shape: NumberShape) -> bool:
-    return shape.digits[1] >= 5 and shape.traits <= {"number", "bare", "not digits", "fraction", "decimal ."}
+    return shape.digits[1] >= 5 and shape.traits <= {
+        "number",
+        "bare",
+        "not digits",
+        "fraction",
+        "decimal .",
+    }
 
 
 def _number_traits(shape: NumberShape, texts: list[str]) -> Traits:
@@ -41,7 +52,11 @@ def _number_traits(shape: NumberShape, texts: list[str]) -> Traits:
         return
     zero = np.array([text[start] == "0" for text in texts])
     # No number starts 0,123 if the comma marks thousands.
-    settled = shape.traits - {either} | {"fraction", f"decimal {either[-1]}"} if either else shape.traits | {"zeros"}
+    settled = (
+        shape.traits - {either} | {"fraction", f"decimal {either[-1]}"}
+        if either
+        else shape.traits | {"zeros"}
+    )
     yield settled, np.flatnonzero(zero)
     yield shape.traits, np.flatnonzero(~zero)
 
@@ -74,4 +89,7 @@ def _date_traits(shape: DateShape, texts: list[str], literal: bool) -> Traits:
 def _fields_seen(end: str, texts: list[str], start: int, stop: int) -> Traits:
     """A trait for each value that this part of the dates has."""
     examples = {text[start:stop]: place for place, text in enumerate(texts)}
-    return ((frozenset([f"{end} field {value}"]), np.array([place])) for value, place in examples.items())
+    return (
+        (frozenset([f"{end} field {value}"]), np.array([place]))
+        for value, place in examples.items()
+    )

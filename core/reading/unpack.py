@@ -29,7 +29,15 @@ _PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
 
 
 def name_of(file: str | Path) -> str:
@@ -52,9 +60,13 @@ def locate(file: str | Path) -> Store:
         hint = f"Did you mean {guess}?" if guess else "Check the name and the folder."
         raise FitbenchError(f"There is no file called {file}.", hint) from None
     except (OSError, ValueError, RuntimeError) as error:
-        raise FitbenchError(f"Cannot open {file}: {getattr(error, 'strerror', error)}.", "Check the path.") from None
+        raise FitbenchError(
+            f"Cannot open {file}: {getattr(error, 'strerror', error)}.", "Check the path."
+        ) from None
     if not stat.S_ISREG(found.st_mode):
-        raise FitbenchError(f"{file} is {'a folder' if path.is_dir() else 'a device'}.", "Name a data file.")
+        raise FitbenchError(
+            f"{file} is {'a folder' if path.is_dir() else 'a device'}.", "Name a data file."
+        )
     return File(path.resolve(), found.st_size, found.st_mtime_ns)
 
 
@@ -105,7 +117,11 @@ def unpacked(store: Store, name: str, most_blocks: int | None = None) -> Store:
         inner = opener(as_stream(store)) if opener else _only_member(store, name)
     except _DAMAGE as error:
         raise _damaged(name, error) from None
-    return store if inner is None else spool(islice(_inflated(inner, name), most_blocks), f"Unpacking {name}")
+    return (
+        store
+        if inner is None
+        else spool(islice(_inflated(inner, name), most_blocks), f"Unpacking {name}")
+    )
 
 
 def _inflated(stream: IO[bytes], name: str) -> Iterator[bytes]:
@@ -116,26 +132,38 @@ def _inflated(stream: IO[bytes], name: str) -> Iterator[bytes]:
 
 
 def _damaged(name: str, error: Exception) -> FitbenchError:
-    return FitbenchError(f"{name} cannot be unpacked: {error}.", "It may be damaged or cut short; copy it again.")
+    return FitbenchError(
+        f"{name} cannot be unpacked: {error}.", "It may be damaged or cut short; copy it again."
+    )
 
 
 def _only_member(store: Store, name: str) -> IO[bytes] | None:
     archive = zipfile.ZipFile(as_stream(store))
     if {"[Content_Types].xml", "mimetype", "xl/workbook.xml"} & set(archive.namelist()):
         return None
-    members = [member for member in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", member)]
+    members = [
+        member for member in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", member)
+    ]
     if len(members) != 1:
-        raise FitbenchError(f"{name} holds {listed(members) or 'no files'}.", "Unzip it, and name the file to read.")
+        raise FitbenchError(
+            f"{name} holds {listed(members) or 'no files'}.", "Unzip it, and name the file to read."
+        )
     return archive.open(members[0])
 
 
-def as_utf8(store: Store, name: str, encoding: str | None, most_blocks: int | None, hasty: bool) -> tuple[Store, str]:
+def as_utf8(
+    store: Store, name: str, encoding: str | None, most_blocks: int | None, hasty: bool
+) -> tuple[Store, str]:
     """The text as UTF-8 with a line feed at each line's end, and the encoding that it had."""
     try:
-        encoding = codecs.lookup(encoding or _encoding_of(store, name, 1 if hasty else most_blocks)).name
+        encoding = codecs.lookup(
+            encoding or _encoding_of(store, name, 1 if hasty else most_blocks)
+        ).name
         "a".encode(encoding)  # refuses codecs that are not for text, such as hex
     except (LookupError, ValueError):
-        raise FitbenchError(f"There is no encoding called {encoding}.", "Try utf-8, utf-16 or cp1252.") from None
+        raise FitbenchError(
+            f"There is no encoding called {encoding}.", "Try utf-8, utf-16 or cp1252."
+        ) from None
     if encoding == "utf-8" and not re.search(rb"\r[^\r\n]", store.read(0, BLOCK)):
         return store, encoding
     return spool(islice(_recoded(store, name, encoding), most_blocks), f"Decoding {name}"), encoding
@@ -143,7 +171,9 @@ def as_utf8(store: Store, name: str, encoding: str | None, most_blocks: int | No
 
 def _encoding_of(store: Store, name: str, most_blocks: int | None) -> str:
     head = store.read(0, 4096)
-    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 4 * head.count(b"\0") > len(head)
+    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 4 * head.count(
+        b"\0"
+    ) > len(head)
     blocks = enumerate(islice(blocks_of(store), most_blocks))
     first = 0 if wide else next((place for place, block in blocks if not block.isascii()), None)
     if first is None:
@@ -152,7 +182,9 @@ def _encoding_of(store: Store, name: str, most_blocks: int | None) -> str:
 
     known = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
     sample = head if wide else _beyond_ascii(store, first * BLOCK)
-    matches = from_bytes(sample, cp_isolation=known, threshold=0.2 if wide else 100, preemptive_behaviour=False)
+    matches = from_bytes(
+        sample, cp_isolation=known, threshold=0.2 if wide else 100, preemptive_behaviour=False
+    )
     if not matches:
         hint = f"If it is text, name its encoding with --encoding. Otherwise: {SAVE_AS_CSV}"
         raise FitbenchError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.", hint)
@@ -177,5 +209,7 @@ def _recoded(store: Store, name: str, encoding: str) -> Iterator[bytes]:
             yield text.encode()
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
-        before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+        before = (
+            error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+        )
         raise not_text(name, line + before, encoding) from None

@@ -12,7 +12,16 @@ from ..jobs import checkpoint
 from ..notes import Note, counted
 from ..table import Indices
 from .purchases import Baskets, row_entries, zero_one
-from .ranking import DECIMALS, FEWEST_USERS, Ranking, buyers_among, check_top, cosine_weights, having_any, rank
+from .ranking import (
+    DECIMALS,
+    FEWEST_USERS,
+    Ranking,
+    buyers_among,
+    check_top,
+    cosine_weights,
+    having_any,
+    rank,
+)
 
 DEFAULT_TOP = 5
 
@@ -20,7 +29,9 @@ DEFAULT_TOP = 5
 @dataclass(frozen=True)
 class Suggestion:
     item: str
-    score: float | None  # the sum of its cosines with the owned items; None if it is offered as popular
+    score: (
+        float | None
+    )  # the sum of its cosines with the owned items; None if it is offered as popular
     because: tuple[str, ...]  # the owned items that add to the score, most first
     users: int  # who have it and at least one owned item; if it is offered as popular, who have it
     popular: bool = False
@@ -36,11 +47,21 @@ class Advice:
 def recommend(baskets: Baskets, owned: Iterable[int] | str, top: int = DEFAULT_TOP) -> Advice:
     """The top items for a user, by name, or for a basket of item numbers. Never one that is already there."""
     check_top(top)
-    numbers = np.array(sorted(set(baskets.owned_by(owned) if isinstance(owned, str) else owned)), dtype=np.intp)
+    numbers = np.array(
+        sorted(set(baskets.owned_by(owned) if isinstance(owned, str) else owned)), dtype=np.intp
+    )
     if unknown := [number for number in numbers if not 0 <= number < len(baskets.items)]:
-        raise FitbenchError(f"There is no item number {unknown[0]}.", f"They run from 0 to {len(baskets.items) - 1}.")
-    (ranking,) = rank(baskets, zero_one(np.zeros_like(numbers), numbers, (1, len(baskets.items))), top)
-    popular = (Suggestion(baskets.items[n], None, (), int(baskets.popularity[n]), True) for n in ranking.popular)
+        raise FitbenchError(
+            f"There is no item number {unknown[0]}.",
+            f"They run from 0 to {len(baskets.items) - 1}.",
+        )
+    (ranking,) = rank(
+        baskets, zero_one(np.zeros_like(numbers), numbers, (1, len(baskets.items))), top
+    )
+    popular = (
+        Suggestion(baskets.items[n], None, (), int(baskets.popularity[n]), True)
+        for n in ranking.popular
+    )
     return Advice(
         owned=tuple(baskets.items[number] for number in numbers),
         items=(*_explained(baskets, numbers, ranking), *popular),
@@ -52,7 +73,9 @@ def _explained(baskets: Baskets, owned: Indices, ranking: Ranking) -> Iterator[S
     reached = having_any(baskets, owned)
     weights = cosine_weights(baskets)[owned]
     together = baskets.by_item[ranking.similar] @ baskets.matrix[:, owned]
-    for row, (item, score) in enumerate(zip(ranking.similar.tolist(), ranking.scores.tolist(), strict=True)):
+    for row, (item, score) in enumerate(
+        zip(ranking.similar.tolist(), ranking.scores.tolist(), strict=True)
+    ):
         checkpoint()
         linked = row_entries(together, row)
         shares = together.data[together.indptr[row] : together.indptr[row + 1]] * weights[linked]
@@ -69,8 +92,14 @@ def _notes(ranking: Ranking, owned: int, top: int) -> Iterator[Note]:
         elif len(ranking.similar):
             message = f"Any further suggestion would rest on {thin}, so the list ends with the most popular items."
         else:
-            message = f"Any suggestion would rest on {thin}, so these are simply the most popular items."
+            message = (
+                f"Any suggestion would rest on {thin}, so these are simply the most popular items."
+            )
         yield Note("popular", message)
     if (offered := len(ranking.items)) < top:
-        left = f"Only {counted(offered, 'item')} can be offered" if offered else "Nothing can be offered"
+        left = (
+            f"Only {counted(offered, 'item')} can be offered"
+            if offered
+            else "Nothing can be offered"
+        )
         yield Note("few_items", f"{left}: the basket has everything else that anybody has bought.")

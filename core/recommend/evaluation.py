@@ -55,7 +55,10 @@ def evaluate(baskets: Baskets, top: int = DEFAULT_TOP, seed: int = 42) -> Evalua
     known = split.training.matrix[split.users]
     favourites = by_popularity(split.training)
     similar = _hits(split, (ranking.items for ranking in rank(split.training, known, top)))
-    popular = _hits(split, (first_except(favourites, row_entries(known, row), top) for row in range(len(split.users))))
+    popular = _hits(
+        split,
+        (first_except(favourites, row_entries(known, row), top) for row in range(len(split.users))),
+    )
     offered_all = int((np.diff(known.indptr) >= len(favourites) - top).sum())
     return Evaluation(
         top=top,
@@ -81,13 +84,27 @@ def hold_out(baskets: Baskets, seed: int) -> HoldOut:
     users = np.sort(random.choice(eligible, min(MOST_USERS, len(eligible)), replace=False))
     owned = (row_entries(baskets.matrix, user) for user in users.tolist())
     chosen = [random.permutation(items)[: max(1, len(items) // HIDE_ONE_IN)] for items in owned]
-    hidden = zero_one(np.repeat(users, [len(items) for items in chosen]), np.concatenate(chosen), baskets.matrix.shape)
-    return HoldOut(Baskets(baskets.items, baskets.users, baskets.matrix - hidden), users, len(eligible), hidden[users])
+    hidden = zero_one(
+        np.repeat(users, [len(items) for items in chosen]),
+        np.concatenate(chosen),
+        baskets.matrix.shape,
+    )
+    return HoldOut(
+        Baskets(baskets.items, baskets.users, baskets.matrix - hidden),
+        users,
+        len(eligible),
+        hidden[users],
+    )
 
 
 def _hits(split: HoldOut, offers: Iterable[Indices]) -> Indices:
     hidden = (set(row_entries(split.hidden, row).tolist()) for row in range(len(split.users)))
-    return np.array([len(items.intersection(offer.tolist())) for offer, items in zip(offers, hidden, strict=True)])
+    return np.array(
+        [
+            len(items.intersection(offer.tolist()))
+            for offer, items in zip(offers, hidden, strict=True)
+        ]
+    )
 
 
 def _accuracy(split: HoldOut, hits: Indices, top: int) -> Accuracy:
@@ -103,17 +120,21 @@ def _verdict(similar: Flags, popular: Flags) -> Note:
     else:
         verdict = f"Similar items do {'better' if wins > losses else 'worse'} than popular ones"
     return Note(
-        "baseline", f"{verdict}: only similar items hit for {counted(wins, 'user')}, only popular for {losses:,}."
+        "baseline",
+        f"{verdict}: only similar items hit for {counted(wins, 'user')}, only popular for {losses:,}.",
     )
 
 
 def _coverage(split: HoldOut, offered_all: int) -> Iterator[Note]:
     if len(split.users) < split.eligible:
         yield Note(
-            "sample", f"Tested a random {len(split.users):,} of the {split.eligible:,} users with two or more items."
+            "sample",
+            f"Tested a random {len(split.users):,} of the {split.eligible:,} users with two or more items.",
         )
     if too_few := len(split.training.users) - split.eligible:
-        yield Note("untested", f"Could not test {counted(too_few, 'user')} with fewer than two items.")
+        yield Note(
+            "untested", f"Could not test {counted(too_few, 'user')} with fewer than two items."
+        )
     if (share := offered_all / len(split.users)) >= 0.1:
         message = f"For {percent(share)} of the tested users the list holds every item they lack, so it cannot miss."
         yield Note("long_list", f"{message} Use a smaller --top.")

@@ -87,7 +87,11 @@ class _Tree:
             shared = bits.take(left, axis=0) & bits.take(right, axis=0)
             count = _ones(shared)
             if len(kept := np.flatnonzero(count >= self.least)):
-                self.grow(depth + 1, Level(offset + left[kept], sets.last[right[kept]], count[kept]), shared[kept])
+                self.grow(
+                    depth + 1,
+                    Level(offset + left[kept], sets.last[right[kept]], count[kept]),
+                    shared[kept],
+                )
 
 
 def _sibling_pairs(parents: Integers, words: int) -> Iterator[tuple[Indices, Indices]]:
@@ -104,12 +108,16 @@ def _joined(levels: list[Level]) -> Level:
     return Level(*(np.concatenate(runs).astype(np.int64) for runs in fields))
 
 
-def _partners(baskets: Baskets, items: Indices, least: int, budget: Budget) -> Iterator[tuple[Indices, Bits]]:
+def _partners(
+    baskets: Baskets, items: Indices, least: int, budget: Budget
+) -> Iterator[tuple[Indices, Bits]]:
     """For each item, the later items that it is often with, and for each of those a bit for each of its baskets."""
     matrix = baskets.by_item[items].T.tocsr()
     held = matrix.indices.astype(np.intp)
     row_ends = np.repeat(matrix.indptr[1:], np.diff(matrix.indptr))
-    places = csr_array((np.arange(matrix.nnz, dtype=np.int32), matrix.indices, matrix.indptr), matrix.shape).tocsc()
+    places = csr_array(
+        (np.arange(matrix.nnz, dtype=np.int32), matrix.indices, matrix.indptr), matrix.shape
+    ).tocsc()
     for first in range(len(items)):
         own = places.data[places.indptr[first] : places.indptr[first + 1]]
         lengths = row_ends[own] - own - 1

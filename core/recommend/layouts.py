@@ -37,17 +37,27 @@ from ..table import (
 )
 from .purchases import Baskets, zero_one
 
-ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t"), 1) | dict.fromkeys(("0", "no", "n", "false", "f"), 0)
-USER_WORDS = re.compile("user|customer|client|member|buyer|basket|trans|order|invoice|receipt|session", re.IGNORECASE)
-ITEM_WORDS = re.compile("item|product|sku|article|title|movie|book|course|description", re.IGNORECASE)
+ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t"), 1) | dict.fromkeys(
+    ("0", "no", "n", "false", "f"), 0
+)
+USER_WORDS = re.compile(
+    "user|customer|client|member|buyer|basket|trans|order|invoice|receipt|session", re.IGNORECASE
+)
+ITEM_WORDS = re.compile(
+    "item|product|sku|article|title|movie|book|course|description", re.IGNORECASE
+)
 BYTES_A_PURCHASE = 80  # at the peak, while the matrix is built or searched
 LABEL = "Reading purchases"
 
 
-def read_baskets(files: Sequence[str | Path], reading: Reading, user: str | None, item: str | None) -> Baskets:
+def read_baskets(
+    files: Sequence[str | Path], reading: Reading, user: str | None, item: str | None
+) -> Baskets:
     """Users and items are read as typed: 1.10 is not 1.1, and POST among product codes is not a stray word."""
     as_text: dict[str, ColumnType] = {name: "text" for name in (user, item) if name is not None}
-    source = open_source(files, replace(reading, types=tuple((as_text | dict(reading.types)).items())))
+    source = open_source(
+        files, replace(reading, types=tuple((as_text | dict(reading.types)).items()))
+    )
     found = baskets(source, user, item)
     return replace(found, notes=(*found.notes, *source.notes))
 
@@ -58,11 +68,15 @@ def baskets(source: Source, user: str | None = None, item: str | None = None) ->
         if name is not None and (problem := find_column(source.columns, name).problem):
             raise FitbenchError(problem)
     if not source.rows:
-        raise FitbenchError("There are no rows, so there are no purchases.", "Open a file that has some.")
+        raise FitbenchError(
+            "There are no rows, so there are no purchases.", "Open a file that has some."
+        )
     if item is None:
         return _from_wide(source, user)
     if user is None or user == item:
-        raise FitbenchError(f"Another column must say who bought each {item}.", _long_hint(source, None, item))
+        raise FitbenchError(
+            f"Another column must say who bought each {item}.", _long_hint(source, None, item)
+        )
     return _from_long(source, user, item)
 
 
@@ -71,7 +85,9 @@ def _from_long(source: Source, user: str, item: str) -> Baskets:
     buyers, bought = _as_names(source, [user, item])
     complete = ~(is_missing(buyers) | is_missing(bought))
     if not complete.any():
-        raise FitbenchError(f"No row has both {user} and {item}.", "Name other columns with --user and --item.")
+        raise FitbenchError(
+            f"No row has both {user} and {item}.", "Name other columns with --user and --item."
+        )
     rows, users = _by_appearance(buyers[complete])
     bought = bought[complete]
     items = tuple(in_level_order(bought.counts()))
@@ -80,9 +96,18 @@ def _from_long(source: Source, user: str, item: str) -> Baskets:
     notes = []
     if len(gaps := np.flatnonzero(~complete) + 1):
         message = f"Left out {counted(len(gaps), 'row')} with no {user} or no {item}"
-        notes.append(Note("missing", f"{message}: row {listed(gaps[:5], total=len(gaps))}.", row=int(gaps[0])))
+        notes.append(
+            Note(
+                "missing", f"{message}: row {listed(gaps[:5], total=len(gaps))}.", row=int(gaps[0])
+            )
+        )
     if repeats := len(rows) - matrix.nnz:
-        notes.append(Note("repeats", f"Ignored {counted(repeats, 'repeat purchase')}: an item counts once a basket."))
+        notes.append(
+            Note(
+                "repeats",
+                f"Ignored {counted(repeats, 'repeat purchase')}: an item counts once a basket.",
+            )
+        )
     return Baskets(items, users, matrix, tuple(notes))
 
 
@@ -92,11 +117,17 @@ def _from_wide(source: Source, user: str | None) -> Baskets:
     others = [column for column in source.columns if column.name != user]
     ticked = _item_columns(source, [column.name for column in others if column.storage != "date"])
     if sum(len(rows) > 0 for rows in ticked.values()) < 2:
-        message = "Baskets need at least two item columns of 0/1 or yes/no, or a row for each purchase."
+        message = (
+            "Baskets need at least two item columns of 0/1 or yes/no, or a row for each purchase."
+        )
         raise FitbenchError(message, _long_hint(source, user, None))
     owners, users, notes = _row_owners(source, user)
-    columns = np.repeat(np.arange(len(ticked), dtype=np.int32), [len(rows) for rows in ticked.values()])
-    matrix = zero_one(owners[np.concatenate(list(ticked.values()))], columns, (len(users), len(ticked)))
+    columns = np.repeat(
+        np.arange(len(ticked), dtype=np.int32), [len(rows) for rows in ticked.values()]
+    )
+    matrix = zero_one(
+        owners[np.concatenate(list(ticked.values()))], columns, (len(users), len(ticked))
+    )
     if unused := [column.name for column in others if column.name not in ticked]:
         message = f"Left out {counted(len(unused), 'column')} with values other than 0/1 or yes/no: {listed(unused)}."
         notes.append(Note("left_out", message, column=unused[0]))
@@ -120,7 +151,11 @@ def _yes_rows(names: Sequence[str], piece: Piece) -> dict[str, NDArray[np.int32]
     for name in names:
         values = block.values[name]
         if isinstance(values, Labels):
-            answers = {level: ANSWERS[level.casefold()] for level in values.counts() if level.casefold() in ANSWERS}
+            answers = {
+                level: ANSWERS[level.casefold()]
+                for level in values.counts()
+                if level.casefold() in ANSWERS
+            }
             numbers = values.positions(answers).astype(np.float64)
         else:
             numbers = values
@@ -129,7 +164,9 @@ def _yes_rows(names: Sequence[str], piece: Piece) -> dict[str, NDArray[np.int32]
     return found
 
 
-def _row_owners(source: Source, user: str | None) -> tuple[NDArray[np.intp], tuple[str, ...], list[Note]]:
+def _row_owners(
+    source: Source, user: str | None
+) -> tuple[NDArray[np.intp], tuple[str, ...], list[Note]]:
     """Each wide row's user number, and the users' names."""
     if user is None:
         return np.arange(source.rows), tuple(map(str, range(1, source.rows + 1))), []
@@ -143,7 +180,12 @@ def _row_owners(source: Source, user: str | None) -> tuple[NDArray[np.intp], tup
         notes.append(Note("missing", message, row=int(gaps[0]) + 1))
     owners, users = _by_appearance(names)
     if merged := source.rows - len(users):
-        notes.append(Note("repeats", f"Merged {counted(merged, 'row')} into an earlier basket of the same {user}."))
+        notes.append(
+            Note(
+                "repeats",
+                f"Merged {counted(merged, 'row')} into an earlier basket of the same {user}.",
+            )
+        )
     return owners, users, notes
 
 
@@ -161,7 +203,9 @@ def _as_labels(values: Values, column: Column) -> Labels:
         message = f"{column.name} has numbers of more than {EXACT_DIGITS} digits, which cannot be told apart."
         raise FitbenchError(message, "Set its type to id, so that it is read as text.")
     label = date_label if column.storage == "date" else number_label
-    return renamed(Labels(codes.astype(np.int32), []), [label(value) for value in distinct.tolist()])
+    return renamed(
+        Labels(codes.astype(np.int32), []), [label(value) for value in distinct.tolist()]
+    )
 
 
 def _by_appearance(names: Labels) -> tuple[NDArray[np.intp], tuple[str, ...]]:

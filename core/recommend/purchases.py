@@ -60,7 +60,11 @@ def _number_of(name: str, names: Sequence[str], noun: str) -> int:
     if (wanted := name.strip()) in names:
         return names.index(wanted)
     guess = nearest(wanted, _likely(wanted, names))
-    hint = f"Did you mean {guess}?" if guess else f"The {noun}s are {listed(names[:5], total=len(names))}."
+    hint = (
+        f"Did you mean {guess}?"
+        if guess
+        else f"The {noun}s are {listed(names[:5], total=len(names))}."
+    )
     raise FitbenchError(f"There is no {noun} called {name}.", hint)
 
 

@@ -32,7 +32,9 @@ class Ranking:
 
 def check_top(top: int) -> None:
     if top < 1:
-        raise FitbenchError(f"The number of suggestions must be at least 1, not {top}.", "Try --top 5.")
+        raise FitbenchError(
+            f"The number of suggestions must be at least 1, not {top}.", "Try --top 5."
+        )
 
 
 def rank(baskets: Baskets, owners: csr_array[np.int32], top: int) -> Iterator[Ranking]:
@@ -67,7 +69,10 @@ def by_popularity(baskets: Baskets) -> Indices:
 
 def first_except(items: Indices, excluded: Integers, count: int) -> Indices:
     skipped = set(excluded.tolist())
-    return np.array([n for n in items[: count + len(skipped)].tolist() if n not in skipped][:count], dtype=np.intp)
+    return np.array(
+        [n for n in items[: count + len(skipped)].tolist() if n not in skipped][:count],
+        dtype=np.intp,
+    )
 
 
 def having_any(baskets: Baskets, owned: Integers) -> Flags:
@@ -98,13 +103,18 @@ def _overlaps(baskets: Baskets, owners: csr_array[np.int32], weights: Floats) ->
     return overlaps
 
 
-def _best_supported(baskets: Baskets, owned: Integers, scores: Floats, proven: Flags, top: int) -> Indices:
+def _best_supported(
+    baskets: Baskets, owned: Integers, scores: Floats, proven: Flags, top: int
+) -> Indices:
     """The best items that rest on enough users. Counting users is slow, so it is done only where in doubt."""
     best = _highest(scores, top)
     if proven[best].all():
         return best
     reached = having_any(baskets, owned)
-    if all(buyers_among(baskets, reached, item) >= FEWEST_USERS for item in best[~proven[best]].tolist()):
+    if all(
+        buyers_among(baskets, reached, item) >= FEWEST_USERS
+        for item in best[~proven[best]].tolist()
+    ):
         return best
     users = np.bincount(baskets.matrix[np.flatnonzero(reached)].indices, minlength=len(scores))
     return _highest(np.where(users >= FEWEST_USERS, scores, 0), top)

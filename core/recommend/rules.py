@@ -39,7 +39,9 @@ class Found:
     """Every rule that met the thresholds, by lift. They stay in arrays, as there may be a million."""
 
     sets: NDArray[np.int32]  # a row of item numbers for each frequent set, padded with -1
-    columns: dict[str, NDArray[Any]]  # given (a row of `sets`), then, support, confidence, lift, count, redundant
+    columns: dict[
+        str, NDArray[Any]
+    ]  # given (a row of `sets`), then, support, confidence, lift, count, redundant
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,10 @@ class Rules:
     def rows(self, start: int = 0, stop: int | None = None) -> list[Rule]:
         names, columns, places = self.baskets.items, self.found.columns, self.shown[start:stop]
         sides = np.sort(self.found.sets[columns["given"][places]], axis=1).tolist()
-        fields = (columns[name][places].tolist() for name in ("then", "support", "confidence", "lift", "count"))
+        fields = (
+            columns[name][places].tolist()
+            for name in ("then", "support", "confidence", "lift", "count")
+        )
         return [
             Rule(tuple(names[number] for number in side if number >= 0), names[then], *figures)
             for side, then, *figures in zip(sides, *fields, strict=True)
@@ -81,17 +86,24 @@ class Rules:
     def view(self, item: str | None = None, fold: bool = False, sort: Sort = "lift") -> Rules:
         """All the rules that were found, filtered, folded and sorted afresh, without another search."""
         if sort not in SORTS:
-            raise FitbenchError(f"Rules cannot be sorted by {sort}.", f"Choose from {', '.join(SORTS)}.")
+            raise FitbenchError(
+                f"Rules cannot be sorted by {sort}.", f"Choose from {', '.join(SORTS)}."
+            )
         columns = self.found.columns
         shown = np.arange(self.total)
         if item is not None:
             number = self.baskets.item_number(item)
-            shown = shown[(self.found.sets == number).any(axis=1)[columns["given"]] | (columns["then"] == number)]
+            shown = shown[
+                (self.found.sets == number).any(axis=1)[columns["given"]]
+                | (columns["then"] == number)
+            ]
         matching = len(shown)
         if fold:
             shown = shown[~columns["redundant"][shown]]
         shown = shown[np.argsort(-columns[sort][shown], kind="stable")]
-        rules = replace(self, shown=shown, item=item, fold=fold, sort=sort, folded=matching - len(shown))
+        rules = replace(
+            self, shown=shown, item=item, fold=fold, sort=sort, folded=matching - len(shown)
+        )
         return replace(rules, notes=(*self.baskets.notes, *_notes(rules)))
 
 
@@ -104,9 +116,13 @@ def find_rules(
 ) -> Rules:
     """Every rule with at least this support and confidence, by lift and then confidence."""
     if not 0 < support <= 1:
-        raise FitbenchError(f"Support must be above 0 and at most 1, not {support:g}.", "For 5%, write 0.05.")
+        raise FitbenchError(
+            f"Support must be above 0 and at most 1, not {support:g}.", "For 5%, write 0.05."
+        )
     if not 0 <= confidence <= 1:
-        raise FitbenchError(f"Confidence must be from 0 to 1, not {confidence:g}.", "For 60%, write 0.6.")
+        raise FitbenchError(
+            f"Confidence must be from 0 to 1, not {confidence:g}.", "For 60%, write 0.6."
+        )
     if item is not None:
         baskets.item_number(item)  # a mistyped name should not wait for the search
     found = _derive(*search(baskets, support), len(baskets.users), confidence)
@@ -133,8 +149,12 @@ def _derive(items: Indices, levels: list[Level], baskets: int, least_confidence:
         best = np.maximum(confidence, shorter)
         kept = np.nonzero(confidence >= least_confidence * SLACK)
         given, redundant = starts[depth - 1] + rest[kept], confidence[kept] <= shorter[kept]
-        runs.append((given, members[kept], level.count[kept[0]], before.count[rest[kept]], redundant))
-    given, then, count, given_count, redundant = (np.concatenate(field) for field in zip(*runs, strict=True))
+        runs.append(
+            (given, members[kept], level.count[kept[0]], before.count[rest[kept]], redundant)
+        )
+    given, then, count, given_count, redundant = (
+        np.concatenate(field) for field in zip(*runs, strict=True)
+    )
     popularity = np.zeros(items.max(initial=0) + 1)
     popularity[items] = levels[0].count
     # One division of whole numbers, so that equal ratios are equal floats and ties are real ties.
@@ -145,10 +165,14 @@ def _derive(items: Indices, levels: list[Level], baskets: int, least_confidence:
     return Found(sets, {name: values[order] for name, values in columns.items()})
 
 
-def _without_each(level: Level, before: Level, rest_before: NDArray[np.int64], items: int) -> NDArray[np.int64]:
+def _without_each(
+    level: Level, before: Level, rest_before: NDArray[np.int64], items: int
+) -> NDArray[np.int64]:
     """Where each set is in the level before, once each of its items in turn is taken out."""
     wanted = rest_before[level.parent] * items + level.last[:, None]
-    return np.column_stack([np.searchsorted(before.parent * items + before.last, wanted), level.parent])
+    return np.column_stack(
+        [np.searchsorted(before.parent * items + before.last, wanted), level.parent]
+    )
 
 
 def _best_shorter(best_before: Floats, rest: NDArray[np.int64]) -> Floats:
@@ -165,7 +189,10 @@ def _notes(rules: Rules) -> Iterator[Note]:
         message = f"No rule{about} is left at support {rules.support:g} and confidence {rules.confidence:g}."
         yield Note("no_rules", f"{message} Try lower values.")
     if rules.fold:
-        yield Note("folded", f"Folded {counted(rules.folded, 'rule')} with no higher confidence than a shorter one.")
+        yield Note(
+            "folded",
+            f"Folded {counted(rules.folded, 'rule')} with no higher confidence than a shorter one.",
+        )
     if thin := int((rules.found.columns["count"][rules.shown] < FEWEST_USERS).sum()):
         message = f"Fewer than {FEWEST_USERS} baskets stand behind {counted(thin, 'rule')}, which may be chance."
         yield Note("thin", f"{message} Raise the support.")

@@ -16,7 +16,10 @@ LEAST_WORK = 500_000_000
 WORK_A_PURCHASE = 500  # so that a large file is not refused for its size alone
 TRIAL_SHARE = 4  # a trial gets this fraction of the budget, which keeps a refusal quick
 SLACK = 1 - 1e-12  # a threshold of 0.1 + 0.2 still admits 3 in 10
-ROUND_SUPPORTS = (*(float(f"{lead}e{power}") for power in range(-9, 0) for lead in (1, 1.5, *range(2, 10))), 1.0)
+ROUND_SUPPORTS = (
+    *(float(f"{lead}e{power}") for power in range(-9, 0) for lead in (1, 1.5, *range(2, 10))),
+    1.0,
+)
 
 
 class SupportTooLow(FitbenchError):
@@ -39,7 +42,9 @@ def least_count(baskets: Baskets, support: float) -> int:
 
 def _search(baskets: Baskets, support: float, share: int = 1) -> tuple[Indices, list[Level]]:
     work = max(LEAST_WORK, WORK_A_PURCHASE * baskets.matrix.nnz)
-    return frequent_sets(baskets, least_count(baskets, support), Budget(MOST_SETS // share, work // share))
+    return frequent_sets(
+        baskets, least_count(baskets, support), Budget(MOST_SETS // share, work // share)
+    )
 
 
 def _works(baskets: Baskets, support: float) -> bool:
@@ -57,9 +62,16 @@ def _refusal(baskets: Baskets, support: float) -> FitbenchError:
     message = f"A support of {support:g} ({counted(least, 'basket')}) leaves too many sets of items to search."
     if place == len(higher):
         everywhere = [
-            name for name, n in zip(baskets.items, baskets.popularity, strict=True) if n == len(baskets.users)
+            name
+            for name, n in zip(baskets.items, baskets.popularity, strict=True)
+            if n == len(baskets.users)
         ]
-        return FitbenchError(message, f"No support will work until you leave out {listed(everywhere)}: all have them.")
-    refusal = SupportTooLow(message, f"Use --support {higher[place]:g}, which works; a little lower may too.")
+        return FitbenchError(
+            message,
+            f"No support will work until you leave out {listed(everywhere)}: all have them.",
+        )
+    refusal = SupportTooLow(
+        message, f"Use --support {higher[place]:g}, which works; a little lower may too."
+    )
     refusal.support = higher[place]
     return refusal

@@ -21,7 +21,7 @@ from .split import TEST, Partition
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class ShownRows:
     """Rows are addressed by their place here, which is their row number only when nothing was sampled."""
 
     dataset: Dataset
@@ -29,23 +29,23 @@ class Table:
     sealed: frozenset[str] = frozenset()  # columns that are hidden in test rows
 
     @staticmethod
-    def of(dataset: Dataset) -> Table:
+    def of(dataset: Dataset) -> ShownRows:
         share = dataset.shown_share
 
         def shown(rows: Rows) -> Rows:
             return rows if share >= 1 else rows.take(sampled(rows.block.index, share))
 
         runs = tuple(dataset.map(shown, dataset.columns, "Sampling"))
-        return Table(dataset, runs if share >= 1 else (join_rows(runs),))
+        return ShownRows(dataset, runs if share >= 1 else (join_rows(runs),))
 
-    def sealing(self, response: Iterable[str]) -> Table:
+    def sealing(self, response: Iterable[str]) -> ShownRows:
         sealed = frozenset(self.dataset.recipe.relatives(response))
         if sealed not in self._sealings:
-            self._sealings[sealed] = Table(self.dataset, self.runs, sealed)
+            self._sealings[sealed] = ShownRows(self.dataset, self.runs, sealed)
         return self._sealings[sealed]
 
     @cached_property
-    def _sealings(self) -> dict[frozenset[str], Table]:
+    def _sealings(self) -> dict[frozenset[str], ShownRows]:
         """The same value for the same response, so that results can be kept by it."""
         return {}
 
@@ -68,7 +68,10 @@ class Table:
     def kept(self) -> Flags:
         """A filter on a sealed column would give a test row's value away, so its verdict is not shown."""
         kept = np.concatenate([run.kept for run in self.runs])
-        telling = any(self.sealed.intersection(applied.reads) for applied in self.dataset.recipe.only("where").steps)
+        telling = any(
+            self.sealed.intersection(applied.reads)
+            for applied in self.dataset.recipe.only("where").steps
+        )
         return kept | (self.partition == TEST) if telling else kept
 
     @cached_property
@@ -98,12 +101,14 @@ class Table:
 def sort_order(values: Values, descending: bool) -> Indices:
     """Stable, with missing and sealed values last either way."""
     if isinstance(values, Labels):
-        ranks = values.positions({level: rank for rank, level in enumerate(in_level_order(values.levels))})
+        ranks = values.positions(
+            {level: rank for rank, level in enumerate(in_level_order(values.levels))}
+        )
         values = np.where(ranks < 0, np.nan, ranks)
     return np.argsort(-values if descending else values, kind="stable")
 
 
-def find_rows(table: Table, text: str) -> dict[str, Flags]:
+def find_rows(table: ShownRows, text: str) -> dict[str, Flags]:
     """By column, the rows where it holds `text`: part of a word in any case, or a whole number or date.
 
     A condition such as `CC > 5000` finds the rows where it is true, under its first column.
@@ -121,10 +126,17 @@ def find_rows(table: Table, text: str) -> dict[str, Flags]:
             cell = text.casefold() if column.storage == "label" else parse_cell(text, column)
             values = table.column(column.name)
             if isinstance(values, Labels):
-                rows = values.positions({level: 1 for level in values.levels if str(cell) in level.casefold()}) == 1
+                rows = (
+                    values.positions(
+                        {level: 1 for level in values.levels if str(cell) in level.casefold()}
+                    )
+                    == 1
+                )
             else:
                 rows = values == cell
             if text == "NA":
-                rows = is_missing(values) & ((table.partition != TEST) | (column.name not in table.sealed))
+                rows = is_missing(values) & (
+                    (table.partition != TEST) | (column.name not in table.sealed)
+                )
             found |= {column.name: rows} if rows.any() else {}
     return found

@@ -19,7 +19,9 @@ from .split import TEST, TRAIN, UNUSED, VALIDATION, Partition, end_to_end
 
 Result = TypeVar("Result")
 SHOWN_WHEN_STREAMED = 100_000
-_SAMPLE_SEED = 2**40  # out of reach of a user's seed, so that a sample never lines up with a hashed split
+_SAMPLE_SEED = (
+    2**40
+)  # out of reach of a user's seed, so that a sample never lines up with a hashed split
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,21 +95,34 @@ class Dataset:
         return np.concatenate([run[sampled(run, self.shown_share)] for run in runs])
 
     def map(
-        self, work: Callable[[Rows], Result], names: Iterable[str], label: str = "", marks: NDArray[Any] | None = None
+        self,
+        work: Callable[[Rows], Result],
+        names: Iterable[str],
+        label: str = "",
+        marks: NDArray[Any] | None = None,
     ) -> Iterator[Result]:
         """`work` on each block in order, with these columns. `marks` has a value for every row."""
         marks = self.partition if marks is None else marks
         runs = end_to_end(piece.size for piece in self.source.pieces)
-        tasks = [(piece, self.partition[run], marks[run]) for piece, run in zip(self.source.pieces, runs, strict=True)]
+        tasks = [
+            (piece, self.partition[run], marks[run])
+            for piece, run in zip(self.source.pieces, runs, strict=True)
+        ]
         return each(partial(_run, work, self.recipe, self.recipe.raw_names(names)), tasks, label)
 
-    def gather(self, names: Collection[str], wanted: Callable[[Rows], Flags], marks: Flags | None = None) -> Rows:
+    def gather(
+        self, names: Collection[str], wanted: Callable[[Rows], Flags], marks: Flags | None = None
+    ) -> Rows:
         """The wanted rows, in memory."""
-        return join_rows(self.map(lambda rows: _subset(rows, wanted(rows)), names, "Sampling", marks))
+        return join_rows(
+            self.map(lambda rows: _subset(rows, wanted(rows)), names, "Sampling", marks)
+        )
 
     def holding(self, rows: Rows) -> Dataset:
         """Some gathered rows as a small dataset of their own, numbered afresh."""
-        columns = {name: column for name, column in self.columns.items() if name in rows.block.values}
+        columns = {
+            name: column for name, column in self.columns.items() if name in rows.block.values
+        }
         piece = _Gathered(Block(np.arange(len(rows)), rows.block.values))
         source = Source(tuple(columns.values()), (Part("sample", len(rows)),), (piece,), held=True)
         return Dataset(source, self.reading, self.split, rows.partition, columns, Recipe())
@@ -139,9 +154,14 @@ def _subset(rows: Rows, wanted: Flags) -> Rows:
     return rows if wanted.all() else rows.take(wanted)
 
 
-@np.errstate(all="ignore")  # each thread has its own setting; an overflow shows in the result, as Inf or NA
+@np.errstate(
+    all="ignore"
+)  # each thread has its own setting; an overflow shows in the result, as Inf or NA
 def _run(
-    work: Callable[[Rows], Result], recipe: Recipe, names: set[str], task: tuple[Piece, Partition, NDArray[Any]]
+    work: Callable[[Rows], Result],
+    recipe: Recipe,
+    names: set[str],
+    task: tuple[Piece, Partition, NDArray[Any]],
 ) -> Result:
     piece, partition, marks = task
     block, kept = recipe.apply(piece.load(names))

@@ -16,7 +16,7 @@ from ..formula.values import as_labels
 from ..jobs import each
 from ..notes import Note
 from ..table import Column, Flags, Floats, Labels, Values, in_level_order
-from .browse import Table
+from .browse import ShownRows
 from .dataset import Rows
 from .split import TRAIN
 
@@ -56,8 +56,14 @@ class _Sums:
 
     @staticmethod
     def of(column: Column, values: Values) -> _Sums:
-        levels = Counter(as_labels(values, Name((0, 0), column.name)).counts() if column.levels else {})
-        known = values.codes[values.codes >= 0] if isinstance(values, Labels) else values[~np.isnan(values)]
+        levels = Counter(
+            as_labels(values, Name((0, 0), column.name)).counts() if column.levels else {}
+        )
+        known = (
+            values.codes[values.codes >= 0]
+            if isinstance(values, Labels)
+            else values[~np.isnan(values)]
+        )
         if isinstance(values, Labels) or not len(known):
             return _Sums(len(known), len(values) - len(known), levels)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -70,16 +76,23 @@ class _Sums:
         spread = self.spread + other.spread + gap * gap * self.count * share
         ends = min(self.low, other.low), max(self.high, other.high)
         return _Sums(
-            count, self.missing + other.missing, self.levels + other.levels, self.mean + gap * share, spread, *ends
+            count,
+            self.missing + other.missing,
+            self.levels + other.levels,
+            self.mean + gap * share,
+            spread,
+            *ends,
         )
 
 
 def _wanted(sealed: frozenset[str], name: str, rows: Rows, training_only: bool) -> Values:
-    wanted = rows.within(TRAIN) if training_only else rows.kept & rows.seen(test_open=name not in sealed)
+    wanted = (
+        rows.within(TRAIN) if training_only else rows.kept & rows.seen(test_open=name not in sealed)
+    )
     return rows.block.values[name] if wanted.all() else rows.block.values[name][wanted]
 
 
-def describe(table: Table, training_only: bool = False) -> Description:
+def describe(table: ShownRows, training_only: bool = False) -> Description:
     dataset, columns = table.dataset, list(table.dataset.columns.values())
     sketches = list(each(partial(_sketch, table, training_only), columns))
     bounds = [bounds for _, bounds in sketches] if table.is_sample else None
@@ -95,21 +108,31 @@ def describe(table: Table, training_only: bool = False) -> Description:
         _profile(column, own, *sketch, close if table.is_sample else [])
         for column, own, sketch, close in zip(columns, sums, sketches, near, strict=True)
     )
-    notes = dataset.source.notes + tuple(Note("unclear", c.problem, 0.5, column=c.name) for c in columns if c.problem)
+    notes = dataset.source.notes + tuple(
+        Note("unclear", c.problem, 0.5, column=c.name) for c in columns if c.problem
+    )
     return Description(rows, training_only, tuple(profiles), notes)
 
 
-def _sketch(table: Table, training_only: bool, column: Column) -> tuple[Floats, Floats]:
+def _sketch(table: ShownRows, training_only: bool, column: Column) -> tuple[Floats, Floats]:
     """An even sample, and the quartiles or, of a sampled table, bounds that all but surely hold the true ones."""
-    runs = (_wanted(table.sealed, column.name, run, training_only) for run in table.runs if column.storage != "label")
-    numbers = np.sort(np.concatenate([np.empty(0), *(run for run in runs if not isinstance(run, Labels))]))
+    runs = (
+        _wanted(table.sealed, column.name, run, training_only)
+        for run in table.runs
+        if column.storage != "label"
+    )
+    numbers = np.sort(
+        np.concatenate([np.empty(0), *(run for run in runs if not isinstance(run, Labels))])
+    )
     numbers = numbers[: np.searchsorted(numbers, np.nan)]
     if not len(numbers):
         return numbers, np.tile([-np.inf, np.inf], (3, 1))
     reach = np.array([-3, 3]) / np.sqrt(len(numbers)) * table.is_sample
     places = (QUARTILES[:, None] + reach) * (len(numbers) - 1)
     bounds = np.interp(places, np.arange(len(numbers)), numbers, left=-np.inf, right=np.inf)
-    return numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), 5_000)).astype(np.intp)], bounds
+    return numbers[
+        np.linspace(0, len(numbers) - 1, min(len(numbers), 5_000)).astype(np.intp)
+    ], bounds
 
 
 @dataclass
@@ -117,11 +140,17 @@ class _Near:
     """For one quartile: how many values are up to its lower bound, and those between the bounds."""
 
     below: int = 0
-    between: array[float] = field(default_factory=lambda: array("d"))  # one buffer; many small ones fragment the heap
+    between: array[float] = field(
+        default_factory=lambda: array("d")
+    )  # one buffer; many small ones fragment the heap
 
 
 def _block_sums(
-    columns: list[Column], sealed: frozenset[str], training_only: bool, bounds: list[Floats] | None, rows: Rows
+    columns: list[Column],
+    sealed: frozenset[str],
+    training_only: bool,
+    bounds: list[Floats] | None,
+    rows: Rows,
 ) -> tuple[int, list[_Sums], list[tuple[int, Floats]]]:
     sums, near = [], []
     for place, column in enumerate(columns):
@@ -129,15 +158,25 @@ def _block_sums(
         sums.append(_Sums.of(column, values))
         if bounds is not None:
             x = np.empty(0) if isinstance(values, Labels) else values
-            near += [(int((x <= low).sum()), x[(x > low) & (x < high)]) for low, high in bounds[place]]
+            near += [
+                (int((x <= low).sum()), x[(x > low) & (x < high)]) for low, high in bounds[place]
+            ]
     return int((rows.within(TRAIN) if training_only else rows.kept).sum()), sums, near
 
 
-def _profile(column: Column, sums: _Sums, sample: Floats, bounds: Floats, near: list[_Near]) -> Profile:
+def _profile(
+    column: Column, sums: _Sums, sample: Floats, bounds: Floats, near: list[_Near]
+) -> Profile:
     order = dict.fromkeys([*column.levels, *in_level_order(sums.levels)])
-    levels = {level: sums.levels[level] for level in order if sums.levels[level]} if column.levels else None
+    levels = (
+        {level: sums.levels[level] for level in order if sums.levels[level]}
+        if column.levels
+        else None
+    )
     if column.storage == "label" or not sums.count:
-        return Profile(column, sums.count, sums.missing, np.nan, np.nan, (np.nan,) * 5, levels, sample)
+        return Profile(
+            column, sums.count, sums.missing, np.nan, np.nan, (np.nan,) * 5, levels, sample
+        )
     quartiles = bounds[:, 0].tolist()
     for number, found in enumerate(near):
         known = np.clip(np.sort(np.append(bounds[number], found.between)), sums.low, sums.high)
@@ -145,25 +184,42 @@ def _profile(column: Column, sums: _Sums, sample: Floats, bounds: Floats, near: 
         quartiles[number] = float(np.interp(QUARTILES[number] * (sums.count - 1), places, known))
     sd = float(np.sqrt(sums.spread / (sums.count - 1))) if sums.count > 1 else np.nan
     mean = np.nan if column.type == "id" else sums.mean
-    return Profile(column, sums.count, sums.missing, mean, sd, (sums.low, *quartiles, sums.high), levels, sample)
+    return Profile(
+        column,
+        sums.count,
+        sums.missing,
+        mean,
+        sd,
+        (sums.low, *quartiles, sums.high),
+        levels,
+        sample,
+    )
 
 
-def shown_rows(table: Table, training_only: bool) -> Flags:
+def shown_rows(table: ShownRows, training_only: bool) -> Flags:
     return table.kept & (table.partition == TRAIN) if training_only else table.kept
 
 
-def correlations(table: Table, training_only: bool = False) -> tuple[list[str], Floats, int]:
+def correlations(table: ShownRows, training_only: bool = False) -> tuple[list[str], Floats, int]:
     """Pearson's r for each pair of numeric columns on the rows that have both; and how many rows were looked at."""
     names = [
-        column.name for column in table.dataset.columns.values() if column.storage != "label" and column.type != "id"
+        column.name
+        for column in table.dataset.columns.values()
+        if column.storage != "label" and column.type != "id"
     ]
     rows = np.flatnonzero(shown_rows(table, training_only))
     rows = rows[:: max(1, len(rows) * len(names) // CORRELATION_CELLS)]
-    x = np.array([table.column(name)[rows] for name in names], dtype=float).reshape(len(names), len(rows))
+    x = np.array([table.column(name)[rows] for name in names], dtype=float).reshape(
+        len(names), len(rows)
+    )
     known = (~np.isnan(x)).astype(float)
     with np.errstate(all="ignore"):
         x = np.nan_to_num(x - (np.nansum(x, axis=1) / known.sum(axis=1))[:, None])
         counts, sums = known @ known.T, x @ known.T
         spreads = x**2 @ known.T - sums**2 / counts
         spreads[spreads <= 1e-12 * (x**2 @ known.T)] = np.nan
-        return names, np.clip((x @ x.T - sums * sums.T / counts) / np.sqrt(spreads * spreads.T), -1, 1), len(rows)
+        return (
+            names,
+            np.clip((x @ x.T - sums * sums.T / counts) / np.sqrt(spreads * spreads.T), -1, 1),
+            len(rows),
+        )

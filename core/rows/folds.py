@@ -45,7 +45,9 @@ def make_folds(dataset: Dataset, usable: Flags, count: int, repeat: int = 0) -> 
     most = most_folds(dataset, usable)
     count = count or most
     if not 2 <= count <= most:
-        units = counted(most, "group" if dataset.split.method == "grouped" else "usable training row")
+        units = counted(
+            most, "group" if dataset.split.method == "grouped" else "usable training row"
+        )
         hint = f"Ask for 2 to {most:,} folds." if most >= 2 else "Give the training set more rows."
         raise FitbenchError(f"{units} cannot make {counted(count, 'fold')}.", hint)
     folds = _deal(dataset, dataset.partition == TRAIN, count, repeat)

@@ -56,7 +56,12 @@ def median(values: Floats) -> float:
 
 def learning_calls(nodes: Iterable[Node]) -> list[Call]:
     """Every call that learns, inner ones first."""
-    calls = {part.text: part for node in nodes for part in node.walk() if isinstance(part, Call) and learns(part)}
+    calls = {
+        part.text: part
+        for node in nodes
+        for part in node.walk()
+        if isinstance(part, Call) and learns(part)
+    }
     return list(calls.values())
 
 
@@ -65,7 +70,9 @@ def learn_transforms(dataset: Dataset, nodes: Iterable[Node], rows: Flags) -> di
     learned: dict[str, State] = {}
     for call in learning_calls(nodes):
         work = partial(_values, Arguments.of(call).given["x"], dict(learned))
-        learned[call.text] = learn(call, np.concatenate(list(dataset.map(work, call.names, "Learning", rows))))
+        learned[call.text] = learn(
+            call, np.concatenate(list(dataset.map(work, call.names, "Learning", rows)))
+        )
     return learned
 
 

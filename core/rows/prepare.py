@@ -25,12 +25,16 @@ from .split import TRAIN, partition, settled
 
 def prepare(source: Source, reading: Reading, split: Split, steps: Sequence[Step] = ()) -> Dataset:
     split = settled(split, source)
-    return with_steps(Dataset(source, reading, split, partition(source, split), {}, Recipe()), steps)
+    return with_steps(
+        Dataset(source, reading, split, partition(source, split), {}, Recipe()), steps
+    )
 
 
 def with_steps(dataset: Dataset, steps: Sequence[Step]) -> Dataset:
     """The same split with this recipe."""
-    dataset = replace(dataset, columns={column.name: column for column in dataset.source.columns}, recipe=Recipe())
+    dataset = replace(
+        dataset, columns={column.name: column for column in dataset.source.columns}, recipe=Recipe()
+    )
     for step in sorted(steps, key=lambda step: step.kind not in ("edit", "exclude")):
         with marking(step.value):
             applied, column = _STEPS[step.kind](dataset, step)
@@ -51,7 +55,9 @@ Outcome = tuple[Applied, Column | None]
 
 def _exclude(dataset: Dataset, step: Step) -> Outcome:
     if not 1 <= step.row <= dataset.rows:
-        raise FitbenchError(f"There is no row {step.row:,}.", f"Rows run from 1 to {dataset.rows:,}.")
+        raise FitbenchError(
+            f"There is no row {step.row:,}.", f"Rows run from 1 to {dataset.rows:,}."
+        )
     return Applied(step), None
 
 
@@ -63,7 +69,9 @@ def _edit(dataset: Dataset, step: Step) -> Outcome:
     level = cell if isinstance(cell, str) or cell is None else number_label(cell)
     if column.levels and level is not None and level not in column.levels:
         if column.storage == "label":
-            column = replace(column, type="category", levels=tuple(in_level_order([*column.levels, level])))
+            column = replace(
+                column, type="category", levels=tuple(in_level_order([*column.levels, level]))
+            )
         else:
             column = replace(column, type="number", levels=())
     return Applied(step, cell), column
@@ -72,15 +80,23 @@ def _edit(dataset: Dataset, step: Step) -> Outcome:
 def _where(dataset: Dataset, step: Step) -> Outcome:
     node = expression(step.value)
     if not is_logical(check(node, dataset.columns)):
-        raise FitbenchError(f"{node.text} is not a condition.", "Compare something, as in Age < 50.", node.span)
+        raise FitbenchError(
+            f"{node.text} is not a condition.", "Compare something, as in Age < 50.", node.span
+        )
     _check_levels(node, dataset)
-    return Applied(step, learned=learn_transforms(dataset, [node], dataset.partition == TRAIN)), None
+    return Applied(
+        step, learned=learn_transforms(dataset, [node], dataset.partition == TRAIN)
+    ), None
 
 
 def _check_levels(condition: Node, dataset: Dataset) -> None:
     """A mistyped level would match no row, and `!=` would then silently filter nothing."""
     for chain in condition.walk():
-        if isinstance(chain, Chain) and chain.rest[0][0] in ("==", "!=", "%in%") and isinstance(chain.first, Name):
+        if (
+            isinstance(chain, Chain)
+            and chain.rest[0][0] in ("==", "!=", "%in%")
+            and isinstance(chain.first, Name)
+        ):
             column, compared = dataset.columns[chain.first.name], chain.rest[0][1]
             for text in (node for node in (compared, *compared.children) if isinstance(node, Text)):
                 if column.storage == "label" and column.levels and text.value not in column.levels:
@@ -89,7 +105,10 @@ def _check_levels(condition: Node, dataset: Dataset) -> None:
 
 def _derive(dataset: Dataset, step: Step) -> Outcome:
     if not step.column or step.column in dataset.columns:
-        raise FitbenchError(f"The new column cannot be called {step.column!r}.", "Give it a name that is not in use.")
+        raise FitbenchError(
+            f"The new column cannot be called {step.column!r}.",
+            "Give it a name that is not in use.",
+        )
     node = expression(step.value)
     kind = check(node, dataset.columns)
     if not isinstance(kind, Labels):
@@ -115,20 +134,30 @@ def _derive(dataset: Dataset, step: Step) -> Outcome:
 def _inspect(node: Node, learned: Learned, rows: Rows) -> tuple[RowSet, set[str]]:
     """The rows outside the expression's domain, and enough of its distinct values to judge its type."""
     found = evaluate(node, rows.block, learned)
-    outside = RowSet() if found.outside is None else RowSet.of(rows.block.index, found.outside & rows.kept)
+    outside = (
+        RowSet()
+        if found.outside is None
+        else RowSet.of(rows.block.index, found.outside & rows.kept)
+    )
     if isinstance(found.value, Labels):
         return outside, set(list(found.value.counts())[: limits.CATEGORY_LEVELS + 1])
-    return outside, set(map(number_label, np.unique(as_numbers(found.value, node)[~found.missing])[:3].tolist()))
+    return outside, set(
+        map(number_label, np.unique(as_numbers(found.value, node)[~found.missing])[:3].tolist())
+    )
 
 
 def _fill(dataset: Dataset, step: Step) -> Outcome:
     column = find_column(dataset.columns.values(), step.column)
     node = Name((0, 0), column.name)
     check(node, dataset.columns)
-    known = dataset.gather([node.name], lambda rows: rows.within(TRAIN) & ~is_missing(rows.block.values[node.name]))
+    known = dataset.gather(
+        [node.name], lambda rows: rows.within(TRAIN) & ~is_missing(rows.block.values[node.name])
+    )
     values = known.block.values[column.name]
     if len(values) == 0:
-        raise FitbenchError(f"{column.name} has no value in any training row.", "There is nothing to fill it with.")
+        raise FitbenchError(
+            f"{column.name} has no value in any training row.", "There is nothing to fill it with."
+        )
     if not isinstance(values, Labels) and column.type != "binary":
         return Applied(step, median(values)), None
     counts = Counter(as_labels(values, node).counts())
@@ -139,7 +168,9 @@ def _fill(dataset: Dataset, step: Step) -> Outcome:
 def _baseline(dataset: Dataset, step: Step) -> Outcome:
     column = find_column(dataset.columns.values(), step.column)
     if column.storage != "label" or not column.levels:
-        raise FitbenchError(f"{column.name} is not a category.", "Change its type first, or use relevel().")
+        raise FitbenchError(
+            f"{column.name} is not a category.", "Change its type first, or use relevel()."
+        )
     if step.value not in column.levels:
         raise no_such_level(column.name, step.value, column.levels)
     return Applied(step), replace(column, levels=tuple(dict.fromkeys([step.value, *column.levels])))

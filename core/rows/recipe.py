@@ -42,7 +42,11 @@ class Recipe:
     @cached_property
     def derived(self) -> dict[str, tuple[str, ...]]:
         """The columns that each derived column is made from."""
-        return {applied.step.column: applied.reads for applied in self.steps if applied.step.kind == "derive"}
+        return {
+            applied.step.column: applied.reads
+            for applied in self.steps
+            if applied.step.kind == "derive"
+        }
 
     @property
     def learns(self) -> bool:
@@ -81,9 +85,13 @@ class Recipe:
             if step.kind == "exclude":
                 kept &= block.index != step.row - 1
             elif step.kind == "edit" and step.column in values:
-                values[step.column] = _with_cell(values[step.column], block.index == step.row - 1, applied.cell)
+                values[step.column] = _with_cell(
+                    values[step.column], block.index == step.row - 1, applied.cell
+                )
             elif step.kind == "fill" and step.column in values:
-                values[step.column] = _with_cell(values[step.column], is_missing(values[step.column]), applied.cell)
+                values[step.column] = _with_cell(
+                    values[step.column], is_missing(values[step.column]), applied.cell
+                )
             elif step.kind in ("where", "derive") and all(name in values for name in applied.reads):
                 value = evaluate(expression(step.value), cleaned, applied.learned).value
                 if step.kind == "where":
@@ -99,7 +107,12 @@ def _with_cell(values: Values, rows: Flags, cell: float | str | None) -> Values:
     if not isinstance(values, Labels):
         return np.where(rows, np.nan if cell is None else float(cell), values)
     levels = values.levels if cell is None or cell in values.levels else [*values.levels, str(cell)]
-    return Labels(np.where(rows, np.int32(-1 if cell is None else list(levels).index(str(cell))), values.codes), levels)
+    return Labels(
+        np.where(
+            rows, np.int32(-1 if cell is None else list(levels).index(str(cell))), values.codes
+        ),
+        levels,
+    )
 
 
 def parse_cell(text: str, column: Column, levels: Collection[str] = ()) -> float | str | None:
@@ -116,11 +129,17 @@ def parse_cell(text: str, column: Column, levels: Collection[str] = ()) -> float
     except ValueError:
         number = np.nan
     if not np.isfinite(number):
-        hint = "Write a date as 2024-12-31." if column.storage == "date" else "Write a number as 1234.5."
+        hint = (
+            "Write a date as 2024-12-31."
+            if column.storage == "date"
+            else "Write a number as 1234.5."
+        )
         raise FitbenchError(f"{text!r} is not a {column.storage}, as {column.name} needs.", hint)
     return number
 
 
 def _without_thousands(text: str) -> str:
     """The app writes 1,234.5, so it must read that; 1,5 stays as it is, and is refused."""
-    return text.replace(",", "") if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text) else text
+    return (
+        text.replace(",", "") if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text) else text
+    )

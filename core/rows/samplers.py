@@ -61,5 +61,8 @@ class RStream:
 def _mersenne_words(seed: int) -> Iterator[int]:
     scrambled = [seed := (69069 * seed + 1) % 2**32 for _ in range(675)]
     generator = np.random.MT19937(0)
-    generator.state = {"bit_generator": "MT19937", "state": {"key": np.array(scrambled[-624:], np.uint32), "pos": 624}}
+    generator.state = {
+        "bit_generator": "MT19937",
+        "state": {"key": np.array(scrambled[-624:], np.uint32), "pos": 624},
+    }
     return chain.from_iterable(generator.random_raw(4096).tolist() for _ in repeat(None))

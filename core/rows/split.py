@@ -34,9 +34,13 @@ _WORDS = {
 
 def settled(split: Split, source: Source) -> Split:
     if abs(split.seed) >= 2**31:
-        raise FitbenchError(f"The seed {split.seed} is too large.", "Give a whole number below 2,147,483,648.")
+        raise FitbenchError(
+            f"The seed {split.seed} is too large.", "Give a whole number below 2,147,483,648."
+        )
     # By the first file alone: adding a second must not change the sampler, and with it every row.
-    return replace(split, sampler=split.sampler or ("r" if source.parts[0].rows <= LARGEST_FOR_R else "hash"))
+    return replace(
+        split, sampler=split.sampler or ("r" if source.parts[0].rows <= LARGEST_FOR_R else "hash")
+    )
 
 
 def end_to_end(sizes: Iterable[int]) -> list[slice]:
@@ -104,7 +108,9 @@ def _whole_column(source: Source, split: Split) -> Values:
     if not split.column:
         raise FitbenchError(f"A {split.method} split needs a column.", "Name one.")
     name = find_column(source.columns, split.column).name
-    return join_values(list(each(lambda piece: piece.load([name]).values[name], source.pieces, "Splitting")))
+    return join_values(
+        list(each(lambda piece: piece.load([name]).values[name], source.pieces, "Splitting"))
+    )
 
 
 def _labels(values: Values, split: Split) -> Labels:
@@ -123,7 +129,9 @@ def _by_group(source: Source, split: Split) -> Partition:
     for rows in part_slices(source):
         new = np.unique(groups[rows][placed[groups[rows]] < 0])
         # Groups are few, so rounding down could leave a share with none.
-        validation, test = (max(round(share / 100 * len(new)), bool(share)) for share in split.shares[1:])
+        validation, test = (
+            max(round(share / 100 * len(new)), bool(share)) for share in split.shares[1:]
+        )
         train = max(len(new) - validation - test, min(len(new), 1))
         placed[new] = _drawn(len(new), train, min(validation, len(new) - train), split)
     return placed[groups]
@@ -132,11 +140,15 @@ def _by_group(source: Source, split: Split) -> Partition:
 def _stratified(values: Values, split: Split) -> Partition:
     """Rows shuffled within strata and dealt at even steps, so that every stratum gets its shares."""
     if isinstance(values, Labels):
-        strata = values.positions({level: code for code, level in enumerate(in_level_order(values.counts()))})
+        strata = values.positions(
+            {level: code for code, level in enumerate(in_level_order(values.counts()))}
+        )
     elif len(distinct := np.unique(values)) <= 4 * STRATA:
         strata = np.searchsorted(distinct, values).astype(np.int32)
     else:
-        strata = np.searchsorted(np.nanquantile(values, np.arange(1, STRATA) / STRATA), values).astype(np.int32)
+        strata = np.searchsorted(
+            np.nanquantile(values, np.arange(1, STRATA) / STRATA), values
+        ).astype(np.int32)
     left = np.lexsort((row_hash(split.seed, np.arange(len(strata))), strata))
     result = np.full(len(strata), TEST, np.int8)
     train, validation, test = split.shares
@@ -151,6 +163,11 @@ def _from_column(source: Source, split: Split) -> Partition:
     for level in labels.counts():
         if level.casefold() not in _WORDS:
             message = f"{split.column} holds {level!r}, which names no partition."
-            raise FitbenchError(message, "A split column holds train, validation, test, or nothing for an unused row.")
-    roles = labels.positions({level: _WORDS.get(level.casefold(), UNUSED) for level in labels.levels})
+            raise FitbenchError(
+                message,
+                "A split column holds train, validation, test, or nothing for an unused row.",
+            )
+    roles = labels.positions(
+        {level: _WORDS.get(level.casefold(), UNUSED) for level in labels.levels}
+    )
     return np.where(roles < 0, UNUSED, roles).astype(np.int8)

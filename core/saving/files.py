@@ -23,7 +23,9 @@ def refuse_input(target: Path, inputs: Iterable[str | Path]) -> None:
     for source in inputs:
         with suppress(OSError, ValueError):
             if target.is_file() and target.samefile("/dev/stdin" if source == "-" else source):
-                raise FitbenchError(f"{target} is an input, and is never written over.", "Choose another name.")
+                raise FitbenchError(
+                    f"{target} is an input, and is never written over.", "Choose another name."
+                )
 
 
 def check_target(target: Path, inputs: Iterable[str | Path]) -> None:
@@ -39,12 +41,18 @@ def check_target(target: Path, inputs: Iterable[str | Path]) -> None:
 
 
 @contextmanager
-def writing(target: Path, inputs: Iterable[str | Path] = (), private: bool = False) -> Iterator[BinaryIO]:
+def writing(
+    target: Path, inputs: Iterable[str | Path] = (), private: bool = False
+) -> Iterator[BinaryIO]:
     check_target(target, inputs)
     with _explained(target):
         # A pipe, a device or an open descriptor cannot be replaced, only written to.
         direct = target.parent in _DESCRIPTORS or (target.exists() and not target.is_file())
-        with target.open("ab") if direct else _replacing(Path(os.path.realpath(target)), private) as stream:
+        with (
+            target.open("ab")
+            if direct
+            else _replacing(Path(os.path.realpath(target)), private) as stream
+        ):
             yield stream
 
 
@@ -55,8 +63,12 @@ def _explained(target: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        step = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check the name"
-        raise FitbenchError(f"Cannot write {target}: {error.strerror}.", f"{step}, or write elsewhere.") from None
+        step = (
+            "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check the name"
+        )
+        raise FitbenchError(
+            f"Cannot write {target}: {error.strerror}.", f"{step}, or write elsewhere."
+        ) from None
 
 
 @contextmanager
@@ -86,7 +98,10 @@ def checksum(path: str | Path) -> str:
 def identified(paths: Sequence[str | Path]) -> tuple[DataFile, ...]:
     """A pipe has no lasting name, so it is saved as standard input is."""
     piped = {path: path == "-" or Path(path).is_fifo() for path in paths}
-    return tuple(DataFile("-") if piped[path] else DataFile(os.path.abspath(path), checksum(path)) for path in paths)  # noqa: PTH100
+    return tuple(
+        DataFile("-") if piped[path] else DataFile(os.path.abspath(path), checksum(path))  # noqa: PTH100
+        for path in paths
+    )
 
 
 def relative_to(files: Iterable[DataFile], folder: Path) -> tuple[DataFile, ...]:
@@ -102,10 +117,22 @@ def relative_to(files: Iterable[DataFile], folder: Path) -> tuple[DataFile, ...]
 def located(file: DataFile, folder: Path) -> DataFile:
     """A saved file's data: where it says, beside it, here, or among the examples. The same contents win."""
     name = Path(file.path).name
-    places = [place for place in (folder / file.path, folder / name, Path.cwd() / name) if os.path.isfile(place)]  # noqa: PTH113
-    same = (place for place in (*places, EXAMPLES / name) if file.sha256 and checksum(place) == file.sha256)
+    places = [
+        place
+        for place in (folder / file.path, folder / name, Path.cwd() / name)
+        if os.path.isfile(place)  # noqa: PTH113
+    ]
+    same = (
+        place
+        for place in (*places, EXAMPLES / name)
+        if file.sha256 and checksum(place) == file.sha256
+    )
     found = next(same, None) or next(iter(places), None)
     if found is None:
-        where = "came from standard input or a DataFrame" if file.path == "-" else f"file {file.path} is missing"
+        where = (
+            "came from standard input or a DataFrame"
+            if file.path == "-"
+            else f"file {file.path} is missing"
+        )
         raise FitbenchError(f"The data {where}.", f"Put it in {folder}, or name it with --data.")
     return replace(file, path=str(found.resolve()))

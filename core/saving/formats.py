@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..errors import FitbenchError
+from .migrations import migrate
 
 Body = TypeVar("Body")
-VERSIONS = {"fitbench-model": 2, "fitbench-project": 2}
+VERSIONS = {"fitbench-model": 3, "fitbench-project": 3}
 
 
 class Malformed(FitbenchError):
@@ -28,7 +29,9 @@ def encode(kind: str, body: Any) -> bytes:
     try:
         return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
     except UnicodeError:
-        raise FitbenchError("A name here is not valid Unicode, so it cannot be saved.", "Rename the file.") from None
+        raise FitbenchError(
+            "A name here is not valid Unicode, so it cannot be saved.", "Rename the file."
+        ) from None
 
 
 def read(path: Path) -> tuple[str, bytes]:
@@ -36,24 +39,25 @@ def read(path: Path) -> tuple[str, bytes]:
     try:
         with path.open("rb") as stream:
             contents = stream.read(1)
-            contents += stream.read() if contents in b"{ \t\r\n" else b""  # a data file by mistake may be huge
+            contents += (
+                stream.read() if contents in b"{ \t\r\n" else b""
+            )  # a data file by mistake may be huge
     except OSError as error:
         raise FitbenchError(f"Cannot read {path}: {error.strerror}.", "Check the name.") from None
     envelope = decode(path, contents, _Envelope)
     if envelope.format not in VERSIONS or envelope.version < 1:
         raise malformed(path, "its format is unknown")
     if envelope.version > VERSIONS[envelope.format]:
-        message = f"{path} has format version {envelope.version}, which is newer than this fitbench."
+        message = (
+            f"{path} has format version {envelope.version}, which is newer than this fitbench."
+        )
         raise FitbenchError(message, "Upgrade fitbench to open it.")
-    return envelope.format, _from_version_1(path, contents) if envelope.version == 1 else contents
-
-
-def _from_version_1(path: Path, contents: bytes) -> bytes:
-    """Its row numbers, levels and formulas refer to a table that was read literally."""
-    document = decode(path, contents, dict[str, Any])
-    with suppress(AttributeError, TypeError):  # damage is reported by the check of the types
-        document.get("workspace", document).setdefault("reading", {})["literal"] = True
-    return msgspec.json.encode(document)
+    if envelope.version < VERSIONS[envelope.format]:
+        document = decode(path, contents, dict[str, Any])
+        with suppress(AttributeError, TypeError, LookupError):  # the check of the types reports it
+            migrate(document, envelope.version)
+        contents = msgspec.json.encode(document)
+    return envelope.format, contents
 
 
 def decode(path: Path, contents: bytes, body: type[Body]) -> Body:

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from .. import limits
+from ..design.encoding import Design
+from ..design.response import Classes
 from ..errors import FitbenchError
+from ..estimators.estimates import Estimates
 from ..formula.bases import State
 from ..formula.evaluate import check, evaluate, no_rows
 from ..formula.parser import parse_expression
 from ..formula.terms import Formula, Term
 from ..formula.tree import Node
-from ..models.design import Design
-from ..models.estimates import Estimates
 from ..models.model import Model, predict
-from ..models.response import Classes
 from ..rows.learning import learning_calls
 from ..rows.recipe import Applied, Recipe, expression
 from ..settings import FamilyName, Reading, Spec, Split
@@ -98,7 +98,9 @@ def save_model(model: Model, path: Path, data: Sequence[DataFile]) -> None:
 def load_model(path: Path) -> Model:
     kind, contents = formats.read(path)
     if kind != FORMAT:
-        raise FitbenchError(f"{path} is a project, not a model.", "Open it in the app, and save the model with W.")
+        raise FitbenchError(
+            f"{path} is a project, not a model.", "Open it in the app, and save the model with W."
+        )
     saved = formats.decode(path, contents, SavedModel)
     try:
         return _checked(_rebuilt(saved), saved)
@@ -111,7 +113,9 @@ def _rebuilt(saved: SavedModel) -> Model:
     terms = tuple(Term(tuple(map(parse_expression, variables))) for variables in code.terms)
     formula = Formula(saved.spec.formula, parse_expression(code.response), terms, code.intercept)
     columns = {column.name: column for column in code.columns}
-    design = Design(formula, saved.family, columns, code.levels, code.learned, code.classes, saved.spec.weights)
+    design = Design(
+        formula, saved.family, columns, code.levels, code.learned, code.classes, saved.spec.weights
+    )
     estimates = Estimates(
         np.array(found.kept, np.intp), np.array(found.centre, float), found.level, np.array(found.slopes, float),
         np.array(found.root, float), np.nan if found.sigma is None else found.sigma, found.df,
@@ -127,7 +131,9 @@ def _checked(model: Model, saved: SavedModel) -> Model:
     design, estimates = model.design, model.estimates
     size = len(estimates.kept)
     for variable in design.formula.variables:
-        if isinstance(check(variable, design.columns), np.ndarray) == (variable.text in design.levels):
+        if isinstance(check(variable, design.columns), np.ndarray) == (
+            variable.text in design.levels
+        ):
             raise ValueError(f"{variable.text} has the wrong type")
     if design.width >= limits.COEFFICIENTS or list(design.names) != saved.encoding.names:
         raise ValueError("its coefficients do not match its terms")
@@ -143,10 +149,17 @@ def _checked(model: Model, saved: SavedModel) -> Model:
     learners: list[tuple[list[Node], dict[str, State]]] = [
         ([design.formula.response, *design.formula.variables], design.learned)
     ]
-    learners += [([expression(applied.step.value)], applied.learned) for applied in model.recipe.steps if applied.reads]
+    learners += [
+        ([expression(applied.step.value)], applied.learned)
+        for applied in model.recipe.steps
+        if applied.reads
+    ]
     for nodes, learned in learners:
         for call in learning_calls(nodes):
-            kinds = [getattr(evaluate(call, block, states).value, "shape", None) for states in ({}, learned)]
+            kinds = [
+                getattr(evaluate(call, block, states).value, "shape", None)
+                for states in ({}, learned)
+            ]
             if call.text not in learned or kinds[0] != kinds[1]:
                 raise ValueError(f"what {call.text} learned is missing")
     predict(model, block)
@@ -157,11 +170,18 @@ def _check_values(model: Model) -> None:
     sigma, df, linear = model.estimates.sigma, model.estimates.df, model.design.family == "linear"
     if sigma < 0 or (df is not None) != linear or (df or 0) < 0 or model.usual_weight <= 0:
         raise ValueError("its residual error is impossible")
-    if any(call.startswith("poly(") and state[2] < 1 for call, state in model.design.learned.items()):
+    if any(
+        call.startswith("poly(") and state[2] < 1 for call, state in model.design.learned.items()
+    ):
         raise ValueError("a polynomial learned from no rows")
-    storage = {column.name: column.storage for column in (*model.columns, *model.design.columns.values())}
+    storage = {
+        column.name: column.storage for column in (*model.columns, *model.design.columns.values())
+    }
     for applied in model.recipe.only("fill").steps:
         if isinstance(applied.cell, str) and storage.get(applied.step.column, "label") != "label":
             raise ValueError(f"{applied.step.column} is filled with text")
-    if any(storage.get(name) == "date" and max(map(abs, ends)) > 1e7 for name, ends in model.ranges.items()):
+    if any(
+        storage.get(name) == "date" and max(map(abs, ends)) > 1e7
+        for name, ends in model.ranges.items()
+    ):
         raise ValueError("a range of dates is impossible")

@@ -32,7 +32,7 @@ def _checked(path: Path, project: Project) -> Project:
     """What the types alone cannot say."""
     if not project.workspace.files:
         raise formats.malformed(path, "it names no data")
-    for split in (project.workspace.split, *project.desk.past_splits):
+    for split in (project.workspace.split, *project.view_state.past_splits):
         try:
             parse_shares("/".join(map(repr, split.shares)))
         except FitbenchError as error:
@@ -52,8 +52,12 @@ def load_project(path: Path, data: Sequence[str] = ()) -> Project:
     files = project.workspace.files
     if data and len(data) != len(files):
         raise FitbenchError(
-            f"{path} was made from {counted(len(files), 'data file')}.", "Give --data once for each, in order."
+            f"{path} was made from {counted(len(files), 'data file')}.",
+            "Give --data once for each, in order.",
         )
-    moved = [DataFile(str(Path(name).absolute()), file.sha256) for name, file in zip(data, files, strict=False)]
+    moved = [
+        DataFile(str(Path(name).absolute()), file.sha256)
+        for name, file in zip(data, files, strict=False)
+    ]
     files = tuple(moved or (located(file, path.resolve().parent) for file in files))
     return replace(project, workspace=replace(project.workspace, files=files))

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import FitbenchError, nearest
+from ..families.base import Tally, family_named
 from ..formula.evaluate import no_rows
 from ..jobs import each
-from ..models.family import Tally, family_named
 from ..models.model import Model, Scores, predict
 from ..notes import Note, counted, listed
 from ..reading import csv_cell, open_source
@@ -36,15 +36,21 @@ class Scored:
 
 def reading_for(model: Model, given: Reading) -> Reading:
     """What the model's file said about values holds for new files too; its layout need not."""
-    missing, kept = model.reading.missing + given.missing, model.reading.not_missing + given.not_missing
+    missing, kept = (
+        model.reading.missing + given.missing,
+        model.reading.not_missing + given.not_missing,
+    )
     habits = {
-        name: getattr(model.reading, name) or getattr(given, name) for name in ("keep_case", "literal", "year_first")
+        name: getattr(model.reading, name) or getattr(given, name)
+        for name in ("keep_case", "literal", "year_first")
     }
     return replace(given, missing=missing, not_missing=kept, **habits)
 
 
 def open_for_scoring(model: Model, files: Sequence[str | Path], reading: Reading) -> Source:
-    return checked(model, open_source(files, reading_for(model, reading), like=model.columns, hold=False))
+    return checked(
+        model, open_source(files, reading_for(model, reading), like=model.columns, hold=False)
+    )
 
 
 def checked(model: Model, source: Source) -> Source:
@@ -52,7 +58,11 @@ def checked(model: Model, source: Source) -> Source:
     if lacking := [column.name for column in model.inputs if column.name not in present]:
         spare = present.keys() - {column.name for column in model.columns}
         guess = nearest(lacking[0], spare) if len(lacking) == 1 else None
-        hint = f"Is {guess} meant to be {lacking[0]}?" if guess else f"The file has {listed(present, 8)}."
+        hint = (
+            f"Is {guess} meant to be {lacking[0]}?"
+            if guess
+            else f"The file has {listed(present, 8)}."
+        )
         raise FitbenchError(f"The model needs {listed(lacking)}, which the file lacks.", hint)
     for column in model.columns:
         if column.name in present and present[column.name].problem:
@@ -65,7 +75,9 @@ def needed(model: Model, source: Source) -> set[str]:
 
 
 def has_residuals(model: Model, source: Source) -> bool:
-    made_of = model.recipe.ancestry(model.design.formula.response.names) - model.recipe.derived.keys()
+    made_of = (
+        model.recipe.ancestry(model.design.formula.response.names) - model.recipe.derived.keys()
+    )
     return made_of <= needed(model, source)
 
 
@@ -74,7 +86,9 @@ def score_columns(model: Model, scores: Scores, residuals: bool) -> dict[str, Fl
     found: dict[str, Floats | list[str]] = {"predicted": scores.predicted}
     if model.design.family == "logistic" and (classes := model.design.classes):
         names = np.array([classes.negative, classes.positive, ""], dtype=object)
-        labels = names[np.where(np.isnan(scores.predicted), 2, scores.predicted >= model.spec.cutoff)]
+        labels = names[
+            np.where(np.isnan(scores.predicted), 2, scores.predicted >= model.spec.cutoff)
+        ]
         found = {"probability": scores.predicted, "predicted": labels.tolist()}
     found |= {"low": scores.low, "high": scores.high}
     return found | ({"residual": scores.observed - scores.predicted} if residuals else {})
@@ -82,7 +96,11 @@ def score_columns(model: Model, scores: Scores, residuals: bool) -> dict[str, Fl
 
 def free_name(name: str, taken: Sequence[str]) -> str:
     folded = {other.casefold() for other in taken}
-    return next(new for new in (name + "_fitbench" * tries for tries in range(len(taken) + 1)) if new not in folded)
+    return next(
+        new
+        for new in (name + "_fitbench" * tries for tries in range(len(taken) + 1))
+        if new not in folded
+    )
 
 
 def write_scores(model: Model, source: Source, stream: BinaryIO) -> Scored:
@@ -95,9 +113,17 @@ def write_own_scores(model: Model, dataset: Dataset, rows: Flags, stream: Binary
     return _write(model, dataset.recipe, dataset.source, wanted, stream)
 
 
-def _write(model: Model, recipe: Recipe, source: Source, wanted: Sequence[Flags | None], stream: BinaryIO) -> Scored:
-    residuals, names = has_residuals(model, source), [source.headers.get(c.name, c.name) for c in source.columns]
-    added = [*score_columns(model, predict(model, recipe.apply(no_rows(model.columns))[0]), residuals), "note"]
+def _write(
+    model: Model, recipe: Recipe, source: Source, wanted: Sequence[Flags | None], stream: BinaryIO
+) -> Scored:
+    residuals, names = (
+        has_residuals(model, source),
+        [source.headers.get(c.name, c.name) for c in source.columns],
+    )
+    added = [
+        *score_columns(model, predict(model, recipe.apply(no_rows(model.columns))[0]), residuals),
+        "note",
+    ]
     header = [free_name("row", names), *names, *(free_name(name, names) for name in added)]
     stream.write(",".join(map(csv_cell, header)).encode() + b"\n")
     work = partial(_lines, model, recipe, needed(model, source), residuals)
@@ -127,7 +153,11 @@ def _lines(
     records = piece.records()
     if wanted is not None:
         places = np.flatnonzero(wanted & kept)
-        block, kept, records = block.take(places), kept[places], [records[place] for place in places.tolist()]
+        block, kept, records = (
+            block.take(places),
+            kept[places],
+            [records[place] for place in places.tolist()],
+        )
     scores = predict(model, block, kept)
     unscored = np.isnan(scores.predicted)
     doubtful = sum(not unscored[place] for place in scores.notes)
@@ -135,13 +165,17 @@ def _lines(
     for place, note in _with_corrections(scores.notes, recipe, block):
         notes[place] = csv_cell(note).encode() + b"\n"
     cells = [_cells(values) for values in score_columns(model, scores, residuals).values()]
-    text = b"".join(map(b",".join, zip(_cells(block.index + 1), records, *cells, notes, strict=False)))
+    text = b"".join(
+        map(b",".join, zip(_cells(block.index + 1), records, *cells, notes, strict=False))
+    )
     known = ~unscored & ~np.isnan(scores.observed)
     tally = family_named(model.design.family).tally(scores.observed[known], scores.predicted[known])
     return text, (len(records), int(unscored.sum()), doubtful), tally
 
 
-def _with_corrections(notes: dict[int, str], recipe: Recipe, block: Block) -> Iterator[tuple[int, str]]:
+def _with_corrections(
+    notes: dict[int, str], recipe: Recipe, block: Block
+) -> Iterator[tuple[int, str]]:
     """The cells are written as typed, so a row whose prediction used a correction says so."""
     notes = dict(notes)
     for step in (applied.step for applied in recipe.only("edit").steps):

@@ -24,7 +24,9 @@ from ..rows.split import PARTITIONS, UNUSED
 from ..table import Labels, Values
 from .scores import number_cells
 
-_RESERVED = "row partition if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA"
+_RESERVED = (
+    "row partition if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA"
+)
 _RESERVED += " NA_integer_ NA_real_ NA_character_ NA_complex_"
 
 
@@ -33,7 +35,11 @@ def printable(text: str) -> str:
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
-    return name if name not in taken else next(new for number in count(2) if (new := f"{name}_{number}") not in taken)
+    return (
+        name
+        if name not in taken
+        else next(new for number in count(2) if (new := f"{name}_{number}") not in taken)
+    )
 
 
 def _plain(name: str) -> str:
@@ -70,13 +76,25 @@ class Sheet:
         self.fit, design = fit, fit.design
         self._taken = set(_RESERVED.split())
         names = [name for name, column in fit.dataset.columns.items() if not column.problem]
-        claimed = {name: self._claim(name) for name in sorted(names, key=lambda name: _plain(name) != name)}
+        claimed = {
+            name: self._claim(name) for name in sorted(names, key=lambda name: _plain(name) != name)
+        }
         self.names = {name: claimed[name] for name in names}
         self._levels: dict[str, Levels] = {}
-        bases = {coding.variable.text: len(coding.suffixes) for codings in design.codings for coding in codings}
-        self.variables = {node.text: self._variable(node, bases[node.text]) for node in design.formula.variables}
+        bases = {
+            coding.variable.text: len(coding.suffixes)
+            for codings in design.codings
+            for coding in codings
+        }
+        self.variables = {
+            node.text: self._variable(node, bases[node.text]) for node in design.formula.variables
+        }
         self.response = self._response()
-        self.observed = self._variable(design.target).columns[0] if design.scale.gives_medians else self.response
+        self.observed = (
+            self._variable(design.target).columns[0]
+            if design.scale.gives_medians
+            else self.response
+        )
         self.weights = self.names[design.weights] if design.weights else None
 
     def _claim(self, wanted: str) -> str:
@@ -89,14 +107,20 @@ class Sheet:
         if isinstance(node, Name):
             columns: tuple[str, ...] = (self.names[node.name],)
         else:
-            suffixes = [""] if levels or width == 1 else [f" {number + 1}" for number in range(width)]
+            suffixes = (
+                [""] if levels or width == 1 else [f" {number + 1}" for number in range(width)]
+            )
             columns = tuple(self._claim(node.text + suffix) for suffix in suffixes)
-        return Variable(node, columns, tuple(self._levels.setdefault(columns[0], Levels())[x] for x in levels))
+        return Variable(
+            node, columns, tuple(self._levels.setdefault(columns[0], Levels())[x] for x in levels)
+        )
 
     def _response(self) -> str:
         node, classes = self.fit.design.formula.response, self.fit.design.classes
         as_it_is = isinstance(node, Name) and self.fit.design.columns[node.name].storage == "number"
-        if classes is None or (as_it_is and (classes.positive, classes.negative, classes.rest) == ("1", "0", False)):
+        if classes is None or (
+            as_it_is and (classes.positive, classes.negative, classes.rest) == ("1", "0", False)
+        ):
             return self._variable(node).columns[0]
         return self._claim(f"{node.label} is {classes.positive}")
 
@@ -105,20 +129,32 @@ class Sheet:
         design = self.fit.design
         response = design.formula.response.label
         found = {self.observed: design.target.label}
-        found[self.response] = f"1 where {response} is {design.classes.positive}" if design.classes else response
-        found |= {name: variable.node.label for variable in self.variables.values() for name in variable.columns}
+        found[self.response] = (
+            f"1 where {response} is {design.classes.positive}" if design.classes else response
+        )
+        found |= {
+            name: variable.node.label
+            for variable in self.variables.values()
+            for name in variable.columns
+        }
         for name, column in design.columns.items():
             found[self.names[name]] = name + ", in days since 1970" * (column.storage == "date")
-        return {name: meaning for name, meaning in found.items() if name in used and meaning != name}
+        return {
+            name: meaning for name, meaning in found.items() if name in used and meaning != name
+        }
 
     def write(self, stream: BinaryIO) -> None:
         """Rows that were filtered out or excluded are left out."""
-        for position, rows in enumerate(self.fit.dataset.map(_wanted, self.names, "Writing the data")):
+        for position, rows in enumerate(
+            self.fit.dataset.map(_wanted, self.names, "Writing the data")
+        ):
             columns = self._columns(rows)
             if not position:
                 stream.write(",".join(["row", "partition", *columns]).encode() + b"\n")
             cells = [number_cells(rows.block.index + 1)]
-            cells.append(self._cells("partition", Labels(rows.partition.astype(np.int32), PARTITIONS)))
+            cells.append(
+                self._cells("partition", Labels(rows.partition.astype(np.int32), PARTITIONS))
+            )
             cells += [self._cells(name, values) for name, values in columns.items()]
             if len(rows):
                 stream.write(b"\n".join(map(b",".join, zip(*cells, strict=True))) + b"\n")
@@ -140,7 +176,10 @@ class Sheet:
                 parts: list[Values] = [as_labels(evaluate(node, block, design.learned).value, node)]
             else:
                 parts = list(np.atleast_2d(np.asarray(frame.variables[key], float).T))
-            found |= {name: sealed(part, node.names) for name, part in zip(variable.columns, parts, strict=True)}
+            found |= {
+                name: sealed(part, node.names)
+                for name, part in zip(variable.columns, parts, strict=True)
+            }
         return found
 
     def _cells(self, name: str, values: Values) -> list[bytes]:
@@ -148,7 +187,10 @@ class Sheet:
             return number_cells(values, whole=True)
         spelling = self._levels.get(name, Levels())
         codes, places = np.unique(values.codes, return_inverse=True)
-        cells = [csv_cell(spelling[values.levels[code]]).encode() if code >= 0 else b"" for code in codes.tolist()]
+        cells = [
+            csv_cell(spelling[values.levels[code]]).encode() if code >= 0 else b""
+            for code in codes.tolist()
+        ]
         return [cells[place] for place in places.tolist()]
 
 

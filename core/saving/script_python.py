@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 from pathlib import Path
 
-from ..models.design import Coding
+from ..design.encoding import Coding
 from .script_data import Sheet
 from .script_text import filled, in_own_units, judged_on, preamble
 
@@ -22,11 +22,25 @@ _ROBUST_BY_HAND = [
 
 def python_script(sheet: Sheet, data: str) -> list[str]:
     predictors = [name for variable in sheet.variables.values() for name in variable.columns]
-    used = list(dict.fromkeys([sheet.response, sheet.observed, *predictors, *filter(None, [sheet.weights])]))
+    used = list(
+        dict.fromkeys([sheet.response, sheet.observed, *predictors, *filter(None, [sheet.weights])])
+    )
     error = _error(sheet)
-    imports = ["from pathlib import Path", "", "import pandas as pd", "import statsmodels.api as sm"]
+    imports = [
+        "from pathlib import Path",
+        "",
+        "import pandas as pd",
+        "import statsmodels.api as sm",
+    ]
     imports = ["import math"] * any("math." in line for line in error) + imports
-    parts = [preamble(sheet, used), imports, _reading(sheet, data, used), _matrix(sheet), _fitting(sheet), error]
+    parts = [
+        preamble(sheet, used),
+        imports,
+        _reading(sheet, data, used),
+        _matrix(sheet),
+        _fitting(sheet),
+        error,
+    ]
     return [line for part in parts for line in (*part, "")]
 
 
@@ -46,11 +60,15 @@ def _reading(sheet: Sheet, data: str, used: list[str]) -> list[str]:
     path = _quoted(data) if Path(data).is_absolute() else f"Path(__file__).parent / {_quoted(data)}"
     options = ["keep_default_na=False", 'na_values=[""]', "low_memory=False"]
     lines += filled(
-        "data = pd.read_csv(", [path, *["dtype=dict.fromkeys(levels, str)"] * bool(categories), *options], ")"
+        "data = pd.read_csv(",
+        [path, *["dtype=dict.fromkeys(levels, str)"] * bool(categories), *options],
+        ")",
     )
     lines += ["data = data.dropna(subset=used)"]
     if categories:
-        lines += ["for name, known in levels.items():  # a level that training never saw has no estimate"]
+        lines += [
+            "for name, known in levels.items():  # a level that training never saw has no estimate"
+        ]
         lines += ["    data = data[data[name].isin(known)]"]
     lines += [f'data = data[data["{sheet.weights}"] > 0]'] * bool(sheet.weights)
     return [*lines, 'train = data["partition"] == "train"']
@@ -86,7 +104,10 @@ def _term(sheet: Sheet, codings: tuple[Coding, ...]) -> list[str]:
     loops: list[str] = []
     names, factors = [], []
     for coding in codings:
-        variable, each = sheet.variables[coding.variable.text], str(len(loops) + 1) * (len(codings) > 1)
+        variable, each = (
+            sheet.variables[coding.variable.text],
+            str(len(loops) + 1) * (len(codings) > 1),
+        )
         name = variable.columns[0]
         if variable.levels:
             loops.append(f'for level{each} in levels["{name}"]{"[1:]" * bool(coding.skipped)}:')
@@ -102,14 +123,19 @@ def _term(sheet: Sheet, codings: tuple[Coding, ...]) -> list[str]:
             factors.append(f'data["{name}"]')
     key = "name" if names == ["{name}"] else f'{"f" * bool(loops)}"{":".join(names)}"'
     product = "1.0 * " * (len(factors) > 1) + " * ".join(factors)  # whole numbers could overflow
-    return ["    " * depth + line for depth, line in enumerate([*loops[::-1], f"columns[{key}] = {product}"])]
+    return [
+        "    " * depth + line
+        for depth, line in enumerate([*loops[::-1], f"columns[{key}] = {product}"])
+    ]
 
 
 def _fitting(sheet: Sheet) -> list[str]:
     logistic = sheet.fit.design.family == "logistic"
     arguments = [f'data["{sheet.response}"][train]', "X[train] / size"]
     arguments += ["family=sm.families.Binomial()"] * logistic
-    arguments += [f'{"var_" * logistic}weights=data["{sheet.weights}"][train]'] * bool(sheet.weights)
+    arguments += [f'{"var_" * logistic}weights=data["{sheet.weights}"][train]'] * bool(
+        sheet.weights
+    )
     model = "GLM" if logistic else "WLS" if sheet.weights else "OLS"
     by_hand = any(note.kind == "robust" for note in sheet.fit.estimated.notes)
     options = 'cov_type="HC3", use_t=True' * (sheet.fit.spec.robust and not by_hand)
@@ -126,8 +152,14 @@ def _fitting(sheet: Sheet) -> list[str]:
 def _error(sheet: Sheet) -> list[str]:
     name, label, remark = judged_on(sheet)
     design = sheet.fit.design
-    own = in_own_units(design.scale, "fit.predict(X[rows] / size)", "({}).map(math.exp)", "{}.clip(lower=0) ** 2")
-    lines = [remark, f'rows = data["partition"] == "{name}"', f'observed = data["{sheet.observed}"][rows]']
+    own = in_own_units(
+        design.scale, "fit.predict(X[rows] / size)", "({}).map(math.exp)", "{}.clip(lower=0) ** 2"
+    )
+    lines = [
+        remark,
+        f'rows = data["partition"] == "{name}"',
+        f'observed = data["{sheet.observed}"][rows]',
+    ]
     lines += [f"predicted = {own}"]
     if design.family == "linear":
         return [*lines, f'print("{label}:", ((observed - predicted) ** 2).mean() ** 0.5)']

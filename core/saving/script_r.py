@@ -27,13 +27,23 @@ def r_script(sheet: Sheet, data: str) -> list[str]:
     design = sheet.fit.design
     spelled = {key: _variable(sheet, variable) for key, variable in sheet.variables.items()}
     response = None if design.classes else _arithmetic(sheet, design.formula.response)
-    used = [sheet.names[name] for name in design.formula.response.names] if response else [sheet.response]
+    used = (
+        [sheet.names[name] for name in design.formula.response.names]
+        if response
+        else [sheet.response]
+    )
     for key, variable in sheet.variables.items():
-        used += [sheet.names[name] for name in variable.node.names] if spelled[key] else variable.columns
+        used += (
+            [sheet.names[name] for name in variable.node.names]
+            if spelled[key]
+            else variable.columns
+        )
     used = list(dict.fromkeys([*used, sheet.observed, *filter(None, [sheet.weights])]))
     aliased = _aliased_terms(sheet)
     terms = [
-        ":".join(spelled[node.text] or _stand_in(sheet.variables[node.text]) for node in term.variables)
+        ":".join(
+            spelled[node.text] or _stand_in(sheet.variables[node.text]) for node in term.variables
+        )
         for term, width in zip(design.formula.terms, design.widths, strict=True)
         if width and term not in aliased
     ]
@@ -71,7 +81,8 @@ def _quoted(text: str) -> str:
 
 def _quoted_path(path: str) -> str:
     plain = (
-        chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\' else f"\\x{byte:02x}" for byte in os.fsencode(path)
+        chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\' else f"\\x{byte:02x}"
+        for byte in os.fsencode(path)
     )
     return '"' + "".join(plain) + '"'
 
@@ -89,9 +100,15 @@ def _arithmetic(sheet: Sheet, node: Node) -> str | None:
             return node.text
         case Prefix():
             return node.operator + parts[0] + ")" * (node.operator == "(")
-        case Chain() if all(operator in ARITHMETIC or operator in COMPARISONS for operator, _ in node.rest):
-            operators = (operator if operator in "/^" else f" {operator} " for operator, _ in node.rest)
-            return parts[0] + "".join(operator + part for operator, part in zip(operators, parts[1:], strict=True))
+        case Chain() if all(
+            operator in ARITHMETIC or operator in COMPARISONS for operator, _ in node.rest
+        ):
+            operators = (
+                operator if operator in "/^" else f" {operator} " for operator, _ in node.rest
+            )
+            return parts[0] + "".join(
+                operator + part for operator, part in zip(operators, parts[1:], strict=True)
+            )
         case Call() if node.function in _ROW_BY_ROW:
             keyed = zip(node.arguments, parts, strict=True)
             return f"{node.function}({', '.join(f'{key} = {part}' if key else part for (key, _), part in keyed)})"
@@ -101,7 +118,13 @@ def _arithmetic(sheet: Sheet, node: Node) -> str | None:
 def _variable(sheet: Sheet, variable: Variable) -> str | None:
     """The variable in R's words, or None if it is to be read from its own column of the file."""
     node = variable.node
-    if not isinstance(node, Call) or node.function not in ("scale", "poly", "ns", "factor", "as.factor"):
+    if not isinstance(node, Call) or node.function not in (
+        "scale",
+        "poly",
+        "ns",
+        "factor",
+        "as.factor",
+    ):
         return _arithmetic(sheet, node)
     given = dict(Arguments.of(node).given)
     x = given.pop("x")
@@ -110,36 +133,66 @@ def _variable(sheet: Sheet, variable: Variable) -> str | None:
     if variable.levels:
         whole = all(level.isascii() and level.isdigit() for level in variable.levels)
         plain = whole and not given and isinstance(x, Name) and len(variable.levels) > 1
-        return f"factor({code})" if plain and list(variable.levels) == sorted(variable.levels, key=int) else None
+        return (
+            f"factor({code})"
+            if plain and list(variable.levels) == sorted(variable.levels, key=int)
+            else None
+        )
     if "knots" in given:
         given.pop("df", None)
     # Arguments hold only constants here. R needs their names, except for a polynomial's degree.
-    rest = [value.text if name == "degree" else f"{name} = {value.text}" for name, value in given.items()]
+    rest = [
+        value.text if name == "degree" else f"{name} = {value.text}"
+        for name, value in given.items()
+    ]
     return f"{node.function}({', '.join([code, *rest])})"
 
 
 def _stand_in(variable: Variable) -> str:
     if len(variable.levels) == 1:  # R refuses such a factor
         return f"as.numeric({variable.columns[0]})"
-    return variable.columns[0] if len(variable.columns) == 1 else f"cbind({', '.join(variable.columns)})"
+    return (
+        variable.columns[0]
+        if len(variable.columns) == 1
+        else f"cbind({', '.join(variable.columns)})"
+    )
 
 
 def _reading(sheet: Sheet, data: str, spelled: dict[str, str | None]) -> list[str]:
-    categories = {v.columns[0]: v.levels for key, v in sheet.variables.items() if v.levels and not spelled[key]}
+    categories = {
+        v.columns[0]: v.levels
+        for key, v in sheet.variables.items()
+        if v.levels and not spelled[key]
+    }
     absolute = Path(data).is_absolute()
     arguments = [_quoted_path(data) if absolute else f"file.path(folder, {_quoted_path(data)})"]
-    arguments += ['na.strings = ""', 'encoding = "UTF-8"', *["colClasses = text"] * bool(categories)]
+    arguments += [
+        'na.strings = ""',
+        'encoding = "UTF-8"',
+        *["colClasses = text"] * bool(categories),
+    ]
     lines = [] if absolute else list(_FINDING_ITSELF)
-    lines += filled("text <- c(", (f'{name} = "character"' for name in categories), ")") if categories else []
+    lines += (
+        filled("text <- c(", (f'{name} = "character"' for name in categories), ")")
+        if categories
+        else []
+    )
     lines += filled("data <- read.csv(", arguments, ")")
-    lines += ["# The first level is the baseline. One that training never saw becomes missing."] * bool(categories)
+    lines += [
+        "# The first level is the baseline. One that training never saw becomes missing."
+    ] * bool(categories)
     for name, levels in categories.items():
-        lines += filled(f"data${name} <- factor(data${name}, levels = c(", map(_quoted, levels), "))")
+        lines += filled(
+            f"data${name} <- factor(data${name}, levels = c(", map(_quoted, levels), "))"
+        )
     return lines
 
 
 def _complete_rows(sheet: Sheet, used: list[str], spelled: dict[str, str | None]) -> list[str]:
-    lines = [*filled("used <- c(", map(_quoted, used), ")"), "data <- data[complete.cases(data[used]), ]"]
+    lines = [
+        *filled("used <- c(", map(_quoted, used), ")"),
+        "data <- data[complete.cases(data[used]), ]",
+    ]
     for key, variable in sheet.variables.items():
         if (spelled[key] or "").startswith("factor("):
             name = sheet.names[variable.node.names[0]]
@@ -152,7 +205,9 @@ def _tolerance(sheet: Sheet) -> float:
     """The least share of a kept column that the earlier ones leave unexplained. Below 1e-7, lm() drops a column."""
     problem = sheet.fit.problem
     triangle, centre = problem.solution.triangle[:-1, :-1], problem.solution.centre[:-1]
-    lengths = np.hypot(np.hypot.reduce(triangle, axis=0, initial=0), np.sqrt(problem.factor.weight) * centre)
+    lengths = np.hypot(
+        np.hypot.reduce(triangle, axis=0, initial=0), np.sqrt(problem.factor.weight) * centre
+    )
     return float(np.min(np.abs(triangle.diagonal()) / lengths, initial=1))
 
 
@@ -161,7 +216,9 @@ def _fitting(sheet: Sheet) -> list[str]:
     if sheet.fit.design.family == "logistic":
         lines = [f"fit <- glm({arguments}, family = binomial, epsilon = 1e-10)"]
     elif (least := _tolerance(sheet)) < 2e-7:
-        lines = [f"fit <- lm({arguments}, tol = {least / 4:.0e})  # the default would drop a column"]
+        lines = [
+            f"fit <- lm({arguments}, tol = {least / 4:.0e})  # the default would drop a column"
+        ]
     else:
         lines = [f"fit <- lm({arguments})"]
     lines += ["print(summary(fit), digits = 7)"]
@@ -181,10 +238,18 @@ def _fitting(sheet: Sheet) -> list[str]:
 def _error(sheet: Sheet) -> list[str]:
     name, label, remark = judged_on(sheet)
     design = sheet.fit.design
-    lines = [remark, f'rows <- data[data$partition == "{name}", ]', f"observed <- rows${sheet.observed}"]
+    lines = [
+        remark,
+        f'rows <- data[data$partition == "{name}", ]',
+        f"observed <- rows${sheet.observed}",
+    ]
     if design.family == "linear":
         own = in_own_units(design.scale, "predict(fit, rows)", "exp({})", "pmax({}, 0)^2")
-        return [*lines, f"predicted <- {own}", f'cat("{label}:", sqrt(mean((observed - predicted)^2)), "\\n")']
+        return [
+            *lines,
+            f"predicted <- {own}",
+            f'cat("{label}:", sqrt(mean((observed - predicted)^2)), "\\n")',
+        ]
     return [
         *lines,
         'predicted <- predict(fit, rows, type = "response")',

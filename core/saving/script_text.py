@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from ..models.response import Scale
+from ..design.response import Scale
 from ..notes import figure
 from .script_data import Sheet, printable
 
@@ -32,10 +32,16 @@ def filled(opening: str, items: Iterable[str], closing: str, separator: str = ",
 def preamble(sheet: Sheet, used: Collection[str]) -> list[str]:
     """The user's text starts on the third line, where Python no longer looks for the name of an encoding."""
     fit = sheet.fit
-    lines = [f"A {fit.design.family} regression, exported by fitbench.", "", f"Formula: {fit.spec.formula}"]
+    lines = [
+        f"A {fit.design.family} regression, exported by fitbench.",
+        "",
+        f"Formula: {fit.spec.formula}",
+    ]
     lines += [f"Split: {fit.dataset.split}"]
     lines += [f"Already done to the data: {applied.step}" for applied in fit.dataset.recipe.steps]
-    lines += ["The test rows' responses are sealed, and so blank."] * bool(fit.rows["test"] and not fit.test_open)
+    lines += ["The test rows' responses are sealed, and so blank."] * bool(
+        fit.rows["test"] and not fit.test_open
+    )
     lines += [f"Column {name} holds {meaning}" for name, meaning in sheet.meanings(used).items()]
     return [comment(line).rstrip() for line in lines]
 

@@ -61,7 +61,9 @@ class Autosave:
         try:
             slot = self.slot or self._new_slot()
         except OSError as error:
-            raise FitbenchError(f"Cannot write {self.folder}: {error.strerror}.", "Set XDG_STATE_HOME.") from None
+            raise FitbenchError(
+                f"Cannot write {self.folder}: {error.strerror}.", "Set XDG_STATE_HOME."
+            ) from None
         with writing(slot, private=True) as stream:
             stream.write(formats.encode(FORMAT, project))
 
@@ -100,7 +102,9 @@ def _remove_partial_saves(slot: Path) -> None:
 
 def _locked(slot: Path) -> BinaryIO:
     """The lock lasts until this file is closed or the process dies. BlockingIOError if another has it."""
-    stream = open(slot.with_suffix(".lock"), "ab", opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
+    stream = open(  # noqa: SIM115
+        slot.with_suffix(".lock"), "ab", opener=lambda path, flags: os.open(path, flags, 0o600)
+    )
     try:
         fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:

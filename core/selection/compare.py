@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import FitbenchError
+from ..families.linear import f_tail, ratio
 from ..formula.tree import quote_name
 from ..jobs import checkpoint, quietly
 from ..libraries import special
 from ..models.fit import Fit, fit_model
-from ..models.linear import f_tail, ratio
 from ..notes import Note, counted, listed
 from ..rows.dataset import Dataset
 from ..rows.folds import usual_folding
@@ -58,7 +58,11 @@ class Difference:
 
 @np.errstate(all="ignore")
 def compare(
-    dataset: Dataset, specs: Sequence[Spec], reference: int = 0, strict: bool = False, known: Sequence[Fit] = ()
+    dataset: Dataset,
+    specs: Sequence[Spec],
+    reference: int = 0,
+    strict: bool = False,
+    known: Sequence[Fit] = (),
 ) -> Comparison:
     """Those specs that predict what the reference does, beside the model that predicts the mean.
 
@@ -69,7 +73,9 @@ def compare(
     for position, spec in enumerate(specs):
         checkpoint("Comparing", position / len(specs) / 3)
         with suppress(*(() if strict else (FitbenchError,))), quietly():
-            other = main if position == reference else fit_model(dataset, spec, earlier=[main, *known])
+            other = (
+                main if position == reference else fit_model(dataset, spec, earlier=[main, *known])
+            )
             if _predicts(other) == _predicts(main):
                 common, fitted[position] = common & _scored(other), spec
         skipped += [] if position in fitted else [position + 1]
@@ -81,7 +87,9 @@ def compare(
         with quietly():
             entries.append(_entry(place, spec, shared))
     rows = int((shared.partition == TRAIN).sum()), int((shared.partition == VALIDATION).sum())
-    return Comparison(_with_cp(entries, shared, main), main, rows, _notes(main, entries, rows, skipped))
+    return Comparison(
+        _with_cp(entries, shared, main), main, rows, _notes(main, entries, rows, skipped)
+    )
 
 
 def changes(fit: Fit, before: Fit) -> dict[str, float]:
@@ -90,14 +98,15 @@ def changes(fit: Fit, before: Fit) -> dict[str, float]:
         return {}
     both = fit.predictions.scored & before.predictions.scored
     roles, found = fit.dataset.partition[fit.dataset.shown_index], {}
-    same_rows = np.array_equal(fit.survey.usable, before.survey.usable)
+    same_rows = np.array_equal(fit.sample.usable, before.sample.usable)
     for role, name in enumerate(PARTITIONS):
         if name in fit.tallies and name in before.tallies:
             pair = [fit.tallies[name], before.tallies[name]]
             if not same_rows or pair[0].rows != pair[1].rows:
                 rows = both & (roles == role)
                 pair = [
-                    fit.family.tally(p.observed[rows], p.predicted[rows]) for p in (fit.predictions, before.predictions)
+                    fit.family.tally(p.observed[rows], p.predicted[rows])
+                    for p in (fit.predictions, before.predictions)
                 ]
             found[name] = pair[0].error - pair[1].error
     return found
@@ -111,9 +120,11 @@ def _scored(fit: Fit) -> Flags:
     """Usable rows, less held-out ones with a level that training never saw."""
     design = fit.design
     if not any(note.kind == "unseen" for note in fit.notes):
-        return fit.survey.usable
-    complete: Flags = np.concatenate(list(fit.dataset.map(lambda r: design.frame(r.block).complete, design.columns)))
-    return fit.survey.usable & complete
+        return fit.sample.usable
+    complete: Flags = np.concatenate(
+        list(fit.dataset.map(lambda r: design.frame(r.block).complete, design.columns))
+    )
+    return fit.sample.usable & complete
 
 
 def _shared(dataset: Dataset, common: Flags, specs: list[Spec]) -> Dataset:
@@ -132,22 +143,40 @@ def _entry(position: int | None, spec: Spec, dataset: Dataset) -> Entry:
     fit = fit_model(dataset, spec, folds=folding.folds if folding.folds > 1 else None)
     design, shown, roles = fit.design, fit.predictions, dataset.partition[dataset.shown_index]
     losses = fit.family.losses(shown.observed, shown.predicted)[roles == VALIDATION]
-    figures = {name: fit.tallies[name].error if name in fit.tallies else math.nan for name in ("train", "validation")}
+    figures = {
+        name: fit.tallies[name].error if name in fit.tallies else math.nan
+        for name in ("train", "validation")
+    }
     figures["low"], figures["high"] = _interval(fit, losses[np.isfinite(losses)])
     figures["cv"] = math.nan
     with suppress(FitbenchError):
         figures["cv"] = cross_validate(fit, folding).tally.error
     # Likelihoods are restated in the response's own units, so that y and log(y) can be ranked together.
     jacobians = dataset.map(
-        lambda r: design.scale.log_jacobian(design.observed(r.block)[r.marks]), design.columns, marks=fit.survey.train
+        lambda r: design.scale.log_jacobian(design.observed(r.block)[r.marks]),
+        design.columns,
+        marks=fit.sample.train,
     )
     shift = -2 * sum(jacobians) if design.scale.gives_medians else 0
-    figures |= {name: fit.summary[name] + shift if math.isfinite(shift) else math.nan for name in ("aic", "bic")}
-    terms = frozenset([term.key for term in design.formula.terms] + [frozenset()] * design.formula.intercept)
+    figures |= {
+        name: fit.summary[name] + shift if math.isfinite(shift) else math.nan
+        for name in ("aic", "bic")
+    }
+    terms = frozenset(
+        [term.key for term in design.formula.terms] + [frozenset()] * design.formula.intercept
+    )
     loss = fit.summary.get("deviance", fit.problem.solution.rss)
     scale = design.formula.response.text, design.weights
     return Entry(
-        position, spec, len(fit.estimates.kept), figures, losses, loss, int(fit.summary["df_residual"]), scale, terms
+        position,
+        spec,
+        len(fit.estimates.kept),
+        figures,
+        losses,
+        loss,
+        int(fit.summary["df_residual"]),
+        scale,
+        terms,
     )
 
 
@@ -162,9 +191,15 @@ def _interval(fit: Fit, losses: Floats) -> tuple[float, float]:
 
 def _with_cp(entries: list[Entry], dataset: Dataset, main: Fit) -> tuple[Entry, ...]:
     """Cp takes its variance from the model with every listed term, and exists only on the reference's scale."""
-    formula, scale, variance = main.design.formula, (main.design.formula.response.text, main.design.weights), math.nan
+    formula, scale, variance = (
+        main.design.formula,
+        (main.design.formula.response.text, main.design.weights),
+        math.nan,
+    )
     alike = [entry for entry in entries if entry.scale == scale]
-    keys = frozenset([frozenset[str]()]).union(*(entry.terms for entry in alike))  # always with an intercept
+    keys = frozenset([frozenset[str]()]).union(
+        *(entry.terms for entry in alike)
+    )  # always with an intercept
     if main.design.family == "linear":
         if whole := next((entry for entry in alike if entry.terms == keys), None):
             variance = ratio(whole.loss, whole.df)
@@ -174,22 +209,41 @@ def _with_cp(entries: list[Entry], dataset: Dataset, main: Fit) -> tuple[Entry, 
                 union = replace(main.fixed_spec, formula=f"{formula.response.text} ~ {terms or 1}")
                 variance = fit_model(dataset, union).estimates.sigma ** 2
     rows = int((dataset.partition == TRAIN).sum())
-    cps = [ratio(e.loss, variance) + rows - 2 * e.df if e.scale == scale else math.nan for e in entries]
-    return tuple(replace(entry, figures={**entry.figures, "cp": cp}) for entry, cp in zip(entries, cps, strict=True))
+    cps = [
+        ratio(e.loss, variance) + rows - 2 * e.df if e.scale == scale else math.nan for e in entries
+    ]
+    return tuple(
+        replace(entry, figures={**entry.figures, "cp": cp})
+        for entry, cp in zip(entries, cps, strict=True)
+    )
 
 
-def _notes(main: Fit, entries: list[Entry], rows: tuple[int, int], skipped: list[int]) -> tuple[Note, ...]:
+def _notes(
+    main: Fit, entries: list[Entry], rows: tuple[int, int], skipped: list[int]
+) -> tuple[Note, ...]:
     notes = []
     if skipped:
         notes.append(
-            Note("compare", f"Not listed, as they predict something else or no longer fit: {listed(skipped)}.")
+            Note(
+                "compare",
+                f"Not listed, as they predict something else or no longer fit: {listed(skipped)}.",
+            )
         )
     if lost := main.rows["train"] + main.rows["validation"] - sum(rows):
-        notes.append(Note("compare", f"{counted(lost, 'row')} left out of every model, as some cannot use them."))
+        notes.append(
+            Note(
+                "compare",
+                f"{counted(lost, 'row')} left out of every model, as some cannot use them.",
+            )
+        )
     if len({entry.scale[0] for entry in entries}) > 1:
-        notes.append(Note("compare", f"AIC and BIC are restated in the units of {main.design.target.label}."))
+        notes.append(
+            Note("compare", f"AIC and BIC are restated in the units of {main.design.target.label}.")
+        )
     if any(entry.spec.chosen_by and entry.spec.chosen_by.by == "validation" for entry in entries):
-        notes.append(Note("optimistic", "A model chosen by its validation error has an optimistic one."))
+        notes.append(
+            Note("optimistic", "A model chosen by its validation error has an optimistic one.")
+        )
     return tuple(notes)
 
 
@@ -197,13 +251,21 @@ def _notes(main: Fit, entries: list[Entry], rows: tuple[int, int], skipped: list
 def difference(comparison: Comparison, one: Entry, other: Entry) -> Difference:
     gaps = one.losses - other.losses
     gaps = gaps[np.isfinite(gaps)]
-    paired = ratio(float(gaps.mean()), float(gaps.std(ddof=1)) / math.sqrt(len(gaps))) if len(gaps) > 2 else math.nan
+    paired = (
+        ratio(float(gaps.mean()), float(gaps.std(ddof=1)) / math.sqrt(len(gaps)))
+        if len(gaps) > 2
+        else math.nan
+    )
     small, large = sorted((one, other), key=lambda entry: -entry.df)
     nested, df, gain = None, small.df - large.df, max(small.loss - large.loss, 0)
     if df and small.scale == large.scale and small.terms < large.terms:
         f = ratio(gain / df, ratio(large.loss, large.df))
         linear = comparison.reference.design.family == "linear"
-        nested = ("F", f, df, f_tail(f, df, large.df)) if linear else ("LR", gain, df, float(special.chdtrc(df, gain)))
+        nested = (
+            ("F", f, df, f_tail(f, df, large.df))
+            if linear
+            else ("LR", gain, df, float(special.chdtrc(df, gain)))
+        )
     chance = f_tail(paired**2, 1, len(gaps) - 1) if len(gaps) > 2 else math.nan
     return Difference(one.figures["validation"] - other.figures["validation"], chance, nested)
 
@@ -219,9 +281,13 @@ def errors_over_seeds(fit: Fit, seeds: int = SEEDS) -> list[float]:
     errors = []
     for seed in range(1, seeds + 1):
         checkpoint("Trying other seeds", seed / seeds)
-        drawn = partition(dataset.source, replace(split, shares=(share, 100 - share, 0), seed=seed, method=method))
+        drawn = partition(
+            dataset.source, replace(split, shares=(share, 100 - share, 0), seed=seed, method=method)
+        )
         with suppress(FitbenchError, KeyError), quietly():
-            redrawn = relearned(dataset.training_on(pool & (drawn == TRAIN), pool & (drawn != TRAIN)))
+            redrawn = relearned(
+                dataset.training_on(pool & (drawn == TRAIN), pool & (drawn != TRAIN))
+            )
             errors.append(fit_model(redrawn, fit.fixed_spec).tallies["validation"].error)
     return errors
 
@@ -236,7 +302,9 @@ def errors_by_degree(fit: Fit, column: str) -> list[tuple[int, float, float, flo
         text = formula.spelled([*others, f"poly({quote_name(column)}, {degree})"])
         try:
             with quietly():
-                figures = _entry(None, replace(fit.fixed_spec, formula=text, chosen_by=None), fit.dataset).figures
+                figures = _entry(
+                    None, replace(fit.fixed_spec, formula=text, chosen_by=None), fit.dataset
+                ).figures
         except FitbenchError:
             if found:
                 break  # the column has too few distinct values to go higher

@@ -9,13 +9,15 @@ from typing import Protocol
 
 import numpy as np
 
+from ..estimators.factor import Factor, inverse_of, triangle_of, without_column
+from ..families.logistic import maximise
 from ..jobs import checkpoint
-from ..models.factor import Factor, inverse_of, triangle_of, without_column
-from ..models.logistic import maximise
 from ..table import Floats, Indices
 from .space import Space, Terms
 
-FOLD_RIDGE = 1e-6  # gives a column that is constant within one fold a slope of 0, and changes nothing else
+FOLD_RIDGE = (
+    1e-6  # gives a column that is constant within one fold a slope of 0, and changes nothing else
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +62,23 @@ class LinearFitter:
         inside = space.columns_of(current)
         columns = inside + space.columns_of(set(changes) - current)
         triangle = self._triangle_of(columns)[: max(len(self.triangle), len(inside) + 1)]
-        base, place = _Base.of(triangle, len(inside)), {column: number for number, column in enumerate(columns)}
+        base, place = (
+            _Base.of(triangle, len(inside)),
+            {column: number for number, column in enumerate(columns)},
+        )
         losses, moves = np.full(len(changes) + 1, base.loss), []
         # Changes of one direction and one width are solved together, as a stack of small problems.
         kinds = [(term in current, len(space.columns[term])) for term in changes]
         for dropping, width in set(kinds):
-            models = np.array([number + 1 for number, kind in enumerate(kinds) if kind == (dropping, width)])
-            at = np.array([[place[column] for column in space.columns[changes[model - 1]]] for model in models])
+            models = np.array(
+                [number + 1 for number, kind in enumerate(kinds) if kind == (dropping, width)]
+            )
+            at = np.array(
+                [
+                    [place[column] for column in space.columns[changes[model - 1]]]
+                    for model in models
+                ]
+            )
             losses[models], *move = base.dropping(at) if dropping else base.adding(at, space.wide)
             moves.append((models, at, *move))
 
@@ -100,7 +112,13 @@ class _Base:
     @staticmethod
     def of(triangle: Floats, size: int) -> _Base:
         inverse, left = inverse_of(triangle[:size, :size]), triangle[size:, -1]
-        return _Base(triangle[:size], triangle[size:], inverse, inverse @ triangle[:size, -1], float(left @ left))
+        return _Base(
+            triangle[:size],
+            triangle[size:],
+            inverse,
+            inverse @ triangle[:size, -1],
+            float(left @ left),
+        )
 
     def dropping(self, at: Indices) -> tuple[Floats, Floats, Floats]:
         basis, small = np.linalg.qr(self.inverse[at].transpose(0, 2, 1))
@@ -110,7 +128,11 @@ class _Base:
     def adding(self, at: Indices, may_repeat: bool) -> tuple[Floats, Floats, Floats]:
         left = self.residuals[:, -1]
         if at.shape[1] >= len(left):
-            return np.full(len(at), np.inf), np.zeros((len(self.slopes), len(at))), np.zeros(at.shape)
+            return (
+                np.full(len(at), np.inf),
+                np.zeros((len(self.slopes), len(at))),
+                np.zeros(at.shape),
+            )
         basis, small = np.linalg.qr(self.residuals.T[at].transpose(0, 2, 1))
         spent = np.abs(small.diagonal(axis1=1, axis2=2)).min(axis=1) <= (1e-7 if may_repeat else 0)
         small[spent] = np.eye(at.shape[1])
@@ -125,8 +147,13 @@ class LogisticFitter:
         self.space, self.weights, self.y = space, weights, matrix[:, -1].copy()
         factor, intercept = space.factor, space.design.formula.intercept
         lengths = np.hypot.reduce(factor.about(intercept), axis=0) / np.sqrt(factor.weight)
-        self.lengths, self.mean = np.where(lengths > 0, lengths, 1)[:-1], factor.mean[:-1] * intercept
-        self.x = np.asfortranarray(np.column_stack([(matrix[:, :-1] - self.mean) / self.lengths, np.ones(len(matrix))]))
+        self.lengths, self.mean = (
+            np.where(lengths > 0, lengths, 1)[:-1],
+            factor.mean[:-1] * intercept,
+        )
+        self.x = np.asfortranarray(
+            np.column_stack([(matrix[:, :-1] - self.mean) / self.lengths, np.ones(len(matrix))])
+        )
         self.varies = np.ptp(self.x, axis=0) > 0 if intercept else np.abs(self.x).max(axis=0) > 0
         self.known: dict[Terms, tuple[float, Floats]] = {}
 
@@ -143,7 +170,9 @@ class LogisticFitter:
             checkpoint()
             columns = [column for column in self.space.columns_of(terms) if self.varies[column]]
             columns += [-1] * self.space.design.formula.intercept
-            best = maximise(self.x[:, columns], self.y, self.weights, None if start is None else start[columns])
+            best = maximise(
+                self.x[:, columns], self.y, self.weights, None if start is None else start[columns]
+            )
             parameters = np.zeros(self.x.shape[1])
             parameters[columns] = best.parameters
             self.known[terms] = best.deviance, parameters

@@ -19,8 +19,8 @@ from ..rows.prepare import relearned
 from ..rows.split import VALIDATION
 from ..settings import FamilyName, Folding, Search, Spec
 from ..table import Flags
+from .criteria import Criteria
 from .exhaustive import Subsets, best_subsets
-from .judge import Judge
 from .space import Space, Terms, search_space
 from .stepwise import steps
 
@@ -66,22 +66,32 @@ def select(
     """A search that is cancelled, or runs out of `seconds`, gives its best so far."""
     space = search_space(dataset, spec, search)
     cap = _check(space, search)
-    judge, described = Judge(space, search), dict[tuple[Terms, Terms | None], Candidate]()
+    criteria, described = Criteria(space, search), dict[tuple[Terms, Terms | None], Candidate]()
 
     def result(models: list[Terms], finished: bool) -> Selection:
         befores = [None] * len(models) if search.method == "exhaustive" else [None, *models[:-1]]
         with uncancellable():
             for key in zip(models, befores, strict=True):
-                described[key] = described.get(key) or _describe(judge, *key)
-        return _selection(judge, spec, [described[key] for key in zip(models, befores, strict=True)], finished)
+                described[key] = described.get(key) or _describe(criteria, *key)
+        return _selection(
+            criteria, spec, [described[key] for key in zip(models, befores, strict=True)], finished
+        )
 
     if search.method == "exhaustive":
-        report = None if on_best is None else _sparingly(lambda found: on_best(result(_models(found), False)))
-        found = _best_linear(judge, cap, seconds, report) if judge.linear else _best_logistic(judge, cap)
+        report = (
+            None
+            if on_best is None
+            else _sparingly(lambda found: on_best(result(_models(found), False)))
+        )
+        found = (
+            _best_linear(criteria, cap, seconds, report)
+            if criteria.linear
+            else _best_logistic(criteria, cap)
+        )
         return result(_models(found), found.proven)
     path: list[Terms] = []
     try:
-        for model in steps(judge, cap):
+        for model in steps(criteria, cap):
             path.append(model)  # one by one: a cancelled search keeps the steps that it took
     except Cancelled:
         return result(path, False)
@@ -109,7 +119,9 @@ def cross_validate(fit: Fit, folding: Folding) -> crossval.CrossValidation:
 
     def choose(rows: Flags) -> Spec:
         inner = relearned(
-            dataset.training_on(rows, dataset.partition == VALIDATION if search.by == "validation" else None)
+            dataset.training_on(
+                rows, dataset.partition == VALIDATION if search.by == "validation" else None
+            )
         )
         found = select(inner, fit.fixed_spec, search)
         checkpoint()
@@ -122,24 +134,35 @@ def _check(space: Space, search: Search) -> int:
     """The most coefficients that a model may have, besides the intercept."""
     rows, exhaustive = space.factor.rows, search.method == "exhaustive"
     if exhaustive and search.by == "p":
-        raise FitbenchError("Exhaustive search cannot go by p-values.", "Choose by cp, aic or bic, or search stepwise.")
-    if space.design.family == "logistic" and search.by in ("cp", "adj-r2"):
-        raise FitbenchError(f"A logistic model has no {search.by}.", "Choose by aic, bic, p, validation or cv.")
-    if space.wide and (search.method in ("backward", "exhaustive") or search.by == "cp"):
-        message = (
-            f"This search needs the full model, which has {space.design.width:,} slopes for {counted(rows, 'row')}."
+        raise FitbenchError(
+            "Exhaustive search cannot go by p-values.",
+            "Choose by cp, aic or bic, or search stepwise.",
         )
+    if space.design.family == "logistic" and search.by in ("cp", "adj-r2"):
+        raise FitbenchError(
+            f"A logistic model has no {search.by}.", "Choose by aic, bic, p, validation or cv."
+        )
+    if space.wide and (search.method in ("backward", "exhaustive") or search.by == "cp"):
+        message = f"This search needs the full model, which has {space.design.width:,} slopes for {counted(rows, 'row')}."
         raise FitbenchError(message, "Search forward or stepwise, by bic or cv.")
-    if exhaustive and space.design.family == "logistic" and len(space.terms) - len(space.forced) > MOST_LOGISTIC_TERMS:
+    if (
+        exhaustive
+        and space.design.family == "logistic"
+        and len(space.terms) - len(space.forced) > MOST_LOGISTIC_TERMS
+    ):
         message = f"Exhaustive logistic search is limited to {MOST_LOGISTIC_TERMS} free terms, not {len(space.terms)}."
         raise FitbenchError(message, "Search stepwise, or force some terms in.")
     if search.max_size is not None and search.max_size < 0:
-        raise FitbenchError(f"A model cannot have at most {search.max_size} coefficients.", "Give a cap of 0 or more.")
+        raise FitbenchError(
+            f"A model cannot have at most {search.max_size} coefficients.",
+            "Give a cap of 0 or more.",
+        )
     least, cap = space.size(space.forced), rows // 2 if space.wide else space.size(space.everything)
     cap = cap if search.max_size is None else min(search.max_size, rows - 2)
     if cap < least:
         raise FitbenchError(
-            f"The forced terms have {counted(least, 'coefficient')}, more than the cap.", "Raise it, or force fewer."
+            f"The forced terms have {counted(least, 'coefficient')}, more than the cap.",
+            "Raise it, or force fewer.",
         )
     return cap
 
@@ -148,27 +171,40 @@ def _models(found: Subsets) -> list[Terms]:
     return [frozenset(terms) for _, (terms, _) in sorted(found.best.items())]
 
 
-def _best_linear(judge: Judge, cap: int, seconds: float | None, report: Callable[[Subsets], None] | None) -> Subsets:
-    space = judge.space
-    triangle = space.factor.of_columns(space.columns_of(space.everything)).about(space.design.formula.intercept)
+def _best_linear(
+    criteria: Criteria, cap: int, seconds: float | None, report: Callable[[Subsets], None] | None
+) -> Subsets:
+    space = criteria.space
+    triangle = space.factor.of_columns(space.columns_of(space.everything)).about(
+        space.design.formula.intercept
+    )
     ends = np.cumsum([len(columns) for columns in space.columns]).tolist()
-    places = [range(end - len(columns), end) for columns, end in zip(space.columns, ends, strict=True)]
+    places = [
+        range(end - len(columns), end) for columns, end in zip(space.columns, ends, strict=True)
+    ]
     return best_subsets(triangle, places, space.parents, space.forced, cap, seconds, report)
 
 
-def _best_logistic(judge: Judge, cap: int) -> Subsets:
+def _best_logistic(criteria: Criteria, cap: int) -> Subsets:
     """Branch and bound: dropping terms never lowers the deviance, so a model bounds all that lie within it."""
-    space = judge.space
-    best = {space.size(space.forced): (tuple(sorted(space.forced)), judge.loss(space.forced))}
+    space = criteria.space
+    best = {space.size(space.forced): (tuple(sorted(space.forced)), criteria.loss(space.forced))}
 
     def visit(terms: Terms, free: list[int], share: float, done: float) -> None:
         checkpoint("Searching", done)
-        size, loss = space.size(terms), judge.loss(terms)
-        if size <= cap and all(space.parents[t] <= terms for t in terms) and loss < best.get(size, ((), math.inf))[1]:
+        size, loss = space.size(terms), criteria.loss(terms)
+        if (
+            size <= cap
+            and all(space.parents[t] <= terms for t in terms)
+            and loss < best.get(size, ((), math.inf))[1]
+        ):
             best[size] = tuple(sorted(terms)), loss
-        if not any(loss < best.get(k, ((), math.inf))[1] for k in range(size - space.size(free), min(size, cap + 1))):
+        if not any(
+            loss < best.get(k, ((), math.inf))[1]
+            for k in range(size - space.size(free), min(size, cap + 1))
+        ):
             return
-        costs = judge.fitter.around(terms, free).losses[1:]
+        costs = criteria.fitter.around(terms, free).losses[1:]
         free = [free[place] for place in np.argsort(-costs).tolist()]
         for place in reversed(range(len(free))):
             part = share / 2 ** (place + 1)
@@ -181,40 +217,64 @@ def _best_logistic(judge: Judge, cap: int) -> Subsets:
     return Subsets(best, proven=True)
 
 
-def _describe(judge: Judge, terms: Terms, before: Terms | None) -> Candidate:
-    space, fits = judge.space, judge.fitter.around(terms, ())
+def _describe(criteria: Criteria, terms: Terms, before: Terms | None) -> Candidate:
+    space, fits = criteria.space, criteria.fitter.around(terms, ())
     loss, changed = float(fits.losses[0]), [] if before is None else list(terms ^ before)
-    figures = judge.in_sample(loss, judge.rank(terms))
-    figures["validation"] = judge.validation.error(fits.coefficients()) if judge.validation else math.nan
-    if judge.search.by == "cv":
-        figures["cv"] = float(judge.held_out("cv", terms, ())[0])
-    if judge.search.by == "p":
-        figures["p"] = judge.tests(terms, changed)[0][0] if changed else math.nan
+    figures = criteria.in_sample(loss, criteria.rank(terms))
+    figures["validation"] = (
+        criteria.validation.error(fits.coefficients()) if criteria.validation else math.nan
+    )
+    if criteria.search.by == "cv":
+        figures["cv"] = float(criteria.held_out("cv", terms, ())[0])
+    if criteria.search.by == "p":
+        figures["p"] = criteria.tests(terms, changed)[0][0] if changed else math.nan
     inside = [space.terms[term] for term in sorted(terms)]
-    change = "".join(f"{'+' if term in terms else '-'} {space.terms[term].label}" for term in changed)
+    change = "".join(
+        f"{'+' if term in terms else '-'} {space.terms[term].label}" for term in changed
+    )
     formula = space.design.formula.spelled(term.text for term in inside)
-    return Candidate(formula, tuple(term.label for term in inside), space.size(terms), change, loss, figures)
+    return Candidate(
+        formula, tuple(term.label for term in inside), space.size(terms), change, loss, figures
+    )
 
 
-def _selection(judge: Judge, spec: Spec, models: list[Candidate], finished: bool) -> Selection:
-    space, search, design = judge.space, judge.search, judge.space.design
+def _selection(
+    criteria: Criteria, spec: Spec, models: list[Candidate], finished: bool
+) -> Selection:
+    space, search, design = criteria.space, criteria.search, criteria.space.design
     exhaustive, chosen, notes = search.method == "exhaustive", models[-1], list(space.notes)
     if search.by == "validation":
-        judge.held_out("validation", space.forced, ())  # refuses a split with no validation rows
+        criteria.held_out("validation", space.forced, ())  # refuses a split with no validation rows
     if exhaustive:
         sign = -1 if search.by == "adj-r2" else 1
-        chosen = min(models, key=lambda model: np.nan_to_num(sign * model.figures[search.by], nan=np.inf))
+        chosen = min(
+            models, key=lambda model: np.nan_to_num(sign * model.figures[search.by], nan=np.inf)
+        )
     if search.by in ("validation", "cv"):
         among = " It chose among the best-fitting model of each size." if exhaustive else ""
         notes.append(
-            Note("optimistic", f"The {search.by} error was used for choosing, so it is optimistic.{among}", 0.3)
+            Note(
+                "optimistic",
+                f"The {search.by} error was used for choosing, so it is optimistic.{among}",
+                0.3,
+            )
         )
     if space.wide:
         notes.append(
-            Note("wide", "With more candidates than rows, some fit by chance. Cross-validate the result.", 0.5)
+            Note(
+                "wide",
+                "With more candidates than rows, some fit by chance. Cross-validate the result.",
+                0.5,
+            )
         )
     if not finished:
-        notes.append(Note("unproven", "The search stopped early: this is its best so far, and is not proven.", 1.0))
+        notes.append(
+            Note(
+                "unproven",
+                "The search stopped early: this is its best so far, and is not proven.",
+                1.0,
+            )
+        )
     return Selection(
         search, replace(spec, formula=chosen.formula, chosen_by=search), design.family,
         design.classes.positive if design.classes else None, tuple(term.label for term in space.terms),

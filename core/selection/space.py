@@ -8,15 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
+from ..design.encoding import Design
+from ..design.resolve import resolve
+from ..design.sample import Sample, estimation_sample
 from ..errors import FitbenchError, nearest
+from ..estimators.factor import Factor, solve
+from ..estimators.folding import fold_factors
 from ..formula.parser import marking
 from ..formula.terms import Term
 from ..models.accounting import redundant_columns
-from ..models.design import Design
-from ..models.factor import Factor, solve
-from ..models.folding import fold_factors
-from ..models.resolve import resolve
-from ..models.survey import Survey, survey
 from ..notes import Note, counted, listed
 from ..rows.dataset import Dataset
 from ..settings import Search, Spec
@@ -27,7 +27,7 @@ Terms = frozenset[int]
 @dataclass(frozen=True, eq=False)
 class Space:
     dataset: Dataset
-    survey: Survey
+    sample: Sample
     factor: Factor  # of every column of the design
     terms: tuple[Term, ...]
     columns: tuple[tuple[int, ...], ...]  # each term's columns of the design
@@ -38,7 +38,7 @@ class Space:
 
     @property
     def design(self) -> Design:
-        return self.survey.design
+        return self.sample.design
 
     @cached_property
     def everything(self) -> Terms:
@@ -51,7 +51,11 @@ class Space:
         return sum(len(self.columns[term]) for term in terms)
 
     def addable(self, current: Terms) -> list[int]:
-        return [term for term in range(len(self.terms)) if term not in current and self.parents[term] <= current]
+        return [
+            term
+            for term in range(len(self.terms))
+            if term not in current and self.parents[term] <= current
+        ]
 
     def droppable(self, current: Terms) -> list[int]:
         return sorted(current.difference(self.forced, *(self.parents[term] for term in current)))
@@ -61,14 +65,18 @@ def search_space(dataset: Dataset, spec: Spec, search: Search) -> Space:
     spec = replace(spec, formula=search.candidates)
     formula, notes = resolve(dataset, spec)
     with marking(spec.formula):
-        found = survey(dataset, spec, formula)
+        found = estimation_sample(dataset, spec, formula)
     design = found.design
     factor = fold_factors(dataset, design, found.train.astype(np.int8) - np.int8(1))[0]
     parents = _hierarchy(design)
     forced = {_find(name, formula.terms) for name in search.forced}
     if not formula.intercept:  # the first category then stands in for the intercept
         forced.update(
-            [t for t, codings in enumerate(design.codings) if any(c.skipped is not None for c in codings)][:1]
+            [
+                t
+                for t, codings in enumerate(design.codings)
+                if any(c.skipped is not None for c in codings)
+            ][:1]
         )
     forced = forced.union(*(parents[term] for term in forced))
     wide = design.width + formula.intercept >= factor.rows
@@ -81,35 +89,63 @@ def search_space(dataset: Dataset, spec: Spec, search: Search) -> Space:
         parents[owner[column]] |= {owner[other] for other in others} - {owner[column]}
     for term in sorted(range(len(parents)), key=lambda term: term not in forced):
         parents[term] = parents[term].union(*(parents[parent] for parent in parents[term]))
-    place = {term: number for number, term in enumerate(term for term, own in enumerate(columns) if own)}
+    place = {
+        term: number for number, term in enumerate(term for term, own in enumerate(columns) if own)
+    }
 
     def renumbered(terms: Collection[int]) -> Terms:
         return frozenset(place[term] for term in terms if term in place)
 
-    notes += tuple(replace(note, formula=None) for note in redundant_columns(design, aliases, "it is not a candidate"))
+    notes += tuple(
+        replace(note, formula=None)
+        for note in redundant_columns(design, aliases, "it is not a candidate")
+    )
     notes += tuple(_costs(found, factor.rows))
-    if empty := [term.label for term, width in zip(formula.terms, design.widths, strict=True) if not width]:
-        notes += (Note("redundant", f"{listed(empty)}: one level in the training rows, so not a candidate.", 0.35),)
+    if empty := [
+        term.label for term, width in zip(formula.terms, design.widths, strict=True) if not width
+    ]:
+        notes += (
+            Note(
+                "redundant",
+                f"{listed(empty)}: one level in the training rows, so not a candidate.",
+                0.35,
+            ),
+        )
     return Space(
         dataset, found, factor, tuple(formula.terms[term] for term in place), tuple(columns[term] for term in place),
         tuple(renumbered(parents[term]) for term in place), renumbered(forced), wide, notes,
     )  # fmt: skip
 
 
-def _costs(found: Survey, rows: int) -> Iterable[Note]:
+def _costs(found: Sample, rows: int) -> Iterable[Note]:
     for note in found.notes:
-        same = f" Every model here uses the same {counted(rows, 'row')}." if note.kind == "missing" else ""
+        same = (
+            f" Every model here uses the same {counted(rows, 'row')}."
+            if note.kind == "missing"
+            else ""
+        )
         yield replace(note, message=note.message + same)
 
 
-def _aliases(design: Design, factor: Factor, forced: set[int], wide: bool) -> dict[int, tuple[int, ...]]:
+def _aliases(
+    design: Design, factor: Factor, forced: set[int], wide: bool
+) -> dict[int, tuple[int, ...]]:
     """Forced terms go first, so that they are the ones kept. A wide table is checked one term at a time."""
     first = sorted(range(len(design.spans)), key=lambda term: term not in forced)
-    groups = [list(span) for span in design.spans] if wide else [[c for term in first for c in design.spans[term]]]
+    groups = (
+        [list(span) for span in design.spans]
+        if wide
+        else [[c for term in first for c in design.spans[term]]]
+    )
     found: dict[int, tuple[int, ...]] = {}
     for order in groups:
-        solution = solve(factor.of_columns(order), design.formula.intercept, design.from_file[order])
-        found |= {order[column]: tuple(order[other] for other in others) for column, others in solution.aliases.items()}
+        solution = solve(
+            factor.of_columns(order), design.formula.intercept, design.from_file[order]
+        )
+        found |= {
+            order[column]: tuple(order[other] for other in others)
+            for column, others in solution.aliases.items()
+        }
     return found
 
 
@@ -120,8 +156,14 @@ def _hierarchy(design: Design) -> list[set[int]]:
     for place, term in enumerate(terms):
         if len(term.variables) > 1:
             parents[place] = {other for other in range(place) if terms[other].key < term.key}
-            for rest in (term.key - {coding.variable.text} for coding in design.codings[place] if coding.skipped):
-                parents[place].add(next(other for other in range(place) if rest <= terms[other].key))
+            for rest in (
+                term.key - {coding.variable.text}
+                for coding in design.codings[place]
+                if coding.skipped
+            ):
+                parents[place].add(
+                    next(other for other in range(place) if rest <= terms[other].key)
+                )
     return parents
 
 

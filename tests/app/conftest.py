@@ -17,7 +17,9 @@ class User:
 
     @property
     def text(self):
-        return "\n".join(strip.text.rstrip() for strip in self.shell.screen._compositor.render_strips())
+        return "\n".join(
+            strip.text.rstrip() for strip in self.shell.screen._compositor.render_strips()
+        )
 
     def line(self, pattern):
         found = [line for line in self.text.splitlines() if re.search(pattern, line)]

@@ -56,7 +56,9 @@ async def test_a_gross_typo_is_named_and_cleaning_shows_its_change(app):
 
 
 async def test_y_leaves_out_a_column_with_no_values(app, tmp_path):
-    (tmp_path / "t.csv").write_text("y,x,remarks\n" + "".join(f"{n * n % 7},{n},\n" for n in range(20)))
+    (tmp_path / "t.csv").write_text(
+        "y,x,remarks\n" + "".join(f"{n * n % 7},{n},\n" for n in range(20))
+    )
     async with app("t.csv") as user:
         await user.press("y", "!")
         assert "remarks (empty)" in user.text
@@ -108,7 +110,9 @@ async def test_a_column_with_holes_does_not_look_like_a_gain(app, tmp_path):
     async with app("t.csv", formula="y ~ x", split="100/0/0") as user:
         before = float(re.search(r"RMSE ([\d.]+)", user.line("train +RMSE"))[1])
         await user.formula("y ~ x + z")
-        after, change = map(float, re.search(r"RMSE ([\d.]+) +([-+][\d.]+)", user.line("train +RMSE")).groups())
+        after, change = map(
+            float, re.search(r"RMSE ([\d.]+) +([-+][\d.]+)", user.line("train +RMSE")).groups()
+        )
         assert before - after > 20
         assert abs(change) < 1
 
@@ -133,7 +137,9 @@ async def test_o_opens_files_in_folders_and_the_examples(app, tmp_path):
 
 
 async def test_the_reader_can_be_overruled(app, tmp_path):
-    (tmp_path / "t.csv").write_text("y,x\n" + "".join(f"{n * n % 7},{-99 if n == 3 else n}\n" for n in range(20)))
+    (tmp_path / "t.csv").write_text(
+        "y,x\n" + "".join(f"{n * n % 7},{-99 if n == 3 else n}\n" for n in range(20))
+    )
     async with app("t.csv", formula="y ~ x", split="100/0/0") as user:
         await user.press("R", "tab", "tab", "tab", "tab")
         await user.type("-99", "enter")
@@ -145,7 +151,11 @@ async def test_an_exclusion_never_lands_on_another_row_when_subtotals_come_back(
     async with app("t.csv", formula="y ~ 1", split="100/0/0", exclude=(3,)) as user:
         assert "row 1 of 5" in user.text and user.line("train 4 ")
         await user.press("R", *["tab"] * 8, "right", "enter")
-        assert "row 1 of 6" in user.text and user.line("train 6 ") and "without the row edits" in user.text
+        assert (
+            "row 1 of 6" in user.text
+            and user.line("train 6 ")
+            and "without the row edits" in user.text
+        )
         await user.press("u")
         user.line("train 4 ")
     async with app("t.csv", literal=True) as user:

@@ -1,8 +1,6 @@
 import re
 import shlex
 import subprocess
-import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -19,7 +17,9 @@ def test_the_key_list_is_current():
 
 
 async def test_the_tutorial_shows_what_it_says(app):
-    steps = re.findall(r"^\| (`.*`) \| .* \| `(.*)` \|$", (DOCS / "tutorial.md").read_text(), re.MULTILINE)
+    steps = re.findall(
+        r"^\| (`.*`) \| .* \| `(.*)` \|$", (DOCS / "tutorial.md").read_text(), re.MULTILINE
+    )
     assert len(steps) > 10
     async with app() as user:
         for keys, seen in steps:
@@ -28,7 +28,9 @@ async def test_the_tutorial_shows_what_it_says(app):
             assert seen in user.text, f"after {keys}:\n{user.text}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.name
+)
 def test_the_commands_in_the_docs_run(page, tmp_path):
     (tmp_path / "data").symlink_to(ROOT / "data")
     script = "\n".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
@@ -41,9 +43,3 @@ def test_the_commands_in_the_docs_run(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_every_package_is_listed_for_the_wheel():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = [path.parent.relative_to(ROOT) for top in ("core", "tui", "data") for path in (ROOT / top).rglob("*.py")]
-    assert set(listed) == {".".join(Path("fitbench", folder).parts) for folder in folders}

@@ -16,13 +16,19 @@ def large():
     return "large.csv"
 
 
-async def test_a_streamed_table_is_browsed_on_a_sample_and_fitted_on_every_row(app, large, monkeypatch):
+async def test_a_streamed_table_is_browsed_on_a_sample_and_fitted_on_every_row(
+    app, large, monkeypatch
+):
     monkeypatch.setattr(dataset, "SHOWN_WHEN_STREAMED", 1_000)
     screens = []
     for memory in (None, "100MB"):
         async with app(large, formula="y ~ .", memory=memory, fresh=True) as user:
             assert ("a sample of" in user.text) == bool(memory)
-            figures = [user.line("^ a ")[:35], user.line("train +RMSE"), user.line("validation +RMSE")]
+            figures = [
+                user.line("^ a ")[:35],
+                user.line("train +RMSE"),
+                user.line("validation +RMSE"),
+            ]
             await user.press("shift+tab", "down", "enter", "escape", "2")
             screens.append([*figures, user.line("^ min")])
             for view in "3456":
@@ -31,10 +37,14 @@ async def test_a_streamed_table_is_browsed_on_a_sample_and_fitted_on_every_row(a
     assert screens[0] == screens[1]
 
 
-async def test_the_first_rows_show_while_the_rest_is_read_and_keys_wait_for_it(app, large, monkeypatch):
+async def test_the_first_rows_show_while_the_rest_is_read_and_keys_wait_for_it(
+    app, large, monkeypatch
+):
     release, read = threading.Event(), engine.open_source
     monkeypatch.setattr(opening, "LARGE_BYTES", 1)
-    monkeypatch.setattr(engine, "open_source", lambda *arguments: release.wait(30) and read(*arguments))
+    monkeypatch.setattr(
+        engine, "open_source", lambda *arguments: release.wait(30) and read(*arguments)
+    )
     async with app(large, formula="y ~ a", settled=False) as user:
         await user.sees("while the rest is read")
         assert re.search(r"1 +… +· ", user.line("^>"))  # any of them may turn out to be a test row

@@ -82,7 +82,9 @@ async def test_an_error_is_marked_in_place_and_the_last_model_stays(app):
     async with app() as user:
         await user.type("f - Wieght", "enter")
         assert "Did you mean Weight?" in user.text
-        assert [text for text, style in user.shell.canvas.frame[1] if style == "error"] == ["Wieght"]
+        assert [text for text, style in user.shell.canvas.frame[1] if style == "error"] == [
+            "Wieght"
+        ]
         user.line("validation +RMSE 1,709")
 
 

@@ -10,7 +10,9 @@ LOANS = "`Personal Loan` ~ Income + Family + CCAvg + factor(Education)"
 
 async def test_checks_show_terms_tests_and_each_chart(app):
     # R 4.2's vif(), drop1() and n R² of the squared residuals give 14.87, 20.86 and 390.4 for this model.
-    async with app(formula="Price ~ Age + KM + FuelType + HP + CC + Weight", split="100/0/0") as user:
+    async with app(
+        formula="Price ~ Age + KM + FuelType + HP + CC + Weight", split="100/0/0"
+    ) as user:
         await user.press("3")
         assert re.search(r"2 +20\.86 +<\.001 +14\.9", user.line("│ FuelType"))
         user.line("Breusch-Pagan +390")
@@ -70,7 +72,9 @@ async def test_select_searches_at_once_and_an_adopted_model_remembers(app):
         assert "Proven best" in user.text
         await user.type("e", "tab")
         await user.type("cp", "enter")
-        assert re.search(r"8 .* 8\.6", user.line(r"^>\*"))  # leaps gives Cp 8.559 at eight coefficients
+        assert re.search(
+            r"8 .* 8\.6", user.line(r"^>\*")
+        )  # leaps gives Cp 8.559 at eight coefficients
         await user.press("enter", "1")
         assert "Price ~ Age + KM + FuelType + HP + CC + Doors + Weight" in user.line("Formula")
         await user.press("5", "c")
@@ -85,10 +89,19 @@ async def test_a_term_can_be_forced_and_the_size_capped(app):
         assert user.line("Formula").split("(")[0].strip().endswith("Price ~ Age + Automatic")
 
 
-async def test_with_more_columns_than_rows_y_starts_empty_and_a_search_finds_the_one_that_matters(app):
+async def test_with_more_columns_than_rows_y_starts_empty_and_a_search_finds_the_one_that_matters(
+    app,
+):
     x = np.random.default_rng(0).normal(size=(30, 60)).round(2)
     header = "y," + ",".join(f"x{n}" for n in range(59))
-    np.savetxt("wide.csv", np.column_stack([9 * x[:, 7] + x[:, 59], x[:, :59]]), "%g", ",", header=header, comments="")
+    np.savetxt(
+        "wide.csv",
+        np.column_stack([9 * x[:, 7] + x[:, 59], x[:, :59]]),
+        "%g",
+        ",",
+        header=header,
+        comments="",
+    )
     async with app("wide.csv") as user:
         await user.press("y")
         assert "y ~ 1" in user.line("Formula")
@@ -100,7 +113,8 @@ async def test_cross_validation_joins_the_errors(app):
     async with app(formula="Price ~ Age") as user:
         await user.type("Kloo", "enter")
         train, cv = (
-            int(re.search(r"RMSE ([\d,]+)", user.line(f"^ {n} "))[1].replace(",", "")) for n in ("train", "cv")
+            int(re.search(r"RMSE ([\d,]+)", user.line(f"^ {n} "))[1].replace(",", ""))
+            for n in ("train", "cv")
         )
         assert train < cv < 1.01 * train
         assert "observed: c" in user.text
@@ -164,7 +178,13 @@ async def test_from_the_bank_file_to_a_costed_threshold_and_a_score_file(app, ex
         user.line(r"TP +165 +FN +27")
         user.line(r"FP +225 +TN 1,583")
         assert "Cost 495 by thresh" in user.text
-        for title in ("ROC", "Precision-recall", "Cumulative gains", "Lift by decile", "Calibration"):
+        for title in (
+            "ROC",
+            "Precision-recall",
+            "Cumulative gains",
+            "Lift by decile",
+            "Calibration",
+        ):
             await user.press("c")
             assert title in user.text
         for view in "23456":
@@ -174,7 +194,9 @@ async def test_from_the_bank_file_to_a_costed_threshold_and_a_score_file(app, ex
         await user.type("Wmodel", "enter", "enter")
     rows = list(csv.DictReader((tmp_path / "UniversalBank-scores.csv").read_text().splitlines()))
     assert sum(row["predicted"] == "1" for row in rows) == 165 + 225
-    assert json.loads((tmp_path / "UniversalBank-model.json").read_text())["spec"]["miss_cost"] == 10
+    assert (
+        json.loads((tmp_path / "UniversalBank-model.json").read_text())["spec"]["miss_cost"] == 10
+    )
 
 
 async def test_a_response_of_three_classes_asks_which_is_positive(app):
@@ -198,7 +220,11 @@ async def test_baskets_give_advice_rules_and_a_held_out_check(app):
 
 
 async def test_purchases_in_long_rows_need_their_columns_named(app, tmp_path):
-    rows = "".join(f"c{n},{item}\n" for n in range(30) for item in (("tea", "milk") if n % 2 else ("jam", "bread")))
+    rows = "".join(
+        f"c{n},{item}\n"
+        for n in range(30)
+        for item in (("tea", "milk") if n % 2 else ("jam", "bread"))
+    )
     (tmp_path / "long.csv").write_text("customer,item\n" + rows)
     async with app("long.csv") as user:
         await user.press("7")

@@ -14,9 +14,12 @@ TABLES = {
     "one column": "y\n" + "".join(f"{n % 7}\n" for n in range(12)),
     "all missing": "y,x,g\n" + "NA,NA,a\n" * 9,
     "constant response": "y,x,g\n" + "".join(f"5,{n},{'ab'[n % 2]}\n" for n in range(15)),
-    "huge and tiny": "y,x,z\n" + "".join(f"{n % 5}e200,{n}e-200,{n * n % 7}e30\n" for n in range(14)),
-    "classes": "y,x,g\n" + "".join(f"{'no' if n % 3 else 'yes'},{n * 7 % 11},{'abc'[n % 4 % 3]}\n" for n in range(40)),
-    "baskets": "tea,milk,jam\n" + "".join(f"{n % 2},{int(n % 3 > 0)},{int(n % 5 > 2)}\n" for n in range(30)),
+    "huge and tiny": "y,x,z\n"
+    + "".join(f"{n % 5}e200,{n}e-200,{n * n % 7}e30\n" for n in range(14)),
+    "classes": "y,x,g\n"
+    + "".join(f"{'no' if n % 3 else 'yes'},{n * 7 % 11},{'abc'[n % 4 % 3]}\n" for n in range(40)),
+    "baskets": "tea,milk,jam\n"
+    + "".join(f"{n % 2},{int(n % 3 > 0)},{int(n % 5 > 2)}\n" for n in range(30)),
     "mixed": "y,x,名前,when,id,`a b`\n"
     + "".join(
         f"{n * n % 17 + 1},{'' if n % 9 == 4 else n},{'日本[/]x'[n % 3 :]},2024-01-{n % 28 + 1:02},{n:03},{n % 4}\n"
@@ -38,7 +41,12 @@ PHRASES = [
     "NA",
     "x",
 ]
-NAMED = ["enter"] * 12 + ["escape"] * 4 + ["tab", "down", "right"] * 3 + ["backspace", "ctrl+u", "ctrl+w"]
+NAMED = (
+    ["enter"] * 12
+    + ["escape"] * 4
+    + ["tab", "down", "right"] * 3
+    + ["backspace", "ctrl+u", "ctrl+w"]
+)
 # Without those that quit, suspend, or reach files outside the test's folder.
 UNSAFE = {"q", "ctrl+z", "o", "O", "S", "w", "W", ":"}
 
@@ -53,7 +61,9 @@ async def test_random_keys_never_crash_or_hang(app, tmp_path, name):
         for step in range(KEYS):
             chance = draw.random()
             if chance < 0.01:
-                await user.pilot.resize_terminal(draw.choice([20, 60, 80, 80, 160]), draw.choice([5, 18, 23, 24, 48]))
+                await user.pilot.resize_terminal(
+                    draw.choice([20, 60, 80, 80, 160]), draw.choice([5, 18, 23, 24, 48])
+                )
             elif chance < 0.12:
                 user.shell.post_message(events.Paste(draw.choice(PHRASES)))
             else:

@@ -25,7 +25,9 @@ def test_work_survives_the_end_of_the_process(example, tmp_path, end):
         terminal.sees("Press y")
         terminal.send(f"f{CLEAR}Price ~ Age{ENTER}2f + K")
         terminal.sees(r"Age \+ K")
-        while end == signal.SIGKILL and [project.desk.draft for project in saved(tmp_path)] != ["Price ~ Age + K"]:
+        while end == signal.SIGKILL and [
+            project.view_state.draft for project in saved(tmp_path)
+        ] != ["Price ~ Age + K"]:
             terminal.read(0.02)
         terminal.hang_up() if end == "hang up" else terminal.process.send_signal(end)
         terminal.process.wait(20)
@@ -41,21 +43,28 @@ def test_work_survives_the_end_of_the_process(example, tmp_path, end):
 
 def test_a_hang_up_ends_a_search_that_would_run_for_hours(tmp_path):
     table = np.random.default_rng(1).normal(size=(400, 201)).round(3)
-    np.savetxt("wide.csv", table, "%g", ",", header="y," + ",".join(f"x{n}" for n in range(200)), comments="")
+    np.savetxt(
+        "wide.csv",
+        table,
+        "%g",
+        ",",
+        header="y," + ",".join(f"x{n}" for n in range(200)),
+        comments="",
+    )
     with Terminal([*FITBENCH, "wide.csv", "-f", "y ~ ."]) as terminal:
         terminal.sees("RMSE")
         terminal.send("4m")
         terminal.sees("not proven")
         terminal.hang_up()
         terminal.process.wait(20)
-    assert saved(tmp_path)[0].desk.view == "Select"
+    assert saved(tmp_path)[0].view_state.view == "Select"
 
 
 def test_200_kills_while_saving_leave_no_unreadable_state(tmp_path):
     script = """
 import os, random, signal, time
 from fitbench.core.saving.state import Autosave, read_slot
-from fitbench.core.workspace import DataFile, Desk, Project, Workspace
+from fitbench.core.workspace import DataFile, ViewState, Project, Workspace
 
 draw, read = random.Random(0), 0
 for kill in range(200):
@@ -63,14 +72,16 @@ for kill in range(200):
         autosave = Autosave(["data.csv"])
         autosave.resume()
         while True:
-            autosave.save(Project(Workspace((DataFile("data.csv"),)), Desk(draft="x" * draw.randrange(100_000))))
+            autosave.save(Project(Workspace((DataFile("data.csv"),)), ViewState(draft="x" * draw.randrange(100_000))))
     time.sleep(draw.uniform(0.001, 0.02))
     os.kill(child, signal.SIGKILL)
     os.waitpid(child, 0)
     read += len([read_slot(slot) for slot in Autosave(["data.csv"]).slots()])
 print(read)
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
     assert int(done.stdout) > 100
     assert not list((tmp_path / "state").rglob("*.damaged"))
 
@@ -129,7 +140,9 @@ def test_ctrl_z_and_fg():
 
 
 def test_data_can_be_piped_to_the_app(example):
-    with Terminal(["sh", "-c", f"cat {shlex.quote(example('Toyota.csv'))} | {shlex.join(FITBENCH)} -"]) as terminal:
+    with Terminal(
+        ["sh", "-c", f"cat {shlex.quote(example('Toyota.csv'))} | {shlex.join(FITBENCH)} -"]
+    ) as terminal:
         terminal.sees("Press y")
         terminal.send("y")
         terminal.sees("RMSE")
@@ -153,5 +166,7 @@ def test_with_no_terminal_it_points_to_the_batch_commands():
 
 def test_the_first_frame_needs_neither_numpy_nor_pandas():
     script = "import sys, fitbench.tui.cli, fitbench.tui.app.launch, fitbench.tui.app.shell; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert {"textual"} == {"textual", "numpy", "pandas", "scipy", "plotext"} & set(loaded)

@@ -37,7 +37,10 @@ async def test_options_win_and_fresh_destroys_nothing(app, example):
 
 
 async def test_work_whose_added_file_was_away_for_a_while_comes_back(app, example, tmp_path):
-    path, added = example("Toyota.csv"), Path(shutil.copy(tmp_path / "Toyota.csv", tmp_path / "new.csv"))
+    path, added = (
+        example("Toyota.csv"),
+        Path(shutil.copy(tmp_path / "Toyota.csv", tmp_path / "new.csv")),
+    )
     async with app(path, formula="Price ~ Age") as user:
         await user.type("Onew", "enter", "6", "enter")
         await user.type("33", "enter")

@@ -16,7 +16,9 @@ class Shell:
     """Runs command lines in this process. Anything but an exit is raised, as a traceback would be."""
 
     def run(self, line, stdin=None, charset="utf-8"):
-        return CliRunner(charset).invoke(cli, shlex.split(line), input=stdin, catch_exceptions=False)
+        return CliRunner(charset).invoke(
+            cli, shlex.split(line), input=stdin, catch_exceptions=False
+        )
 
     def text(self, line, **options):
         done = self.run(line, **options)
@@ -57,6 +59,8 @@ def assert_alike():
             for place, pair in enumerate(zip(found, wanted, strict=True)):
                 check(*pair, f"{where}[{place}]")
         else:
-            assert found == (pytest.approx(wanted, rel=1e-7, abs=1e-9) if isinstance(wanted, float) else wanted), where
+            assert found == (
+                pytest.approx(wanted, rel=1e-7, abs=1e-9) if isinstance(wanted, float) else wanted
+            ), where
 
     return check

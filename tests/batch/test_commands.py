@@ -37,7 +37,9 @@ LINES = [
 
 
 def assert_printable(text):
-    assert text.strip() and all(cell_len(line) <= 80 and line.isprintable() for line in text.split("\n")), text
+    assert text.strip() and all(
+        cell_len(line) <= 80 and line.isprintable() for line in text.split("\n")
+    ), text
 
 
 @pytest.mark.parametrize("line", LINES)
@@ -50,7 +52,10 @@ def test_text_fits_and_json_has_notes(shell, line):
 
 @pytest.mark.parametrize("name", cli.commands)
 def test_help_fits_and_every_option_is_documented(shell, name):
-    text, manual = shell.text(f"{name} --help"), (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    text, manual = (
+        shell.text(f"{name} --help"),
+        (Path(__file__).parents[2] / "docs" / "commands.md").read_text(),
+    )
     assert_printable(text)
     assert set(re.findall(r"--[a-z-]+", text)) <= set(re.findall(r"--[a-z-]+", manual))
 
@@ -74,43 +79,84 @@ def test_linear_fit_has_the_keys_and_numbers_of_a_reference(shell):
     reference = smf.ols("price ~ age + quotes", cars[:42]).fit()
     keys = ("estimate", "std_error", "statistic", "p_value", "low", "high")
     wanted = np.column_stack(
-        [reference.params, reference.bse, reference.tvalues, reference.pvalues, reference.conf_int()]
+        [
+            reference.params,
+            reference.bse,
+            reference.tvalues,
+            reference.pvalues,
+            reference.conf_int(),
+        ]
     )
-    np.testing.assert_allclose([[row[key] for key in keys] for row in found["coefficients"]], wanted)
+    np.testing.assert_allclose(
+        [[row[key] for key in keys] for row in found["coefficients"]], wanted
+    )
     assert (found["family"], found["formula"]) == ("linear", "price ~ age + quotes")
     assert found["rows"].items() >= {"train": 42, "validation": 9, "test": 9, "dropped": 0}.items()
     assert found["terms"][0].keys() >= {"term", "df", "statistic", "p_value", "vif"}
     assert found["summary"].keys() >= {"r2", "adj_r2", "sigma", "df_residual", "f", "aic", "bic"}
-    assert all(found["metrics"][name].keys() >= ERRORS for name in ("train", "validation", "cv", "test"))
-    assert found["metrics"]["test"]["mae"] == pytest.approx((cars.price - reference.predict(cars))[51:].abs().mean())
+    assert all(
+        found["metrics"][name].keys() >= ERRORS for name in ("train", "validation", "cv", "test")
+    )
+    assert found["metrics"]["test"]["mae"] == pytest.approx(
+        (cars.price - reference.predict(cars))[51:].abs().mean()
+    )
     checks, cooks = found["checks"], reference.get_influence().cooks_distance[0]
     assert checks["breusch_pagan"]["statistic"] > 0 and 0 < checks["durbin_watson"] < 4
     worst = checks["influential"][0]
-    assert (worst["row"], worst["cooks_distance"]) == (cooks.argmax() + 1, pytest.approx(cooks.max()))
+    assert (worst["row"], worst["cooks_distance"]) == (
+        cooks.argmax() + 1,
+        pytest.approx(cooks.max()),
+    )
 
 
 def test_logistic_fit_keys(shell):
     found = shell.json("fit cars.csv -f 'sold ~ age' --miss-cost 3 --cv 3")
     assert (found["family"], found["positive"], found["threshold"]) == ("logistic", "yes", 0.25)
     assert found["summary"].keys() >= {"deviance", "null_deviance", "aic", "bic"}
-    keys = {"tp", "fp", "tn", "fn", "error_rate", "precision", "recall", "specificity", "f1", "auc", "log_loss", "lift"}
+    keys = {
+        "tp",
+        "fp",
+        "tn",
+        "fn",
+        "error_rate",
+        "precision",
+        "recall",
+        "specificity",
+        "f1",
+        "auc",
+        "log_loss",
+        "lift",
+    }
     assert found["metrics"].keys() == {"train", "validation", "cv"}
     assert all(metrics.keys() >= keys for metrics in found["metrics"].values())
 
 
 def test_select_saves_the_model_that_it_chose(shell):
-    found = shell.json("select cars.csv -f 'price ~ age + km + quotes' --method exhaustive --by bic --save best.json")
+    found = shell.json(
+        "select cars.csv -f 'price ~ age + km + quotes' --method exhaustive --by bic --save best.json"
+    )
     keys = {"formula", "terms", "size", "rss", "cp", "aic", "bic", "adj_r2", "validation_rmse"}
     assert found["exact"] and [model["size"] for model in found["models"]] == [0, 1, 2, 3]
-    assert found["chosen"] == min(found["models"], key=lambda model: model["bic"]) and found["chosen"].keys() >= keys
+    assert (
+        found["chosen"] == min(found["models"], key=lambda model: model["bic"])
+        and found["chosen"].keys() >= keys
+    )
     report = shell.text("export best.json --to markdown")
     assert found["chosen"]["formula"] in report and "exhaustive search by bic" in report
 
 
 def test_baskets_in_one_row_a_purchase(shell):
     Path("sales.csv").write_text("who,what\nann,tea\nann,jam\nbo,tea\nbo,jam\ncy,tea\ndi,oil\n")
-    rule = shell.json("rules sales.csv --user who --item what --support 0.5 --confidence 1")["rules"][0]
-    wanted = {"if": ["jam"], "then": "tea", "support": 0.5, "confidence": 1, "lift": pytest.approx(4 / 3)}
+    rule = shell.json("rules sales.csv --user who --item what --support 0.5 --confidence 1")[
+        "rules"
+    ][0]
+    wanted = {
+        "if": ["jam"],
+        "then": "tea",
+        "support": 0.5,
+        "confidence": 1,
+        "lift": pytest.approx(4 / 3),
+    }
     assert {key: rule[key] for key in wanted} == wanted
     best = shell.json("recommend sales.csv --user who --item what --for cy")["items"][0]
     assert best["item"] == "jam" and best.keys() >= {"score", "because", "users"}
@@ -118,23 +164,33 @@ def test_baskets_in_one_row_a_purchase(shell):
 
 def test_reading_options_overrule_the_reader(shell):
     Path("odd.txt").write_bytes(
-        "title\nland;n;day;code\nNA;1,5;01/02/2024;1\nCôte;-9;03/02/2024;2\nCÔTE;2,5;04/02/2024;3\n".encode("cp1252")
+        "title\nland;n;day;code\nNA;1,5;01/02/2024;1\nCôte;-9;03/02/2024;2\nCÔTE;2,5;04/02/2024;3\n".encode(
+            "cp1252"
+        )
     )
     options = "--separator ';' --decimal , --encoding cp1252 --header 2 --missing -9 --not-missing NA --day-first"
-    land, n, day, code = shell.json(f"describe odd.txt {options} --keep-case --type code=category")["columns"]
+    land, n, day, code = shell.json(f"describe odd.txt {options} --keep-case --type code=category")[
+        "columns"
+    ]
     assert land["levels"].keys() == {"NA", "Côte", "CÔTE"} and (n["missing"], n["mean"]) == (1, 2)
     assert (day["type"], code["type"]) == ("date", "category")
 
 
 def test_a_split_read_from_a_column(shell):
-    pd.read_csv("cars.csv").assign(part=["train", "train", "validation", "test"] * 15).to_csv("cut.csv", index=False)
+    pd.read_csv("cars.csv").assign(part=["train", "train", "validation", "test"] * 15).to_csv(
+        "cut.csv", index=False
+    )
     rows = shell.json("fit cut.csv -f 'price ~ age' --split-column part")["rows"]
     assert (rows["train"], rows["validation"], rows["test"]) == (30, 15, 15)
 
 
-@pytest.mark.parametrize("line", ["describe {}", "fit {} -f 'price ~ age' --cv 3", "score linear.json {}"])
+@pytest.mark.parametrize(
+    "line", ["describe {}", "fit {} -f 'price ~ age' --cv 3", "score linear.json {}"]
+)
 def test_standard_input_reads_as_a_file_does(shell, line):
-    assert shell.text(line.format("-"), stdin=Path("cars.csv").read_bytes()) == shell.text(line.format("cars.csv"))
+    assert shell.text(line.format("-"), stdin=Path("cars.csv").read_bytes()) == shell.text(
+        line.format("cars.csv")
+    )
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "ascii"])
@@ -142,11 +198,23 @@ def test_awkward_names_never_reach_the_terminal(shell, charset):
     cars = pd.read_csv("cars.csv").rename(
         columns={"age": "a\x1b[2Jb", "km": "走行距離" * 15, "quotes": "[/] x\ny" * 20}
     )
-    cars["fuel type"] = cars["fuel type"].replace({"CNG": "\x1b]0;title\x07", "Diesel": "é\u202e" * 60})
+    cars["fuel type"] = cars["fuel type"].replace(
+        {"CNG": "\x1b]0;title\x07", "Diesel": "é\u202e" * 60}
+    )
     cars.to_csv("odd.csv", index=False)
-    lines = ["describe odd.csv --correlations", "fit odd.csv -f 'price ~ .' --checks --ideas --save odd.json"]
-    lines += ["select odd.csv -f 'price ~ .'", "fit odd.csv -f '`fuel type` ~ price' --positive Petrol"]
-    for line in [*lines, "rules odd.csv --user sold --item 'fuel type'", "score odd.json odd.csv -o out.csv"]:
+    lines = [
+        "describe odd.csv --correlations",
+        "fit odd.csv -f 'price ~ .' --checks --ideas --save odd.json",
+    ]
+    lines += [
+        "select odd.csv -f 'price ~ .'",
+        "fit odd.csv -f '`fuel type` ~ price' --positive Petrol",
+    ]
+    for line in [
+        *lines,
+        "rules odd.csv --user sold --item 'fuel type'",
+        "score odd.json odd.csv -o out.csv",
+    ]:
         assert_printable(shell.text(line, charset=charset))
         assert shell.text(line + " --json").replace("\n", "").isprintable()
     assert_printable(shell.text("export odd.json --to markdown"))

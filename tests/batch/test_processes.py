@@ -14,7 +14,9 @@ FITBENCH = f"{shlex.quote(sys.executable)} -m fitbench.tui"
 
 def bash(line, **environment):
     command = ["bash", "-o", "pipefail", "-c", line.replace("fitbench", FITBENCH)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, timeout=120)
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | environment, timeout=120
+    )
     assert "Traceback" not in done.stderr and "Exception" not in done.stderr
     return done
 
@@ -44,7 +46,10 @@ def test_a_file_on_standard_input_is_an_input():
 
 
 def test_closed_standard_output_still_saves():
-    assert bash("fitbench fit cars.csv -f 'price ~ age' --save m.json >&-").returncode == 0 and Path("m.json").exists()
+    assert (
+        bash("fitbench fit cars.csv -f 'price ~ age' --save m.json >&-").returncode == 0
+        and Path("m.json").exists()
+    )
 
 
 def test_the_c_locale():

@@ -30,8 +30,13 @@ def fit(ask, formula, table, *options):
 
 
 def test_a_table_of_text_with_row_numbers_keeps_its_header(ask):
-    found = ask("describe", "t.csv", t=",Sex,Survived\n0,Male,No\n1,Male,Yes\n2,Female,No\n3,Female,Yes\n")
-    assert (found["rows"], [column["name"] for column in found["columns"][1:]]) == (4, ["Sex", "Survived"])
+    found = ask(
+        "describe", "t.csv", t=",Sex,Survived\n0,Male,No\n1,Male,Yes\n2,Female,No\n3,Female,Yes\n"
+    )
+    assert (found["rows"], [column["name"] for column in found["columns"][1:]]) == (
+        4,
+        ["Sex", "Survived"],
+    )
 
 
 def test_the_names_of_resampled_rows_are_no_predictor(ask):
@@ -60,11 +65,19 @@ def test_a_date_is_never_compared_with_a_sum(ask, condition):
 def test_one_slip_of_the_shift_key_spoils_only_itself(ask):
     found = ask("describe", "t.csv", t="g\nnorth\nNorth\nnorth\nsouth\nSOUTH\nsouth\nSOuth\n")
     assert found["columns"][0]["levels"] == {"north": 3, "south": 3, "SOuth": 1}
-    assert len(ask("describe", "t.csv", t="g\naabb\nAABB\naabb\nAaBb\n")["columns"][0]["levels"]) == 3
+    assert (
+        len(ask("describe", "t.csv", t="g\naabb\nAABB\naabb\nAaBb\n")["columns"][0]["levels"]) == 3
+    )
 
 
 def test_a_file_in_other_units_is_not_scored(ask):
-    fit(ask, "y ~ x", "y,x\n" + "".join(f"{2 * n},{n} kg\n" for n in range(3, 20)), "--save", "m.json")
+    fit(
+        ask,
+        "y ~ x",
+        "y,x\n" + "".join(f"{2 * n},{n} kg\n" for n in range(3, 20)),
+        "--save",
+        "m.json",
+    )
     assert "learned from kg" in ask("score", "m.json", "new.csv", new="x\n50 lb\n")
     (row,) = ask("score", "m.json", "new.csv", new="x\n10 kg\n")["scores"]
     assert (row["row"], row["x"], row["predicted"]) == (1, "10 kg", pytest.approx(20))

@@ -16,14 +16,20 @@ from fitbench.core.saving.project import load_project
 @pytest.mark.parametrize("name", ["linear", "logistic"])
 def test_a_version_1_model_gives_the_same_scores(shell, name):
     shell.text(f"score {name}.json cars.csv -o now.csv")
-    then, now = (pd.read_csv(path).drop(columns="note") for path in (f"{name}-scores.csv", "now.csv"))
+    then, now = (
+        pd.read_csv(path).drop(columns="note") for path in (f"{name}-scores.csv", "now.csv")
+    )
     pd.testing.assert_frame_equal(now, then, rtol=1e-9)
 
 
 def test_a_version_1_project_opens_with_the_same_model(shell):
     project = load_project(Path("project.fitbench"))
     assert [model.name for model in project.workspace.models] == ["simple", "", ""]
-    assert (project.desk.view, project.desk.draft, project.desk.looks) == ("Checks", "price ~ ag", 1)
+    assert (project.view_state.view, project.view_state.draft, project.view_state.looks) == (
+        "Checks",
+        "price ~ ag",
+        1,
+    )
     shell.text("export project.fitbench --to python -o fit.py")
     ran = runpy.run_path("fit.py")
     then = pd.read_csv("linear-scores.csv", index_col="row").predicted[ran["data"].row[ran["rows"]]]
@@ -103,7 +109,9 @@ def test_a_final_model_is_exported_as_it_was_saved(shell):
     shell.text("fit cars.csv -f 'price ~ age' --save final.json --all-rows")
     wanted = shell.json("fit cars.csv -f 'price ~ age' --split 100")["coefficients"]
     Path("fit.py").write_text(shell.text("export final.json --to python"))
-    assert runpy.run_path("fit.py")["table"]["estimate"].tolist() == pytest.approx([row["estimate"] for row in wanted])
+    assert runpy.run_path("fit.py")["table"]["estimate"].tolist() == pytest.approx(
+        [row["estimate"] for row in wanted]
+    )
 
 
 def test_data_that_moved_or_was_piped_is_named_with_data(shell):
@@ -113,7 +121,9 @@ def test_data_that_moved_or_was_piped_is_named_with_data(shell):
     for name in ("linear.json", "piped.json"):
         assert "--data" in shell.refusal(f"export {name} --to markdown")
         assert "Name the original" in shell.refusal(f"export {name} --to markdown --data other.csv")
-        assert "Predicted against observed" in shell.text(f"export {name} --to markdown --data moved.csv")
+        assert "Predicted against observed" in shell.text(
+            f"export {name} --to markdown --data moved.csv"
+        )
 
 
 def test_a_report_keeps_the_users_text_inside_code_blocks(shell):
@@ -128,4 +138,8 @@ def test_a_report_keeps_the_users_text_inside_code_blocks(shell):
             fence = line.removesuffix("text")
         else:
             outside.append(line)
-    assert "<script>" in report and "## ROC: validation rows" in outside and "<" not in "".join(outside)
+    assert (
+        "<script>" in report
+        and "## ROC: validation rows" in outside
+        and "<" not in "".join(outside)
+    )

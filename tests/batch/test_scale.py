@@ -28,7 +28,9 @@ def parts(tmp_path_factory):
     frame["y"] = (frame.x + frame.z**2 + (frame.g == "a") * 3 + random.normal(size=rows)).round(4)
     frame["x"] = [*frame.x[:-1], "unknown"]
     for number in range(3):
-        frame[number * ROWS // 3 : (number + 1) * ROWS // 3].to_csv(folder / f"{number}.csv", index=False)
+        frame[number * ROWS // 3 : (number + 1) * ROWS // 3].to_csv(
+            folder / f"{number}.csv", index=False
+        )
     return [str(folder / f"{number}.csv") for number in range(3)]
 
 
@@ -62,13 +64,19 @@ def test_streaming_gives_the_same_answers(shell, assert_alike, parts, small_bloc
 def test_streamed_models_and_scores_are_the_same(shell, parts, small_blocks):
     files = " ".join(parts)
     for name, options in (("held", ""), ("streamed", "--memory 20MB")):
-        found = shell.json(f"fit {files} {FORMULA} --save {name}.json --scores {name}-own.csv {options}")
-        assert found["rows"]["dropped"] == 1 and "g[b]" in [row["name"] for row in found["coefficients"]]
+        found = shell.json(
+            f"fit {files} {FORMULA} --save {name}.json --scores {name}-own.csv {options}"
+        )
+        assert found["rows"]["dropped"] == 1 and "g[b]" in [
+            row["name"] for row in found["coefficients"]
+        ]
         shell.text(f"score {name}.json {files} -o {name}-all.csv {options}")
     for kind in ("own", "all"):
         streamed = pd.read_csv(f"streamed-{kind}.csv")
         pd.testing.assert_frame_equal(streamed, pd.read_csv(f"held-{kind}.csv"), rtol=1e-9)
-    assert streamed.x.iloc[-1] == "unknown" and np.flatnonzero(streamed.predicted.isna()).tolist() == [ROWS - 1]
+    assert streamed.x.iloc[-1] == "unknown" and np.flatnonzero(
+        streamed.predicted.isna()
+    ).tolist() == [ROWS - 1]
 
 
 def test_a_logistic_fit_that_cannot_fit_says_so(shell, parts):
@@ -101,8 +109,12 @@ def test_a_cluster_gives_the_same_answers(shell, assert_alike, parts, lab, line)
 def test_relative_names_and_standard_input_reach_the_workers(shell, assert_alike, lab):
     line = "fit {} -f 'price ~ age'"
     piped = Path("cars.csv").read_bytes()
-    found = shell.json(line.format("cars.csv -") + f" --scheduler {lab.scheduler_address}", stdin=piped)
-    assert_alike(found["coefficients"], shell.json(line.format("cars.csv cars.csv"))["coefficients"])
+    found = shell.json(
+        line.format("cars.csv -") + f" --scheduler {lab.scheduler_address}", stdin=piped
+    )
+    assert_alike(
+        found["coefficients"], shell.json(line.format("cars.csv cars.csv"))["coefficients"]
+    )
 
 
 def test_a_worker_killed_midway_changes_nothing(shell, assert_alike, parts, lab, monkeypatch):

@@ -1,10 +1,9 @@
 """Every feature through every interface, on five shapes of table."""
 
+from fitbench.tests.bench.in_app import opened, timed
+from fitbench.tests.bench.measure import fitbench, python
+from fitbench.tests.bench.tables import table
 from support_terminal import ENTER
-
-from .in_app import opened, timed
-from .measure import fitbench, python
-from .tables import table
 
 SHAPES = {
     "100": ("mixed", 100),
@@ -44,20 +43,30 @@ KEYS = {
 
 
 def _formula(shape):
-    return "y ~ . + shop" if shape[0] == "mixed" else "y ~ ."  # a dot leaves out a column with so many levels
+    return (
+        "y ~ . + shop" if shape[0] == "mixed" else "y ~ ."
+    )  # a dot leaves out a column with so many levels
 
 
 def _commands(path, formula):
     for name, (command, *options) in COMMANDS.items():
         arguments = [*options[:1], path, *options[1:]] if command == "score" else [path, *options]
-        found = fitbench(command, *arguments, *["-f", formula] * (command not in ("describe", "score")), times=1)
+        found = fitbench(
+            command, *arguments, *["-f", formula] * (command not in ("describe", "score")), times=1
+        )
         yield f"`{name}`", found.seconds if found else float("nan")
 
 
 def _calls(path, formula):
     script = f"import time, fitbench.core as fb, fitbench.core.api\npath, formula = {path!r}, {formula!r}\n"
-    script += "".join(f"t = time.time(); {call}; print(time.time() - t)\n" for call in CALLS.values())
-    return zip((f"Python `{name}`" for name in CALLS), map(float, python(script, 1).output.split()), strict=True)
+    script += "".join(
+        f"t = time.time(); {call}; print(time.time() - t)\n" for call in CALLS.values()
+    )
+    return zip(
+        (f"Python `{name}`" for name in CALLS),
+        map(float, python(script, 1).output.split()),
+        strict=True,
+    )
 
 
 def _keys(path, formula):

@@ -6,11 +6,10 @@ import sys
 import time
 from pathlib import Path
 
+from fitbench.tests.bench.jobs import r_reading, statsmodels_script
+from fitbench.tests.bench.measure import COMMAND, TOYOTA, milliseconds, python, r
+from fitbench.tests.bench.tables import table
 from support_terminal import DOWN, ENTER, RIGHT, TAB, Terminal
-
-from .jobs import r_reading, statsmodels_script
-from .measure import COMMAND, TOYOTA, milliseconds, python, r
-from .tables import table
 
 BARE = """
 from textual.app import App
@@ -27,7 +26,15 @@ def opened(*arguments):
 
 
 def peak_megabytes(terminal):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{terminal.process.pid}/status").read_text())[1]) * 1024 / 1e6
+    return (
+        int(
+            re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{terminal.process.pid}/status").read_text())[
+                1
+            ]
+        )
+        * 1024
+        / 1e6
+    )
 
 
 def processor_ticks(terminal):
@@ -66,8 +73,12 @@ def launch():
             model.append(terminal.sees("RMSE") - terminal.started)
     script = python(statsmodels_script(TOYOTA, "Price"), 7).seconds
     bare, first, model = map(statistics.median, (bare, first, model))
-    print(f"First frame: {first:.2f} s; a bare Textual app {bare:.2f} s (ours is {first / bare:.2f}x)")
-    print(f"Model on screen: {model:.2f} s; the statsmodels script {script:.2f} s (ours is {model / script:.2f}x)")
+    print(
+        f"First frame: {first:.2f} s; a bare Textual app {bare:.2f} s (ours is {first / bare:.2f}x)"
+    )
+    print(
+        f"Model on screen: {model:.2f} s; the statsmodels script {script:.2f} s (ours is {model / script:.2f}x)"
+    )
     with opened() as terminal:
         terminal.sees("RMSE")
         formulas = [f"Price ~ . - {name}" for name in ("Age", "KM", "HP", "CC", "Doors", "Weight")]
@@ -80,11 +91,15 @@ def large():
     path = table("mixed", 1_000_000)
     refitting = "t <- d[train]; m <- lm(y ~ ., t); cat(median(replicate(5, system.time(lm(y ~ . - x1, t))[[3]])))"
     peer = r(r_reading(path) + refitting, 1)
-    fewer = ["y ~ ." + "".join(f" - x{10 + number}" for number in range(count)) for count in range(8)]
+    fewer = [
+        "y ~ ." + "".join(f" - x{10 + number}" for number in range(count)) for count in range(8)
+    ]
     with opened(path, "-f", "y ~ .", "--split", "90/10") as terminal:
         rows, model = (terminal.sees(pattern) - terminal.started for pattern in ("Data: ", "RMSE"))
         print(f"First rows: {rows:.2f} s; model: {model:.2f} s")
-        more = [formula.replace("x10", "x9") for formula in fewer[:0:-1]]  # each has a column that recent fits lack
+        more = [
+            formula.replace("x10", "x9") for formula in fewer[:0:-1]
+        ]  # each has a column that recent fits lack
         for change, formulas in (("Drop", fewer[1:]), ("Add", more)):
             times = list(refits(terminal, formulas))
             ratio = peer and float(peer.output) / statistics.median(times)
@@ -92,18 +107,24 @@ def large():
                 f"{change} a term: {milliseconds(times)}"
                 + (f"; R refits in {peer.output} s ({ratio:.1f}x ours)" if peer else "")
             )
-        print(f"Scroll: {milliseconds([answer(terminal, key) for key in [DOWN, 'G', 'g', RIGHT] * 5])}")
+        print(
+            f"Scroll: {milliseconds([answer(terminal, key) for key in [DOWN, 'G', 'g', RIGHT] * 5])}"
+        )
         meanwhile = []
         for number in range(1, 9):
             terminal.send(f"f\x15y ~ . - x{number}{ENTER}")
             terminal.quiet(0.02)
             meanwhile += [answer(terminal, DOWN) for _ in range(3)]
             terminal.quiet(0.5)
-        print(f"Keys during a refit: {milliseconds(meanwhile)}; peak memory {peak_megabytes(terminal):.0f} MB")
+        print(
+            f"Keys during a refit: {milliseconds(meanwhile)}; peak memory {peak_megabytes(terminal):.0f} MB"
+        )
     with opened(table("classes", 1_000_000), "-f", "y ~ .") as terminal:
         terminal.sees("TP ")
         terminal.quiet(2)
-        moves = [timed(terminal, "[", rf"p ≥ {level} ") for level in (0.45, 0.4, 0.35, 0.3, 0.25, 0.2)]
+        moves = [
+            timed(terminal, "[", rf"p ≥ {level} ") for level in (0.45, 0.4, 0.35, 0.3, 0.25, 0.2)
+        ]
         print(f"Move the threshold over a million rows: {milliseconds(moves)}")
 
 
@@ -112,7 +133,9 @@ def link():
         terminal.sees("Row 222")
         terminal.quiet()
         ticks = processor_ticks(terminal)
-        print(f"Idle for 5 s: {terminal.bytes_for('', 5)} bytes, {processor_ticks(terminal) - ticks} clock ticks")
+        print(
+            f"Idle for 5 s: {terminal.bytes_for('', 5)} bytes, {processor_ticks(terminal) - ticks} clock ticks"
+        )
 
         def cost(name, keys):
             sizes = [terminal.bytes_for(key, 0.1) for key in keys]

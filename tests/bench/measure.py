@@ -30,7 +30,9 @@ def run(command, times=3):
     runs = []
     for _ in range(times):
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        child = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        )
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
         if status:
@@ -45,7 +47,9 @@ def _median(runs):
 
 def in_turn(*jobs, times):
     """Each job's median run. They take turns, so that a slow spell of the machine falls on all of them."""
-    return [_median(runs) for runs in zip(*([job() for job in jobs] for _ in range(times)), strict=True)]
+    return [
+        _median(runs) for runs in zip(*([job() for job in jobs] for _ in range(times)), strict=True)
+    ]
 
 
 def fitbench(*arguments, times=3):
@@ -64,7 +68,9 @@ def report(job, ours, **peers):
     print(f"{job}: {ours or 'FAILED'}", flush=True)
     for name, peer in peers.items():
         ratios = (
-            peer and ours and f" (ours is {ours.seconds / peer.seconds:.2f}x, {ours.megabytes / peer.megabytes:.2f}x)"
+            peer
+            and ours
+            and f" (ours is {ours.seconds / peer.seconds:.2f}x, {ours.megabytes / peer.megabytes:.2f}x)"
         )
         print(f"    {name}: {peer or 'not installed'}{ratios or ''}", flush=True)
 

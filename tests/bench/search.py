@@ -1,7 +1,7 @@
 """Exhaustive search beside leaps: the search alone, and the whole command."""
 
-from .measure import fitbench, python, r, report
-from .tables import table
+from fitbench.tests.bench.measure import fitbench, python, r, report
+from fitbench.tests.bench.tables import table
 
 ALONE = """
 import os, time
@@ -23,8 +23,16 @@ def search():
     for seed in range(3):
         forty, sixty = (table("correlated", 1_000, columns, seed) for columns in (40, 60))
         leaps = r(LEAPS.format(path=forty), 1)
-        whole = fitbench("select", forty, "-f", "y ~ .", "--method", "exhaustive", "--split", "100/0/0")
+        whole = fitbench(
+            "select", forty, "-f", "y ~ .", "--method", "exhaustive", "--split", "100/0/0"
+        )
         report(f"Seed {seed}, 40 columns, whole command", whole, leaps=leaps)
         ours = [float(python(ALONE.format(path=path)).output) for path in (forty, sixty)]
-        ratio = f"; leaps {float(leaps.output):.1f} s, {float(leaps.output) / ours[0]:.0f}x ours" if leaps else ""
-        print(f"    search alone: 40 columns {ours[0] * 1000:.0f} ms{ratio}; 60 columns {ours[1] * 1000:.0f} ms")
+        ratio = (
+            f"; leaps {float(leaps.output):.1f} s, {float(leaps.output) / ours[0]:.0f}x ours"
+            if leaps
+            else ""
+        )
+        print(
+            f"    search alone: 40 columns {ours[0] * 1000:.0f} ms{ratio}; 60 columns {ours[1] * 1000:.0f} ms"
+        )

@@ -42,8 +42,12 @@ def _write(path, kind, sizes):
     rows, *rest = sizes
     with path.with_suffix(".part").open("w") as stream:
         for start in range(0, rows, 1_000_000):
-            columns = globals()[f"_{kind}"](np, np.random.default_rng(start + 1), min(rows - start, 1_000_000), *rest)
-            pd.DataFrame(columns).to_csv(stream, index=False, header=not start, **DIALECTS.get(kind, {}))
+            columns = globals()[f"_{kind}"](
+                np, np.random.default_rng(start + 1), min(rows - start, 1_000_000), *rest
+            )
+            pd.DataFrame(columns).to_csv(
+                stream, index=False, header=not start, **DIALECTS.get(kind, {})
+            )
     path.with_suffix(".part").rename(path)
 
 
@@ -53,10 +57,19 @@ def _numbers(x):
 
 def _mixed(np, draw, rows, levels=8):
     """A response, 20 numbers and two categories."""
-    x, a, b = draw.normal(size=(rows, 20)), draw.integers(4, size=rows), draw.integers(levels, size=rows)
+    x, a, b = (
+        draw.normal(size=(rows, 20)),
+        draw.integers(4, size=rows),
+        draw.integers(levels, size=rows),
+    )
     y = x @ np.linspace(0, 2, 20) + a + b % 8 / 2 + draw.normal(size=rows) * 3
     regions = np.array(["north", "south", "east", "west"])
-    return {"y": y.round(3), **_numbers(x), "region": regions[a], "shop": np.char.add("s", b.astype(str))}
+    return {
+        "y": y.round(3),
+        **_numbers(x),
+        "region": regions[a],
+        "shop": np.char.add("s", b.astype(str)),
+    }
 
 
 _quoted = _windows = _mixed
@@ -64,7 +77,9 @@ _quoted = _windows = _mixed
 
 def _gappy(np, draw, rows):
     columns = _mixed(np, draw, rows)
-    return {name: np.where(draw.random(rows) < 0.02, None, column) for name, column in columns.items()}
+    return {
+        name: np.where(draw.random(rows) < 0.02, None, column) for name, column in columns.items()
+    }
 
 
 def _precise(np, draw, rows):
@@ -72,7 +87,10 @@ def _precise(np, draw, rows):
 
 
 def _counts(np, draw, rows):
-    return {f"q{number}": draw.integers([2, 6, 100, 50_000][number % 4], size=rows) for number in range(36)}
+    return {
+        f"q{number}": draw.integers([2, 6, 100, 50_000][number % 4], size=rows)
+        for number in range(36)
+    }
 
 
 def _orders(np, draw, rows):
@@ -88,7 +106,10 @@ def _orders(np, draw, rows):
 
 def _classes(np, draw, rows):
     x = draw.normal(size=(rows, 30))
-    return {"y": (draw.logistic(size=rows) < x @ np.linspace(-0.5, 0.5, 30) - 1).astype(int), **_numbers(x)}
+    return {
+        "y": (draw.logistic(size=rows) < x @ np.linspace(-0.5, 0.5, 30) - 1).astype(int),
+        **_numbers(x),
+    }
 
 
 def _correlated(np, draw, rows, columns, seed=0):
@@ -105,5 +126,10 @@ def _purchases(np, draw, rows):
     popularity = 1 / np.arange(10, 5_010)
     users = draw.integers(rows // 10, size=rows)
     items = draw.choice(5_000, size=rows, p=popularity / popularity.sum())
-    items = np.where(draw.random(rows) < 0.3, users % 40 * 3 + draw.integers(3, size=rows), items)  # shared tastes
-    return {"user": np.char.add("u", users.astype(str)), "item": np.char.add("item", items.astype(str))}
+    items = np.where(
+        draw.random(rows) < 0.3, users % 40 * 3 + draw.integers(3, size=rows), items
+    )  # shared tastes
+    return {
+        "user": np.char.add("u", users.astype(str)),
+        "item": np.char.add("item", items.astype(str)),
+    }

@@ -29,7 +29,9 @@ def test_the_top_idea_is_what_the_model_lacks(response, move):
 def test_noise_earns_no_idea():
     for seed in range(18):
         rng, rows = np.random.default_rng(seed), (60, 400)[seed % 2]
-        noise = [rng.normal(9, 1, rows), rng.lognormal(size=rows), rng.integers(0, 2, rows)][seed % 3]
+        noise = [rng.normal(9, 1, rows), rng.lognormal(size=rows), rng.integers(0, 2, rows)][
+            seed % 3
+        ]
         table = mixed(seed + 100, rows).assign(y=noise, v=rng.lognormal(size=rows))
         assert find_ideas(core.fit(table, "y ~ x + z + v + g")).ideas == ()
 
@@ -51,6 +53,8 @@ def test_taking_ideas_cuts_toyotas_held_out_error():
         data = loaded("Toyota", split="70/30", seed=seed)
         fit = first = core.fit(data, "Price ~ .")
         for _ in range(3):
-            fit = core.fit(data, next((idea.formula for idea in find_ideas(fit).ideas), fit.spec.formula))
+            fit = core.fit(
+                data, next((idea.formula for idea in find_ideas(fit).ideas), fit.spec.formula)
+            )
         gains.append(1 - fit.tallies["validation"].error / first.tallies["validation"].error)
     assert np.mean(gains) > 0.1

@@ -22,7 +22,11 @@ def test_sound_data_gets_no_notes(shape, classes):
         rng = np.random.default_rng(seed)
         x, group = SHAPES[shape](rng, size), rng.integers(0, 3, size[0])
         signal = (x - x.mean(axis=0)) @ rng.normal(size=size[1]) / size[1] ** 0.5 + 0.3 * group
-        y = (signal + rng.logistic(size=size[0]) > 0) * 1 if classes else signal + rng.normal(size=size[0])
+        y = (
+            (signal + rng.logistic(size=size[0]) > 0) * 1
+            if classes
+            else signal + rng.normal(size=size[0])
+        )
         table = pd.DataFrame(x).add_prefix("x").assign(g=np.array(list("abc"))[group], y=y)
         assert core.notes_on(core.fit(table, "y ~ .")) == ()
 

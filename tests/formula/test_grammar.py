@@ -110,25 +110,36 @@ CALLS = "log I poly ns scale factor relevel ifelse pmin sqrt exp is.na c"
 
 def random_expression(rng, depth):
     if not depth or rng.random() < 0.3:
-        return rng.choice(["x", "z", "g", "w", "x", "z", "2", "0", "1e308", "NA", "TRUE", "'a'", "."])
+        return rng.choice(
+            ["x", "z", "g", "w", "x", "z", "2", "0", "1e308", "NA", "TRUE", "'a'", "."]
+        )
     parts = [random_expression(rng, depth - 1) for _ in range(rng.choice([1, 1, 2, 2, 3]))]
     if rng.random() < 0.5:
         return f"{rng.choice(CALLS.split())}({', '.join(parts)})"
-    return "(" + rng.choice(["+", "+", "-", "*", "/", ":", "^", "==", ">", "&", " %in% "]).join(parts) + ")"
+    return (
+        "("
+        + rng.choice(["+", "+", "-", "*", "/", ":", "^", "==", ">", "&", " %in% "]).join(parts)
+        + ")"
+    )
 
 
 def test_any_text_gives_a_fit_or_a_marked_error():
     rng, fitted = np.random.default_rng(1), 0
     for trial in range(2_400):
         noise = "".join(rng.choice([*WORDS.split(), " "], rng.integers(0, 8)))
-        text = [noise, f"y ~ {noise}", f"y ~ {random_expression(rng, 3)}", f"{random_expression(rng, 2)} ~ u"][
-            trial % 4
-        ]
+        text = [
+            noise,
+            f"y ~ {noise}",
+            f"y ~ {random_expression(rng, 3)}",
+            f"{random_expression(rng, 2)} ~ u",
+        ][trial % 4]
         try:
             fitted += len(core.fit(MIXED, text).coefficients) > 0
         except core.FitbenchError as error:
             about_the_data = "training row" in error.message or "to square" in error.message
-            assert about_the_data or (error.text == text and 0 <= error.span[0] < error.span[1] <= len(text) + 1), text
+            assert about_the_data or (
+                error.text == text and 0 <= error.span[0] < error.span[1] <= len(text) + 1
+            ), text
     assert fitted > 200
 
 

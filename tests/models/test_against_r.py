@@ -32,25 +32,43 @@ def test_coding(formula, expected):
 def test_weights():
     # m <- lm(Price ~ Age + FuelType + Weight, a, weights = Doors)
     fit = core.fit(loaded("Toyota"), "Price ~ Age + FuelType + Weight", weights="Doors")
-    assert each(fit.coefficients, "std_error") == close([1479.66118, 2.89227936, 434.672321, 410.448487, 1.20933265])
-    assert each(fit.terms, "statistic") == close([2499.77103, 96.2604939, 423.456659])  # drop1(m, test = "F")
+    assert each(fit.coefficients, "std_error") == close(
+        [1479.66118, 2.89227936, 434.672321, 410.448487, 1.20933265]
+    )
+    assert each(fit.terms, "statistic") == close(
+        [2499.77103, 96.2604939, 423.456659]
+    )  # drop1(m, test = "F")
     assert each(fit.terms, "vif") == close([1.35392687, 1.51421682, 1.92274108])  # car::vif(m)[, 1]
-    assert [fit.summary[key] for key in ("aic", "bic", "adj_r2")] == close([17599.7789, 17629.2554, 0.842297173])
-    scores = core.score(fit, example("Toyota")).loc[222]  # predict(m, interval = "prediction", weights = Doors)
-    assert [scores.predicted, scores.low, scores.high] == close([26227.7172, 23279.7672, 29175.6672])
+    assert [fit.summary[key] for key in ("aic", "bic", "adj_r2")] == close(
+        [17599.7789, 17629.2554, 0.842297173]
+    )
+    scores = core.score(fit, example("Toyota")).loc[
+        222
+    ]  # predict(m, interval = "prediction", weights = Doors)
+    assert [scores.predicted, scores.low, scores.high] == close(
+        [26227.7172, 23279.7672, 29175.6672]
+    )
 
 
 def test_a_logged_response_is_predicted_in_its_own_units():
     # exp(predict(lm(log(Price) ~ Age, a), interval = "prediction"))
     scores = core.score(core.fit(loaded("Toyota"), "log(Price) ~ Age"), example("Toyota")).loc[222]
-    assert [scores.predicted, scores.low, scores.high] == close([12078.6424, 9082.76052, 16062.6938])
+    assert [scores.predicted, scores.low, scores.high] == close(
+        [12078.6424, 9082.76052, 16062.6938]
+    )
 
 
 def test_residual_checks():
-    residuals = checks.training_residuals(core.fit(loaded("Toyota"), "Price ~ Age + FuelType + Weight"))
+    residuals = checks.training_residuals(
+        core.fit(loaded("Toyota"), "Price ~ Age + FuelType + Weight")
+    )
     tests, worst = checks.residual_tests(residuals), checks.influential(residuals)[:3]
-    assert tests["breusch_pagan"].statistic == close(355.536705)  # 1005 R² of lm(resid(m)^2 ~ the same terms)
-    assert tests["durbin_watson"].statistic == close(1.53755706)  # sum(diff(resid(m))^2) / sum(resid(m)^2)
+    assert tests["breusch_pagan"].statistic == close(
+        355.536705
+    )  # 1005 R² of lm(resid(m)^2 ~ the same terms)
+    assert tests["durbin_watson"].statistic == close(
+        1.53755706
+    )  # sum(diff(resid(m))^2) / sum(resid(m)^2)
     assert each(worst, "row") == [222, 961, 110]  # cooks.distance(m)
     assert each(worst, "cooks_distance") == close([5.03492552, 1.53343137, 0.279298646])
 
@@ -67,8 +85,12 @@ def test_weighted_logistic():
     data = loaded("UniversalBank", split="100")
     fit = core.fit(data, "`Personal Loan` ~ Income + factor(Education)", weights="Family")
     assert estimates(fit) == close([-10.5224724, 0.0610073093, 3.15304399, 3.10251958])
-    assert each(fit.coefficients, "std_error") == close([0.251136683, 0.00152904583, 0.139969923, 0.138268638])
-    assert [fit.summary[k] for k in ("deviance", "null_deviance", "aic")] == close([3556.17389, 8032.65023, 3564.17389])
+    assert each(fit.coefficients, "std_error") == close(
+        [0.251136683, 0.00152904583, 0.139969923, 0.138268638]
+    )
+    assert [fit.summary[k] for k in ("deviance", "null_deviance", "aic")] == close(
+        [3556.17389, 8032.65023, 3564.17389]
+    )
     assert each(fit.terms, "statistic") == close([4324.70584, 898.80214])  # drop1(test = "LRT")
 
 
@@ -84,5 +106,14 @@ def test_step(method):
 def test_regsubsets():
     # summary(leaps::regsubsets(Price ~ . - FuelType, a))$cp
     found = core.select(loaded("Toyota"), "Price ~ . - FuelType", method="exhaustive", by="cp")
-    expected = [664.439453, 402.022652, 88.0241065, 16.684425, 9.39209922, 6.94048101, 7.03108668, 9]
+    expected = [
+        664.439453,
+        402.022652,
+        88.0241065,
+        16.684425,
+        9.39209922,
+        6.94048101,
+        7.03108668,
+        9,
+    ]
     assert [model.figures["cp"] for model in found.models[1:]] == close(expected)

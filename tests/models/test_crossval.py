@@ -11,10 +11,10 @@ pytestmark = NO_WARNINGS
 
 def refitted_by_hand(table, fit, count, recipe):
     """Each fold as a table of its own, scored by a model that never met it."""
-    folds = make_folds(fit.dataset, fit.survey.train, count)
+    folds = make_folds(fit.dataset, fit.sample.train, count)
     predicted = np.full(len(table), np.nan)
     for fold in range(folds.count):
-        held = fit.survey.train & (folds.of_row == fold)
+        held = fit.sample.train & (folds.of_row == fold)
         rest = dataset(table[(fit.dataset.partition == 0) & ~held], recipe=recipe)
         scores = core.score(core.fit(rest, fit.spec.formula, weights=fit.spec.weights), table[held])
         predicted[held] = scores.get("probability", scores.predicted)
@@ -40,7 +40,10 @@ def test_shortcuts_equal_honest_refits(formula, weights, count, split, recipe):
     found, expected = core.cross_validate(fit, count), refitted_by_hand(table, fit, count, recipe)
     assert found.predicted == close(expected, 1e-6)
     assert found.tally.error == close(
-        fit.family.error(fit.family.losses(fit.predictions.observed, expected)[~np.isnan(expected)].mean()), 1e-6
+        fit.family.error(
+            fit.family.losses(fit.predictions.observed, expected)[~np.isnan(expected)].mean()
+        ),
+        1e-6,
     )
     assert bool(found.notes) == ("rare" in formula)
 

@@ -16,26 +16,54 @@ pytestmark = NO_WARNINGS
 
 @pytest.mark.parametrize("seed", range(16))
 def test_random_designs_agree_with_statsmodels(seed):
-    rng, intercept, weighted, robust = np.random.default_rng(seed), seed % 2, seed // 2 % 2, seed // 4 % 2
+    rng, intercept, weighted, robust = (
+        np.random.default_rng(seed),
+        seed % 2,
+        seed // 2 % 2,
+        seed // 4 % 2,
+    )
     table = mixed(seed, int(rng.integers(80, 200)))
     table["z"] *= 10 ** rng.uniform(-2, 2)
     table.loc[rng.choice(len(table), 5), "z"] = np.nan
     data = dataset(table, "70/30", block=int(rng.integers(3, 200)))
-    fit = core.fit(data, f"y ~ x*z + g + {intercept}", weights="w" if weighted else None, robust=bool(robust))
+    fit = core.fit(
+        data, f"y ~ x*z + g + {intercept}", weights="w" if weighted else None, robust=bool(robust)
+    )
 
-    x = pd.concat([table[["x", "z"]], pd.get_dummies(table.g, drop_first=intercept), table.x * table.z], axis=1)
-    x, w = (sm.add_constant(x) if intercept else x).astype(float), table.w if weighted else table.w * 0 + 1
-    train, held = ((data.partition == role) & table.z.notna() & (w > 0) for role in (TRAIN, VALIDATION))
+    x = pd.concat(
+        [table[["x", "z"]], pd.get_dummies(table.g, drop_first=intercept), table.x * table.z],
+        axis=1,
+    )
+    x, w = (
+        (sm.add_constant(x) if intercept else x).astype(float),
+        table.w if weighted else table.w * 0 + 1,
+    )
+    train, held = (
+        (data.partition == role) & table.z.notna() & (w > 0) for role in (TRAIN, VALIDATION)
+    )
     model = sm.WLS(table.y[train], x[train], w[train], hasconst=bool(intercept))
     peer = model.fit(cov_type="HC3" if robust else "nonrobust", use_t=True)
-    expected = {"estimate": peer.params, "std_error": peer.bse, "p_value": peer.pvalues, "low": peer.conf_int()[0]}
+    expected = {
+        "estimate": peer.params,
+        "std_error": peer.bse,
+        "p_value": peer.pvalues,
+        "low": peer.conf_int()[0],
+    }
     for field, values in expected.items():
         assert each(fit.coefficients, field) == close(values, 1e-6)
     summary = [fit.summary[key] for key in ("r2", "adj_r2", "f", "aic")]
-    assert summary == close([peer.rsquared, peer.rsquared_adj, peer.fvalue, peer.aic + 2])  # R counts sigma too
+    assert summary == close(
+        [peer.rsquared, peer.rsquared_adj, peer.fvalue, peer.aic + 2]
+    )  # R counts sigma too
     y, predicted = table.y[held], peer.predict(x[held])
     mse = ((y - predicted) ** 2).mean()
-    measures = [mse**0.5, mse, (y - predicted).abs().mean(), 1 - mse / y.var(ddof=0), y.corr(predicted) ** 2]
+    measures = [
+        mse**0.5,
+        mse,
+        (y - predicted).abs().mean(),
+        1 - mse / y.var(ddof=0),
+        y.corr(predicted) ** 2,
+    ]
     assert list(fit.metrics["validation"].values()) == close(measures)
     assert fit.rows["dropped"] == len(table) - train.sum() - held.sum()
 
@@ -43,7 +71,10 @@ def test_random_designs_agree_with_statsmodels(seed):
 def exact_least_squares(columns, y):
     """The normal equations, solved in rational arithmetic."""
     columns = [[Fraction(value) for value in column] for column in ([1] * len(y), *columns, y)]
-    rows = [[sum(a * b for a, b in zip(one, other, strict=True)) for other in columns] for one in columns[:-1]]
+    rows = [
+        [sum(a * b for a, b in zip(one, other, strict=True)) for other in columns]
+        for one in columns[:-1]
+    ]
     for place in range(len(rows)):
         pivot = [value / rows[place][place] for value in rows[place]]
         rows = [[a - row[place] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
@@ -51,7 +82,9 @@ def exact_least_squares(columns, y):
     return [float(row[-1]) for row in rows]
 
 
-@pytest.mark.parametrize(("gap", "tolerance"), [(1, 1e-13), (0.04, 1e-11), (0.02, 1e-11), (1e-5, 1e-9)])
+@pytest.mark.parametrize(
+    ("gap", "tolerance"), [(1, 1e-13), (0.04, 1e-11), (0.02, 1e-11), (1e-5, 1e-9)]
+)
 def test_tall_blocks_keep_their_digits_however_collinear(gap, tolerance):
     """The first two gaps allow cross products, which would leave the last with five digits."""
     rng = np.random.default_rng(3)
@@ -62,10 +95,14 @@ def test_tall_blocks_keep_their_digits_however_collinear(gap, tolerance):
 
 
 @pytest.mark.parametrize("block", [7, None])
-@pytest.mark.parametrize(("start", "degree", "tolerance"), [(20, 10, 1e-5), (1950, 4, 1e-5), (1.7e9, 1, 1e-7)])
+@pytest.mark.parametrize(
+    ("start", "degree", "tolerance"), [(20, 10, 1e-5), (1950, 4, 1e-5), (1.7e9, 1, 1e-7)]
+)
 def test_ill_conditioned_powers_are_kept_and_right(start, degree, tolerance, block):
     x, y = start + np.arange(60.0), np.random.default_rng(degree).normal(size=60)
-    fit = core.fit(dataset(pd.DataFrame({"x": x, "y": y}), block=block), f"y ~ poly(x, {degree}, raw = TRUE)")
+    fit = core.fit(
+        dataset(pd.DataFrame({"x": x, "y": y}), block=block), f"y ~ poly(x, {degree}, raw = TRUE)"
+    )
     exact = exact_least_squares([(x**power).tolist() for power in range(1, degree + 1)], y.tolist())
     assert estimates(fit) == pytest.approx(exact, rel=tolerance, abs=0)
 
@@ -73,7 +110,9 @@ def test_ill_conditioned_powers_are_kept_and_right(start, degree, tolerance, blo
 @pytest.mark.parametrize("unit", [1e-120, 1e-9, 1e12, 1e120])
 def test_units_never_change_a_fit(unit):
     table, formula = mixed(), "y ~ x + I(2 * x) + z + x:g"
-    plain, scaled = (core.fit(dataset(rows), formula) for rows in (table, table.assign(x=table.x * unit)))
+    plain, scaled = (
+        core.fit(dataset(rows), formula) for rows in (table, table.assign(x=table.x * unit))
+    )
     assert each(scaled.coefficients, "statistic") == close(each(plain.coefficients, "statistic"))
 
 
@@ -93,11 +132,17 @@ def test_a_determined_column_is_named_and_gets_no_estimate(formula, lost, says):
     assert says in notes_of(fit, "redundant")[0].message
 
 
-@pytest.mark.parametrize("formula", ["y ~ x + many + g", "y ~ many + x:g - 1", "y ~ many + batch + x"])
+@pytest.mark.parametrize(
+    "formula", ["y ~ x + many + g", "y ~ many + x:g - 1", "y ~ many + batch + x"]
+)
 @pytest.mark.parametrize("weights", [None, "w"])
 def test_the_wide_category_shortcut_changes_nothing(monkeypatch, formula, weights):
     codes = np.random.default_rng(0).integers(0, 45, 900)
-    data = dataset(mixed(rows=900).assign(many=[f"k{code}" for code in codes], batch=codes // 5), "70/30", block=130)
+    data = dataset(
+        mixed(rows=900).assign(many=[f"k{code}" for code in codes], batch=codes // 5),
+        "70/30",
+        block=130,
+    )
 
     def figures():
         fit = core.fit(data, formula, weights=weights)
@@ -105,7 +150,7 @@ def test_the_wide_category_shortcut_changes_nothing(monkeypatch, formula, weight
         return [*estimates(fit), *each(fit.coefficients, "std_error"), *fit.summary.values(), cv]
 
     quick = figures()
-    monkeypatch.setattr("fitbench.core.models.design.WIDE_CATEGORY", 10**6)
+    monkeypatch.setattr("fitbench.core.design.encoding.WIDE_CATEGORY", 10**6)
     assert quick == close(figures())
 
 
@@ -123,7 +168,9 @@ def test_an_unseen_level_is_counted_and_never_scored():
 def test_levels_and_transforms_come_from_the_rows_that_are_left():
     table = mixed()
     table.loc[table.g == "a", "z"] = np.nan
-    fit, by_hand = (core.fit(rows, "y ~ g + z + poly(x, 2)", split="100") for rows in (table, table.dropna()))
+    fit, by_hand = (
+        core.fit(rows, "y ~ g + z + poly(x, 2)", split="100") for rows in (table, table.dropna())
+    )
     assert estimates(fit) == close(estimates(by_hand))
     assert core.fit(table, "y ~ . - z", split="100").rows["dropped"] == 0
 
@@ -153,7 +200,9 @@ def test_metrics_are_in_the_columns_own_units(response, inverse):
         ("y ~ z", "v", False),
     ],
 )
-def test_an_earlier_fit_lends_its_factor_only_where_it_is_the_same(monkeypatch, formula, weights, lent):
+def test_an_earlier_fit_lends_its_factor_only_where_it_is_the_same(
+    monkeypatch, formula, weights, lent
+):
     table = mixed().assign(v=lambda rows: rows.w + 1)
     table.loc[::9, "z"] = np.nan
     data, spec = dataset(table, "70/30"), Spec(formula, weights=weights)

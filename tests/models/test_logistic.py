@@ -6,7 +6,7 @@ from scipy.optimize import linprog
 from scipy.special import expit
 
 from fitbench import core
-from fitbench.core.models.ranking import Ranking
+from fitbench.core.families.class_scores import ClassScores
 from support_core import NO_WARNINGS, close, dataset, each, estimates, mixed, notes_of
 
 pytestmark = NO_WARNINGS
@@ -15,7 +15,11 @@ pytestmark = NO_WARNINGS
 @pytest.mark.parametrize("seed", range(8))
 def test_random_designs_agree_with_statsmodels(seed):
     table, intercept, weighted = mixed(seed, 200), seed % 2, seed // 2 % 2
-    fit = core.fit(dataset(table, block=70), f"c ~ x + z + z:x + {intercept}", weights="w" if weighted else None)
+    fit = core.fit(
+        dataset(table, block=70),
+        f"c ~ x + z + z:x + {intercept}",
+        weights="w" if weighted else None,
+    )
     table = table[table.w > 0] if weighted else table.assign(w=1)
     x = table.assign(one=1, xz=table.x * table.z)[["one", "x", "z", "xz"][1 - intercept :]]
 
@@ -33,12 +37,24 @@ def test_hard_likelihoods_are_maximised_or_called_separated():
     verdicts = []
     for seed in range(150):
         rng, rows = np.random.default_rng(seed), (20, 100)[seed % 2]
-        x = np.column_stack([np.ones(rows), rng.standard_cauchy(rows), np.exp(2 * rng.normal(size=rows))])
-        y, w = (rng.random(rows) < expit(x @ rng.normal(size=3) * 3)) * 1, rng.choice([1, 1000 ** (seed % 3 > 0)], rows)
+        x = np.column_stack(
+            [np.ones(rows), rng.standard_cauchy(rows), np.exp(2 * rng.normal(size=rows))]
+        )
+        y, w = (
+            (rng.random(rows) < expit(x @ rng.normal(size=3) * 3)) * 1,
+            rng.choice([1, 1000 ** (seed % 3 > 0)], rows),
+        )
         if np.ptp(y):
-            fit = core.fit(pd.DataFrame(x).add_prefix("x").assign(y=y, w=w), "y ~ x1 + x2", split="100", weights="w")
+            fit = core.fit(
+                pd.DataFrame(x).add_prefix("x").assign(y=y, w=w),
+                "y ~ x1 + x2",
+                split="100",
+                weights="w",
+            )
             signed = x * ((2 * y - 1) / np.linalg.norm(x, axis=1))[:, None]
-            verdicts.append(linprog(-signed.sum(axis=0), -signed, np.zeros(rows), bounds=(-1, 1)).fun < -1e-6)
+            verdicts.append(
+                linprog(-signed.sum(axis=0), -signed, np.zeros(rows), bounds=(-1, 1)).fun < -1e-6
+            )
             assert any(note.kind == "separation" for note in fit.notes) == verdicts[-1], seed
             assert np.abs(x.T @ (w * (y - expit(x @ estimates(fit))))).max() < 1e-4 * w.max(), seed
     assert 20 < sum(verdicts) < len(verdicts) - 20
@@ -50,7 +66,9 @@ def test_partial_separation_withholds_only_its_own_tests():
     fit = core.fit(table, "c ~ x + g", split="100")
     assert [row.name for row in fit.coefficients if np.isnan(row.p_value)] == ["g[b]"]
     assert notes_of(fit, "separation")[0].formula == "c ~ x"
-    assert estimates(fit)[1] == close(estimates(core.fit(table[table.g != "b"], "c ~ x + g", split="100"))[1], 1e-6)
+    assert estimates(fit)[1] == close(
+        estimates(core.fit(table[table.g != "b"], "c ~ x + g", split="100"))[1], 1e-6
+    )
 
 
 def test_complete_separation_names_the_one_column():
@@ -74,7 +92,7 @@ def test_measures_treat_ties_as_groups(seed):
     rng = np.random.default_rng(seed)
     scores = rng.integers(1, 8, 50 + seed) / 8
     yes = rng.random(len(scores)) < scores
-    ranking = Ranking(((scores[yes], scores[~yes]),))
+    ranking = ClassScores(((scores[yes], scores[~yes]),))
     found = ranking.metrics(0.5)
     assert found["auc"] == close((np.sign(scores[yes][:, None] - scores[~yes]).mean() + 1) / 2)
     assert (found["tp"], found["tn"]) == ((scores[yes] >= 0.5).sum(), (scores[~yes] < 0.5).sum())

@@ -65,11 +65,21 @@ def read(write):
     """Opens texts or paths both held and streamed, and checks that the two agree."""
 
     def read(*contents, like=(), **options):
-        files = [write(c, f"data{n}.csv") if isinstance(c, str | bytes) else c for n, c in enumerate(contents)]
-        held, streamed = (Opened(open_source(files, Reading(**options), like=like, hold=h)) for h in (True, False))
+        files = [
+            write(c, f"data{n}.csv") if isinstance(c, str | bytes) else c
+            for n, c in enumerate(contents)
+        ]
+        held, streamed = (
+            Opened(open_source(files, Reading(**options), like=like, hold=h)) for h in (True, False)
+        )
         assert held.source.held and not streamed.source.held
-        assert held.source.columns == streamed.source.columns and held.source.notes == streamed.source.notes
-        assert [piece.size for piece in held.source.pieces] == [piece.size for piece in streamed.source.pieces]
+        assert (
+            held.source.columns == streamed.source.columns
+            and held.source.notes == streamed.source.notes
+        )
+        assert [piece.size for piece in held.source.pieces] == [
+            piece.size for piece in streamed.source.pieces
+        ]
         assert held.cells == streamed.cells
         return held
 

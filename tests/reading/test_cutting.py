@@ -36,14 +36,19 @@ def test_a_scan_sees_the_cells_that_the_csv_module_wrote(seed):
     assert found.strict and found.runaway_quote() is None
     assert found.cell_counts().tolist() == list(map(len, rows))
     assert [next(csv.reader([record.decode()])) for record in found.records()] == rows
-    assert found.columns_with_leading_zeros() == {n for row in rows for n, cell in enumerate(row) if cell == "007"}
+    assert found.columns_with_leading_zeros() == {
+        n for row in rows for n, cell in enumerate(row) if cell == "007"
+    }
 
 
 def test_a_cut_inside_a_long_quoted_cell_is_made_again(read, monkeypatch):
     monkeypatch.setattr(cutting, "PIECE_BYTES", 30_000)
     essay = "8,lines that pass for rows\n" * 5000
     table = read("n,text\n" + "1,a\n" * 200 + f'2,"{essay}"\n' + "3,b\n" * 200)
-    assert table.cells == {"n": [1] * 200 + [2] + [3] * 200, "text": ["a"] * 200 + [essay.strip()] + ["b"] * 200}
+    assert table.cells == {
+        "n": [1] * 200 + [2] + [3] * 200,
+        "text": ["a"] * 200 + [essay.strip()] + ["b"] * 200,
+    }
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -59,14 +64,37 @@ def test_lines_are_numbered_past_the_first_megabyte(read, end):
 def test_text_that_turns_from_one_encoding_to_another_is_refused(read):
     rows = b"1," + b"a" * 200 + b"\n"
     with pytest.raises(FitbenchError, match=r"Line 12003 .* not UTF-8"):
-        read(b"x,g\n" + rows * 6000 + "2,é\n".encode() + rows * 6000 + "3,é\n".encode("cp1252") + rows)
+        read(
+            b"x,g\n"
+            + rows * 6000
+            + "2,é\n".encode()
+            + rows * 6000
+            + "3,é\n".encode("cp1252")
+            + rows
+        )
 
 
 @pytest.mark.parametrize("separator", [SPACE, GAP])
 def test_aligned_text_is_tabbed_alike_in_bulk_and_line_by_line(separator):
     rng = np.random.default_rng(0)
-    scraps = [" ", " ", "  ", "\t", "\r\n", "\n", "a", "12", "é", ' "x  y" ', ' "" ', ' "a""b" ', "#"]
+    scraps = [
+        " ",
+        " ",
+        "  ",
+        "\t",
+        "\r\n",
+        "\n",
+        "a",
+        "12",
+        "é",
+        ' "x  y" ',
+        ' "" ',
+        ' "a""b" ',
+        "#",
+    ]
     for _ in range(500):
         text = "".join(rng.choice(scraps + ['"'] * (rng.random() < 0.3), rng.integers(1, 30)))
         copy = with_tabs(Memory(text.encode()), separator)
-        assert copy.read(0, copy.size).decode() == "\n".join(tabbed(line, separator) for line in text.split("\n"))
+        assert copy.read(0, copy.size).decode() == "\n".join(
+            tabbed(line, separator) for line in text.split("\n")
+        )

@@ -23,7 +23,10 @@ NOTED = {
     "semicolons": (CLEAN.replace(",", ";").replace(".", ","), "--decimal"),
     "tabs": (CLEAN.replace(",", "\t"), "--separator"),
     "aligned": (CLEAN.replace(",", "    ").replace("\n", "\n  "), "--separator"),
-    "markdown": ("|y|x|g|\n|---|---|---|\n" + "".join(f"|{r}|\n" for r in ROWS.replace(",", "|").split()), "bars"),
+    "markdown": (
+        "|y|x|g|\n|---|---|---|\n" + "".join(f"|{r}|\n" for r in ROWS.replace(",", "|").split()),
+        "bars",
+    ),
     "title": ("Trial, spring\n\n" + CLEAN, "--header"),
     "padded title": ("Trial,,\n,,\n" + CLEAN, "--header"),
     "export details": ("Exported,2024-01-05\nBy,me\n\n" + CLEAN, "2 lines"),
@@ -122,7 +125,9 @@ def test_tables_that_look_like_something_else(read, text, cells):
     assert read(text).cells == cells
 
 
-@pytest.mark.parametrize("text", [",y\n0,2.5\n1,3.5\n", '"","y"\n"a",2.5\n"b",3.5\n', "y z\n1 2.5 3\n2 3.5 4\n"])
+@pytest.mark.parametrize(
+    "text", [",y\n0,2.5\n1,3.5\n", '"","y"\n"a",2.5\n"b",3.5\n', "y z\n1 2.5 3\n2 3.5 4\n"]
+)
 def test_row_names_are_ids(read, text):
     table = read(text)
     assert table.types["V1"] == "id" and table.cells["y"] == [2.5, 3.5]
@@ -138,7 +143,13 @@ def test_each_layout_decision_can_be_overruled(read):
 
 @pytest.mark.parametrize(
     "options",
-    [{"separator": "ab"}, {"encoding": "nonesuch"}, {"encoding": "hex"}, {"header": 99}, {"encoding": "utf-8"}],
+    [
+        {"separator": "ab"},
+        {"encoding": "nonesuch"},
+        {"encoding": "hex"},
+        {"header": 99},
+        {"encoding": "utf-8"},
+    ],
 )
 def test_bad_options_are_refused(read, options):
     with pytest.raises(FitbenchError):

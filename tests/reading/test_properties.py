@@ -32,10 +32,16 @@ def random_column(rng, rows, comma):
         cells = [(date(1970, 1, 1) + timedelta(days)).strftime(spelling) for days in values]
     else:
         values = (rng.integers(-999_999, 999_999, rows) / (1 if kind == "whole" else 100)).tolist()
-        cells = [{"decimal": "{:.2f}", "whole": "{:.0f}", "money": "{:,.2f} €"}[kind].format(x) for x in values]
+        cells = [
+            {"decimal": "{:.2f}", "whole": "{:.0f}", "money": "{:,.2f} €"}[kind].format(x)
+            for x in values
+        ]
         cells = [cell.translate(str.maketrans(".,", ",.")) for cell in cells] if comma else cells
     for row in rng.integers(1, rows, rows // 10):
-        values[row], cells[row] = None, pick(rng, ["", "NA"] if kind == "label" else ["", "NA", "?", "#N/A"])
+        values[row], cells[row] = (
+            None,
+            pick(rng, ["", "NA"] if kind == "label" else ["", "NA", "?", "#N/A"]),
+        )
     return values, cells
 
 
@@ -51,7 +57,9 @@ def random_file(rng):
     above = pick(rng, [[], [], [["Field trial"], []], [["# logger 7"], ["# spring"]]])
     below = pick(rng, [[], [], [[], ["Source: our own survey"]]])
     stream, quoting = io.StringIO(), pick(rng, [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    writer = csv.writer(stream, delimiter=separator, quoting=quoting, lineterminator=pick(rng, ["\n", "\r\n"]))
+    writer = csv.writer(
+        stream, delimiter=separator, quoting=quoting, lineterminator=pick(rng, ["\n", "\r\n"])
+    )
     writer.writerows([*above, list(columns), *body, *below])
     data = stream.getvalue().encode(pick(rng, ["utf-8", "utf-8", "utf-8-sig", "cp1252", "utf-16"]))
     return data, columns
@@ -63,8 +71,12 @@ def test_a_table_in_any_dialect_reads_back(read, small_pieces, seed):
     table = read(gzip.compress(data) if seed % 5 == 0 else data)
     assert table.cells == {name: values for name, (values, _) in columns.items()}
     assert not any(column.problem for column in table.source.columns)
-    typed = [[cell.removeprefix("'") for cell in next(csv.reader([record]))] for record in table.records]
-    assert typed == [list(row) for row in zip(*(cells for _, cells in columns.values()), strict=True)]
+    typed = [
+        [cell.removeprefix("'") for cell in next(csv.reader([record]))] for record in table.records
+    ]
+    assert typed == [
+        list(row) for row in zip(*(cells for _, cells in columns.values()), strict=True)
+    ]
 
 
 SCRAPS = [
@@ -82,7 +94,9 @@ OPTIONS = [
 def test_damage_gives_a_table_or_a_clear_error(read, small_pieces, seed):
     rng = np.random.default_rng(seed)
     for _ in range(30):
-        data = bytearray(random_file(rng)[0][: rng.integers(1, 1500)] if rng.random() < 0.6 else b"")
+        data = bytearray(
+            random_file(rng)[0][: rng.integers(1, 1500)] if rng.random() < 0.6 else b""
+        )
         for _ in range(rng.integers(1, 4 if data else 25)):
             place = rng.integers(len(data) + 1)
             data[place : place + rng.integers(2)] = pick(rng, SCRAPS)

@@ -33,14 +33,19 @@ def zipped(data, names=("t.csv",)):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("name", ["Toyota", "ToyotaCorolla", "UniversalBank", "WestRoxbury", "Cosmetics"])
+@pytest.mark.parametrize(
+    "name", ["Toyota", "ToyotaCorolla", "UniversalBank", "WestRoxbury", "Cosmetics"]
+)
 def test_examples_agree_with_pandas_and_need_no_note(opened, name):
     path = files("fitbench.data") / f"{name}.csv"
     table, frame = opened(open_source([str(path)])), pd.read_csv(path, keep_default_na=False)
     assert table.notes == ""
     for (header, cells), column in zip(table.cells.items(), frame, strict=True):
         is_number = table.column(header).storage == "number"
-        assert cells == (frame[column] if is_number else frame[column].astype(str).str.strip()).tolist()
+        assert (
+            cells
+            == (frame[column] if is_number else frame[column].astype(str).str.strip()).tolist()
+        )
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
@@ -67,12 +72,17 @@ def test_standard_input_can_be_opened_twice(monkeypatch, opened):
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
 def test_spreadsheets(read, tmp_path, suffix):
     path = tmp_path / f"book.{suffix}"
-    frame = pd.DataFrame({"id": ["007", "008"], "y": [1.234, 2], "on": [date(1970, 1, 2), date(1970, 1, 3)]})
+    frame = pd.DataFrame(
+        {"id": ["007", "008"], "y": [1.234, 2], "on": [date(1970, 1, 2), date(1970, 1, 3)]}
+    )
     with pd.ExcelWriter(path) as book:
         pd.DataFrame({"Read me": ["Hello"]}).to_excel(book, sheet_name="About", index=False)
         frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
     table = read(path)
-    assert table.cells == {"id": ["007", "008"], "y": [1.234, 2], "on": [1, 2]} and "--sheet" in table.notes
+    assert (
+        table.cells == {"id": ["007", "008"], "y": [1.234, 2], "on": [1, 2]}
+        and "--sheet" in table.notes
+    )
     assert sheet_names(path) == ["About", "Data"]
     assert read(path, sheet="1").cells == read(path, sheet="about").cells == {"Read me": ["Hello"]}
     with pytest.raises(FitbenchError, match="About and Data"):
@@ -103,7 +113,9 @@ def test_frames_follow_the_same_rules(opened):
             "flag": [True, False, True],
             "n": pd.array([0, None, 1], dtype="Int64"),
             "size": pd.Categorical([10, 2, 3]),
-            "on": pd.to_datetime(["1970-01-02 12:00", None, "1970-01-01 00:00"]).tz_localize("Etc/GMT+6"),
+            "on": pd.to_datetime(["1970-01-02 12:00", None, "1970-01-01 00:00"]).tz_localize(
+                "Etc/GMT+6"
+            ),
             "price": ["$1,200", 7, None],
             "id": [2**60, 2**60 + 1, 5],
             7: [" a", "b ", None],
@@ -117,7 +129,16 @@ def test_frames_follow_the_same_rules(opened):
         "on": [1.75, None, 0.25], "price": [1200, 7, None], "id": [str(2**60), str(2**60 + 1), "5"],
         "7": ["a", "b", None],
     }  # fmt: skip
-    assert list(table.types.values()) == ["number", "binary", "binary", "category", "date", "number", "id", "binary"]
+    assert list(table.types.values()) == [
+        "number",
+        "binary",
+        "binary",
+        "category",
+        "date",
+        "number",
+        "id",
+        "binary",
+    ]
     assert "infinite" in table.notes
     with pytest.raises(FitbenchError, match="no rows"):
         from_frame(frame[:0])
@@ -125,7 +146,12 @@ def test_frames_follow_the_same_rules(opened):
 
 def test_files_stack_by_name(read):
     table = read("id,y,g,z\n1,1.5,2,7\n2,2.5,4,8\n", "G;y;id\n5more;3,5;1\n")
-    assert table.cells == {"id": [1, 2, 1], "y": [1.5, 2.5, 3.5], "g": ["2", "4", "5more"], "z": [7, 8, None]}
+    assert table.cells == {
+        "id": [1, 2, 1],
+        "y": [1.5, 2.5, 3.5],
+        "g": ["2", "4", "5more"],
+        "z": [7, 8, None],
+    }
     assert table.source.parts == (Part("data0.csv", 2), Part("data1.csv", 1))
     assert "Not every file has z" in table.notes and table.records[2] == '1,"3,5",5more,'
     with pytest.raises(FitbenchError, match="too few columns in common"):
@@ -161,11 +187,15 @@ def test_work_and_pieces_survive_pickling(write, opened):
     def elsewhere(work, item):
         future = Future()
         future.set_result(
-            pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(work))(pickle.loads(pickle.dumps(item)))))
+            pickle.loads(
+                pickle.dumps(pickle.loads(pickle.dumps(work))(pickle.loads(pickle.dumps(item))))
+            )
         )
         return future
 
-    path = write(gzip.compress(("id,g\n" + "".join(f"{n},{'a' * 999}\n" for n in range(1100))).encode()))
+    path = write(
+        gzip.compress(("id,g\n" + "".join(f"{n},{'a' * 999}\n" for n in range(1100))).encode())
+    )
     with running(Job(cluster=elsewhere)):
         remote = open_source([path], hold=False)
     assert opened(pickle.loads(pickle.dumps(remote))).cells == opened(open_source([path])).cells
@@ -202,7 +232,9 @@ def test_csv_cell(text, cell):
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
-@pytest.mark.parametrize("remark", ["fine", "NA", "=1+1", "-x", "a,=b", 'say "hi"', "two\nlines", "é"])
+@pytest.mark.parametrize(
+    "remark", ["fine", "NA", "=1+1", "-x", "a,=b", 'say "hi"', "two\nlines", "é"]
+)
 def test_records_are_as_typed_and_safe(read, separator, remark):
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator).writerows(
@@ -210,4 +242,7 @@ def test_records_are_as_typed_and_safe(read, separator, remark):
     )
     safe = "'" + remark if remark[0] in "=-" else remark
     records = read(stream.getvalue()).records
-    assert [next(csv.reader([record])) for record in records] == [["007", "-2.50", safe], ["8", "", "b"]]
+    assert [next(csv.reader([record])) for record in records] == [
+        ["007", "-2.50", safe],
+        ["8", "", "b"],
+    ]

@@ -15,7 +15,10 @@ from fitbench.core.reading.text import TextChunk
 @pytest.fixture
 def path(write, monkeypatch):
     monkeypatch.setattr(cutting, "PIECE_ROWS", 5000)
-    rows = (f"{n / 8},{'north' if n % 3 else ' South'},${n % 7}.50,2024-01-{n % 28 + 1:02}\n" for n in range(40_000))
+    rows = (
+        f"{n / 8},{'north' if n % 3 else ' South'},${n % 7}.50,2024-01-{n % 28 + 1:02}\n"
+        for n in range(40_000)
+    )
     return write("x,g,price,day\n" + "".join(rows))
 
 
@@ -27,7 +30,9 @@ def streamed(path, monkeypatch, room):
     return source
 
 
-@pytest.mark.parametrize(("room", "parsed_again"), [(1 << 30, "none"), (300_000, "some"), (0, "all")])
+@pytest.mark.parametrize(
+    ("room", "parsed_again"), [(1 << 30, "none"), (300_000, "some"), (0, "all")]
+)
 def test_only_what_found_no_room_is_parsed_again(path, opened, monkeypatch, room, parsed_again):
     expected, source = opened(open_source([path])).cells, streamed(path, monkeypatch, room)
     reads, read = [], TextChunk.read
@@ -43,7 +48,9 @@ def test_a_disk_that_fills_costs_only_time(path, opened, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(Spool, "append", append)
-    assert np.array_equal(opened(streamed(path, monkeypatch, 1 << 30)).cells["x"], np.arange(40_000) / 8)
+    assert np.array_equal(
+        opened(streamed(path, monkeypatch, 1 << 30)).cells["x"], np.arange(40_000) / 8
+    )
 
 
 @pytest.mark.parametrize(("kind", "used"), [("tmpfs", False), ("ext4", True)])

@@ -9,7 +9,11 @@ from fitbench.core.table import Column
 
 HEADER = "region,units,sales\n"
 NORTH, SOUTH = 'North,3,"$1,200"\nNorth,5,$900\n', "South,4,$650\nSouth,7,$700\nSouth,1,$80\n"
-CLEAN = {"region": ["North"] * 2 + ["South"] * 3, "units": [3, 5, 4, 7, 1], "sales": [1200, 900, 650, 700, 80]}
+CLEAN = {
+    "region": ["North"] * 2 + ["South"] * 3,
+    "units": [3, 5, 4, 7, 1],
+    "sales": [1200, 900, 650, 700, 80],
+}
 
 
 def days(*parts):
@@ -42,7 +46,10 @@ def test_subtotals_may_nest_and_repeat_their_key(read):
 @pytest.mark.parametrize("size", [7, 30])
 def test_subtotals_of_groups_that_span_pieces(read, small_pieces, size):
     groups = np.random.default_rng(0).integers(1, 99, (40, size))
-    rows = [[*(f"g{n},{x}" for x in group), f"g{n} total,{group.sum()}"] for n, group in enumerate(groups)]
+    rows = [
+        [*(f"g{n},{x}" for x in group), f"g{n} total,{group.sum()}"]
+        for n, group in enumerate(groups)
+    ]
     table = read("\n".join(["group,x", *np.ravel(rows)]))
     assert len(table.source.pieces) > 3 and table.cells["x"] == groups.ravel().tolist()
 
@@ -62,11 +69,15 @@ def test_a_name_is_no_subtotal_unless_the_numbers_say_so(read, rows):
     assert (table.source.rows, table.notes) == (rows.count("\n"), "")
 
 
-@pytest.mark.parametrize("slip", ["New York.", "Ｎｅｗ York", "New\xa0York", "New  York", "\u200bNew York", "NEW YORK"])
+@pytest.mark.parametrize(
+    "slip", ["New York.", "Ｎｅｗ York", "New\xa0York", "New  York", "\u200bNew York", "NEW YORK"]
+)
 def test_levels_that_look_alike_are_one(column_of, slip):
     cells = ["New York", "Rome", slip, "Oslo", "New York"]
     table = column_of(cells)
-    assert table.column("x").levels == ("New York", "Oslo", "Rome") and "Merged levels" in table.notes
+    assert (
+        table.column("x").levels == ("New York", "Oslo", "Rome") and "Merged levels" in table.notes
+    )
     assert slip in column_of(cells, literal=True, keep_case=True).column("x").levels
     assert column_of([slip], like=[table.column("x")]).cells["x"] == ["New York"]
 
@@ -82,13 +93,24 @@ def test_codes_keep_their_full_stops_and_a_model_its_levels(column_of):
 def test_day_numbers_under_a_dates_name_are_dates(read, header, cells):
     text = f"{header},y\n{cells[0]},3\n{cells[1]},4\nNA,5\n"
     table = read(text)
-    assert table.cells[header] == [days(2024, 1, 31), days(2024, 2, 1), None] and "is 2024-01-31" in table.notes
-    assert read(text, literal=True).types[header] == read(text, types=((header, "number"),)).types[header] == "number"
+    assert (
+        table.cells[header] == [days(2024, 1, 31), days(2024, 2, 1), None]
+        and "is 2024-01-31" in table.notes
+    )
+    assert (
+        read(text, literal=True).types[header]
+        == read(text, types=((header, "number"),)).types[header]
+        == "number"
+    )
 
 
 def test_a_stray_word_leaves_day_numbers_dates(read):
-    table = read("date,y\n" + "".join(f"202401{day:02},3\n" for day in range(1, 32)) + "unknown,4\n")
-    assert table.cells["date"][-2:] == [days(2024, 1, 31), None] and not table.column("date").problem
+    table = read(
+        "date,y\n" + "".join(f"202401{day:02},3\n" for day in range(1, 32)) + "unknown,4\n"
+    )
+    assert (
+        table.cells["date"][-2:] == [days(2024, 1, 31), None] and not table.column("date").problem
+    )
 
 
 def test_other_numbers_stay_numbers(read):
@@ -98,7 +120,9 @@ def test_other_numbers_stay_numbers(read):
     assert set(table.types.values()) == {"number"} and not table.notes
 
 
-@pytest.mark.parametrize("cells", [("Jan-24", "Dec-23"), ("01/2024", "12/2023"), ("2024M01", "2023M12")])
+@pytest.mark.parametrize(
+    "cells", [("Jan-24", "Dec-23"), ("01/2024", "12/2023"), ("2024M01", "2023M12")]
+)
 def test_months_are_dates(column_of, cells):
     assert column_of(cells).cells["x"] == [days(2024, 1, 1), days(2023, 12, 1)]
     assert column_of(cells, literal=True).cells["x"] == list(cells)
@@ -122,7 +146,10 @@ def test_a_year_that_may_come_first_is_asked_about(column_of, year, mark):
     cells = [f"{year % 100}{mark}01{mark}{day:02}" for day in range(5, 20)]
     assert "--year-first" in column_of(cells).column("x").problem
     table = column_of(cells, year_first=True)
-    assert table.cells["x"] == [days(year, 1, day) for day in range(5, 20)] and not table.column("x").problem
+    assert (
+        table.cells["x"] == [days(year, 1, day) for day in range(5, 20)]
+        and not table.column("x").problem
+    )
 
 
 def test_short_years_usually_come_last(column_of):
@@ -133,7 +160,10 @@ def test_short_years_usually_come_last(column_of):
     ]:
         table = column_of(cells, **options)
         assert (table.cells["x"][-1], table.column("x").problem) == (days(*last), "")
-    assert '"32/01/24" on line 4' in column_of(["13/01/99", "14/01/24", "32/01/24"]).column("x").problem
+    assert (
+        '"32/01/24" on line 4'
+        in column_of(["13/01/99", "14/01/24", "32/01/24"]).column("x").problem
+    )
 
 
 @pytest.mark.parametrize(
@@ -158,7 +188,10 @@ def test_a_word_between_numbers_is_no_month(column_of):
         ('a,b c;\n"1,""x, y""";\n3,z;\n', "one cell"),
         ('\ufeffa,b c\n1,"x, y"\n\ufeffa,b c\n3,z\n', "repeated header"),
         ('a\u200b,b\xa0c\n1,"x, y"\n3,z\n', ""),
-        ("+---+------+\n| a | b c  |\n+---+------+\n| 1 | x, y |\n| 3 | z    |\n+---+------+\n", "bars"),
+        (
+            "+---+------+\n| a | b c  |\n+---+------+\n| 1 | x, y |\n| 3 | z    |\n+---+------+\n",
+            "bars",
+        ),
     ],
 )
 def test_files_that_other_programs_have_handled(read, text, said):
@@ -178,5 +211,8 @@ def test_one_quoted_column_stays_one(read):
 )  # fmt: skip
 def test_nines_that_stand_apart_are_named_but_kept(column_of, small_pieces, others, nines, noted):
     table = column_of([nines, *others, nines])
-    assert table.cells["x"] == [nines, *others, nines] and (f"--missing {nines}." in table.notes) == noted
+    assert (
+        table.cells["x"] == [nines, *others, nines]
+        and (f"--missing {nines}." in table.notes) == noted
+    )
     assert not column_of([nines, *others], missing=(str(nines),)).notes

@@ -31,7 +31,12 @@ def days(*parts):
 def test_spellings_of_numbers(column_of, cells, values):
     table = column_of(cells)
     column = table.column("x")
-    assert (table.cells["x"], column.type, column.storage, column.problem) == (values, "number", "number", "")
+    assert (table.cells["x"], column.type, column.storage, column.problem) == (
+        values,
+        "number",
+        "number",
+        "",
+    )
     assert column.empty == (set(values) == {None})
 
 
@@ -118,7 +123,12 @@ def test_another_column_settles_the_order_of_day_and_month(read):
         (["aa", "Aa", "AA"], "category", "label", ("aa", "Aa", "AA")),
         (["aabb", "AABB", "AaBb"], "category", "label", ("aabb", "AaBb", "AABB")),
         (["02134", "10001", "94110"], "category", "label", ("02134", "10001", "94110")),
-        (["6 months", "1 year", "2 years"] * 3, "category", "label", ("1 year", "2 years", "6 months")),
+        (
+            ["6 months", "1 year", "2 years"] * 3,
+            "category",
+            "label",
+            ("1 year", "2 years", "6 months"),
+        ),
         (["2010-11", "2011-12", "2012-13"], "category", "label", ("2010-11", "2011-12", "2012-13")),
         ([f"w{n}" for n in range(51)], "text", "label", ()),
     ],
@@ -138,9 +148,16 @@ def test_a_rare_word_is_missing_and_named(column_of):
     assert table.source.notes[0].row == 31
 
 
-@pytest.mark.parametrize("header", ["Id", "ID", "customer_id", "CustomerID", "Trans.", "row", "no", "Unnamed: 0"])
+@pytest.mark.parametrize(
+    "header", ["Id", "ID", "customer_id", "CustomerID", "Trans.", "row", "no", "Unnamed: 0"]
+)
 def test_ids_keep_their_zeros_and_digits(read, header):
-    for cells in (["007", "8"], ["12345678901234567", "12345678901234568"], ["a1", "a2"], ["9" * 25, "8" * 25]):
+    for cells in (
+        ["007", "8"],
+        ["12345678901234567", "12345678901234568"],
+        ["a1", "a2"],
+        ["9" * 25, "8" * 25],
+    ):
         table = read(f"{header},y\n{cells[0]},3\n{cells[1]},4\n")
         assert (table.types[header], table.cells[header], table.notes) == ("id", cells, "")
     plain = read(f"{header},y\n1,3\n2,4\n")
@@ -153,8 +170,13 @@ def test_what_is_not_an_id(read):
 
 
 def test_types_can_be_overruled(column_of):
-    assert column_of(["10", "2.0", "2", "?"], types=(("x", "category"),)).column("x").levels == ("2", "10")
-    assert column_of(["3", "7"], types=(("x", "binary"),)).column("x") == Column("x", "binary", "label", ("3", "7"))
+    assert column_of(["10", "2.0", "2", "?"], types=(("x", "category"),)).column("x").levels == (
+        "2",
+        "10",
+    )
+    assert column_of(["3", "7"], types=(("x", "binary"),)).column("x") == Column(
+        "x", "binary", "label", ("3", "7")
+    )
     assert column_of(["0", "1"], types=(("x", "number"),)).types["x"] == "number"
     assert column_of(["007", "1.50"], types=(("x", "text"),)).cells["x"] == ["007", "1.50"]
     assert column_of(["007", "010"], types=(("x", "number"),)).cells["x"] == [7, 10]
@@ -171,10 +193,22 @@ def test_a_file_to_score_takes_the_models_types(column_of):
         return table.cells["x"]
 
     assert scored(["2", "4.0", "6"], "category", "label", ("2", "4", "5more")) == ["2", "4", "6"]
-    assert scored(["NORTH", "east"], "category", "label", ("North", "South", "West")) == ["North", "east"]
+    assert scored(["NORTH", "east"], "category", "label", ("North", "South", "West")) == [
+        "North",
+        "east",
+    ]
     assert scored(["AA"], "category", "label", ("aa", "Aa")) == ["AA"]
-    assert scored(["01/02/2024", "soon"], "date", "date", day_first=True) == [days(2024, 2, 1), None]
-    assert scored(["many", "<5", "007", "8", "9 kg"], "number", "number") == [None, None, 7, 8, None]
+    assert scored(["01/02/2024", "soon"], "date", "date", day_first=True) == [
+        days(2024, 2, 1),
+        None,
+    ]
+    assert scored(["many", "<5", "007", "8", "9 kg"], "number", "number") == [
+        None,
+        None,
+        7,
+        8,
+        None,
+    ]
     assert scored(["", ""], "category", "label", ("a", "b", "c")) == [None, None]
 
 

@@ -12,7 +12,10 @@ def random_table(random):
 
 def most_popular(table, excluded):
     bought = table.sum(axis=0)
-    return sorted((item for item in np.flatnonzero(bought) if item not in excluded), key=lambda item: -bought[item])
+    return sorted(
+        (item for item in np.flatnonzero(bought) if item not in excluded),
+        key=lambda item: -bought[item],
+    )
 
 
 def plain_advice(table, owned, top):
@@ -25,7 +28,10 @@ def plain_advice(table, owned, top):
             if (both := (table[:, item] & table[:, other]).sum())
         }
         if (users := (table[:, item] & table[:, owned].any(axis=1)).sum()) >= 5:
-            because = tuple(f"i{other}" for other in sorted(cosines, key=lambda other: -round(cosines[other], 10)))
+            because = tuple(
+                f"i{other}"
+                for other in sorted(cosines, key=lambda other: -round(cosines[other], 10))
+            )
             similar.append((item, sum(cosines.values()), because, users))
     similar.sort(key=lambda entry: -round(entry[1], 10))
     rest = most_popular(table, [*owned, *(entry[0] for entry in similar)])
@@ -80,7 +86,9 @@ def test_evaluation_matches_advice_from_the_training_purchases_alone(seed, from_
     split = evaluation.hold_out(from_table(table), seed)
     hidden = split.hidden.toarray().astype(bool)
     assert (hidden <= table[split.users]).all()
-    assert hidden.sum(axis=1).tolist() == np.maximum(1, table[split.users].sum(axis=1) // 5).tolist()
+    assert (
+        hidden.sum(axis=1).tolist() == np.maximum(1, table[split.users].sum(axis=1) // 5).tolist()
+    )
     training = table.copy()
     training[split.users] &= ~hidden
     known = [np.flatnonzero(training[user]).tolist() for user in split.users]
@@ -91,7 +99,10 @@ def test_evaluation_matches_advice_from_the_training_purchases_alone(seed, from_
     assert (result.users, result.held_out) == (min(25, result.eligible), hidden.sum())
     assert ("sample" in [note.kind for note in result.notes]) == (result.eligible > 25)
     for accuracy, offers in (
-        (result.similar, [[entry[0] for entry in plain_advice(training, owned, top)] for owned in known]),
+        (
+            result.similar,
+            [[entry[0] for entry in plain_advice(training, owned, top)] for owned in known],
+        ),
         (result.popular, [most_popular(training, owned)[:top] for owned in known]),
     ):
         hits = np.array([row[offer].sum() for row, offer in zip(hidden, offers, strict=True)])

@@ -29,15 +29,32 @@ class Rows:
         if name not in self.texts:
             return np.array(cells, dtype=float)
         levels = ["unused", *dict.fromkeys(cell for cell in reversed(cells) if cell is not None)]
-        return Labels(np.array([-1 if cell is None else levels.index(cell) for cell in cells], dtype=np.int32), levels)
+        return Labels(
+            np.array(
+                [-1 if cell is None else levels.index(cell) for cell in cells], dtype=np.int32
+            ),
+            levels,
+        )
 
 
 def source_of(**cells):
-    texts = {name for name, values in cells.items() if any(isinstance(value, str) for value in values)}
-    kinds = {name: ("category", "label") if name in texts else ("number", "number") for name in cells}
-    columns = tuple(Column(name, "id" if name == "id" else kind, storage) for name, (kind, storage) in kinds.items())
+    texts = {
+        name for name, values in cells.items() if any(isinstance(value, str) for value in values)
+    }
+    kinds = {
+        name: ("category", "label") if name in texts else ("number", "number") for name in cells
+    }
+    columns = tuple(
+        Column(name, "id" if name == "id" else kind, storage)
+        for name, (kind, storage) in kinds.items()
+    )
     rows = np.arange(len(next(iter(cells.values()))))
-    return Source(columns, (), tuple(Rows(rows[start : start + 2], cells, texts) for start in rows[::2]), held=True)
+    return Source(
+        columns,
+        (),
+        tuple(Rows(rows[start : start + 2], cells, texts) for start in rows[::2]),
+        held=True,
+    )
 
 
 def contents(found):
@@ -59,7 +76,11 @@ def test_long_rows_count_repeats_once_and_account_for_gaps():
 
 
 def test_numbered_items_are_in_order_of_value():
-    assert baskets(source_of(who=["a", "b", "a"], what=[10, 9, 2.5]), "who", "what").items == ("2.5", "9", "10")
+    assert baskets(source_of(who=["a", "b", "a"], what=[10, 9, 2.5]), "who", "what").items == (
+        "2.5",
+        "9",
+        "10",
+    )
 
 
 def test_wide_rows_take_every_spelling_of_yes_and_keep_empty_baskets():
@@ -86,16 +107,21 @@ def test_wide_rows_without_an_id_are_numbered_from_one():
 
 
 def test_wide_rows_of_one_user_merge_and_nameless_rows_stay():
-    found = baskets(source_of(who=["a", None, "a", None], tea=[1, 1, 1, 0], jam=[0, 0, 1, 1]), user="who")
+    found = baskets(
+        source_of(who=["a", None, "a", None], tea=[1, 1, 1, 0], jam=[0, 0, 1, 1]), user="who"
+    )
     assert contents(found) == {"a": ["tea", "jam"], "(row 2)": ["tea"], "(row 4)": ["jam"]}
     assert list(messages(found)) == ["missing", "repeats"]
 
 
 @pytest.mark.parametrize(
-    ("user", "item"), [(None, None), ("Customer no", None), (None, "product"), ("product", "product")]
+    ("user", "item"),
+    [(None, None), ("Customer no", None), (None, "product"), ("product", "product")],
 )
 def test_long_rows_without_both_names_get_likely_ones(user, item):
-    source = source_of(**{"price": [3, 4], "product": ["tea", "jam"], "gift": [0, 1], "Customer no": [5, 6]})
+    source = source_of(
+        **{"price": [3, 4], "product": ["tea", "jam"], "gift": [0, 1], "Customer no": [5, 6]}
+    )
     with pytest.raises(FitbenchError, match="--user 'Customer no' --item product"):
         baskets(source, user, item)
 
@@ -116,7 +142,9 @@ def test_unusable_long_rows_are_refused(who, item, complaint):
 
 def test_an_ambiguous_column_is_refused_when_it_is_used():
     source = source_of(who=[1, 2], what=["tea", "jam"])
-    source = replace(source, columns=(replace(source.columns[0], problem="Say which."), source.columns[1]))
+    source = replace(
+        source, columns=(replace(source.columns[0], problem="Say which."), source.columns[1])
+    )
     with pytest.raises(FitbenchError, match="Say which"):
         baskets(source, "who", "what")
 

@@ -38,7 +38,10 @@ def test_rules_match_brute_force(seed, from_table, monkeypatch):
     monkeypatch.setattr(itemsets, "CHUNK_WORDS", int(random.choice([1, 7, 1 << 16])))
     users, items = random.choice([1, 10, 20, 64, 65, 300]), random.integers(1, 9)
     table = random.random((users, items)) < random.uniform(0, 1.1, items)
-    support, confidence = Fraction(int(random.integers(1, 30)), 100), Fraction(int(random.integers(0, 10)), 10)
+    support, confidence = (
+        Fraction(int(random.integers(1, 30)), 100),
+        Fraction(int(random.integers(0, 10)), 10),
+    )
     expected = every_rule(table, support, confidence)
 
     rules = find_rules(from_table(table), float(support), float(confidence))
@@ -52,7 +55,9 @@ def test_rules_match_brute_force(seed, from_table, monkeypatch):
 
     def adds_something(given, then):
         shorter = (part for size in range(1, len(given)) for part in combinations(given, size))
-        return all(expected.get((part, then), (0, 0))[1] < expected[given, then][1] for part in shorter)
+        return all(
+            expected.get((part, then), (0, 0))[1] < expected[given, then][1] for part in shorter
+        )
 
     about = [(given, then) for given, then in keys(rules) if "i0" in (*given, then)]
     folded = rules.view("i0", fold=True)
@@ -76,7 +81,9 @@ def test_thresholds_are_inclusive(count, threshold, from_table):
 
 def test_the_order_of_baskets_does_not_break_ties(from_table):
     table = np.random.default_rng(0).random((12, 7)) < 0.6
-    assert list(find_rules(from_table(table), 0.1, 0)) == list(find_rules(from_table(table[::-1]), 0.1, 0))
+    assert list(find_rules(from_table(table), 0.1, 0)) == list(
+        find_rules(from_table(table[::-1]), 0.1, 0)
+    )
 
 
 def test_pages_join_into_the_whole_list(from_table):
@@ -116,7 +123,9 @@ def test_no_support_is_offered_when_none_would_work(from_table):
         find_rules(from_table(np.ones((5, 40))), 0.5, 0.5)
 
 
-@pytest.mark.parametrize(("support", "confidence"), [(0, 0.5), (5, 0.5), (np.nan, 0.5), (0.1, 60), (0.1, np.nan)])
+@pytest.mark.parametrize(
+    ("support", "confidence"), [(0, 0.5), (5, 0.5), (np.nan, 0.5), (0.1, 60), (0.1, np.nan)]
+)
 def test_thresholds_must_be_shares(support, confidence, from_table):
     with pytest.raises(FitbenchError, match="must be"):
         find_rules(from_table(np.eye(2)), support, confidence)
@@ -129,5 +138,8 @@ def test_an_unknown_item_gets_the_nearest_name(from_table):
 
 def test_the_search_reports_progress_and_can_be_cancelled(from_table):
     cancel = threading.Event()
-    with jobs.running(jobs.Job(cancel=cancel, on_progress=lambda *_: cancel.set())), pytest.raises(jobs.Cancelled):
+    with (
+        jobs.running(jobs.Job(cancel=cancel, on_progress=lambda *_: cancel.set())),
+        pytest.raises(jobs.Cancelled),
+    ):
         find_rules(from_table(np.ones((3, 5))))

@@ -4,7 +4,7 @@ import pytest
 from fitbench import core
 from fitbench.core import Step
 from fitbench.core.rows import dataset as dataset_module
-from fitbench.core.rows.browse import Table, find_rows, sort_order
+from fitbench.core.rows.browse import ShownRows, find_rows, sort_order
 from fitbench.core.rows.describe import correlations
 from fitbench.core.rows.split import TEST, TRAIN
 from support_core import NO_WARNINGS, close, dataset, each, estimates, mixed
@@ -27,7 +27,9 @@ def test_a_recipe_is_the_same_as_cleaning_by_hand():
     data = dataset(table, "70/30", recipe=steps, block=25)
     table.loc[1, "x"] = 5
     train = table[(data.partition == TRAIN) & (table.u < 1) & (table.index != 2)]
-    by_hand = core.fit(train.fillna({"z": train.z.median()}), 'y ~ I(z/x) + relevel(g, "c")', split="100")
+    by_hand = core.fit(
+        train.fillna({"z": train.z.median()}), 'y ~ I(z/x) + relevel(g, "c")', split="100"
+    )
     fit = core.fit(data, "y ~ ratio + g")
     assert estimates(fit) == close(estimates(by_hand))
     assert fit.rows["excluded"] == ((table.u >= 1) | (table.index == 2)).sum()
@@ -72,12 +74,15 @@ def test_describe_is_exact_even_when_streamed(monkeypatch, held, training_only):
 
 
 def test_correlations_are_pairwise():
-    names, matrix, _ = correlations(Table.of(dataset(with_holes(), block=50)))
+    names, matrix, _ = correlations(ShownRows.of(dataset(with_holes(), block=50)))
     assert matrix == close(with_holes()[names].corr())
 
 
 def test_sorting_and_finding_keep_the_response_sealed():
-    table = Table.of(dataset(mixed(), "60/20/20")).sealing(["y"])
+    table = ShownRows.of(dataset(mixed(), "60/20/20")).sealing(["y"])
     test = table.partition == TEST
-    assert sort_order(table.column("y"), descending=True)[-24:].tolist() == np.flatnonzero(test).tolist()
+    assert (
+        sort_order(table.column("y"), descending=True)[-24:].tolist()
+        == np.flatnonzero(test).tolist()
+    )
     assert np.array_equal(find_rows(table, "y > 0")["y"], ~test)

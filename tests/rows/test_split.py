@@ -31,7 +31,9 @@ def test_draws_are_rs(seed, size, new, old):
         assert (RStream(seed, rounding).sample(np.arange(size), len(new)) + 1).tolist() == expected
 
 
-@pytest.mark.parametrize(("sampler", "rows"), [("r", [357, 886, 127, 1337]), ("r-old", [33, 779, 983, 342])])
+@pytest.mark.parametrize(
+    ("sampler", "rows"), [("r", [357, 886, 127, 1337]), ("r-old", [33, 779, 983, 342])]
+)
 def test_validation_is_drawn_on_the_same_stream(sampler, rows):
     roles = draw(1436, Split(sampler=sampler))
     assert np.bincount(roles).tolist() == [1005, 215, 216]
@@ -45,10 +47,15 @@ def test_the_hash_is_as_documented():
         return z ^ z >> 31
 
     for seed in (0, 42, -7):
-        expected = [(mix((mix(seed % 2**64) + row * 0x9E3779B97F4A7C15) % 2**64) >> 11) / 2**53 for row in (1, 10**9)]
+        expected = [
+            (mix((mix(seed % 2**64) + row * 0x9E3779B97F4A7C15) % 2**64) >> 11) / 2**53
+            for row in (1, 10**9)
+        ]
         assert row_hash(seed, np.array([0, 10**9 - 1])).tolist() == expected
     chance = row_hash(42, np.arange(200_000))
-    assert np.array_equal(draw(200_000, Split(sampler="hash")), np.searchsorted([70, 85], 100 * chance, "right"))
+    assert np.array_equal(
+        draw(200_000, Split(sampler="hash")), np.searchsorted([70, 85], 100 * chance, "right")
+    )
 
 
 @pytest.mark.parametrize(("rows", "sampler"), [(100_000, "r"), (100_001, "hash")])
@@ -72,18 +79,25 @@ def test_a_recipe_moves_no_row():
 def test_every_stratum_gets_its_shares():
     roles = dataset(TABLE, Split(method="stratified", column="g")).partition
     for _, rows in TABLE.groupby("g"):
-        assert np.bincount(roles[rows.index]) == pytest.approx(np.array([0.7, 0.15, 0.15]) * len(rows), abs=1.5)
+        assert np.bincount(roles[rows.index]) == pytest.approx(
+            np.array([0.7, 0.15, 0.15]) * len(rows), abs=1.5
+        )
 
 
 def test_groups_stay_whole_in_partitions_and_folds():
     data = dataset(TABLE, SPLITS[-1])
-    found = TABLE.assign(role=data.partition, fold=make_folds(data, data.partition == TRAIN, 4).of_row)
+    found = TABLE.assign(
+        role=data.partition, fold=make_folds(data, data.partition == TRAIN, 4).of_row
+    )
     assert (found.groupby("batch")[["role", "fold"]].nunique() == 1).all(axis=None)
     assert found.groupby("role").batch.nunique().tolist() == [28, 6, 6]
 
 
 def test_in_order_and_by_column():
-    assert dataset(TABLE[:20], Split(method="in-order")).partition.tolist() == [0] * 14 + [1] * 3 + [2] * 3
+    assert (
+        dataset(TABLE[:20], Split(method="in-order")).partition.tolist()
+        == [0] * 14 + [1] * 3 + [2] * 3
+    )
     by_column = Split(method="column", column="set")
     table = TABLE[:4].assign(set=["Train", "valid", None, "test"])
     assert dataset(table, by_column).partition.tolist() == [TRAIN, VALIDATION, UNUSED, TEST]

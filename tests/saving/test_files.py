@@ -7,7 +7,7 @@ from fitbench.core.errors import FitbenchError
 from fitbench.core.saving.files import identified, writing
 from fitbench.core.saving.project import load_project, save_project
 from fitbench.core.settings import Spec, Step
-from fitbench.core.workspace import Desk, Project, Workspace
+from fitbench.core.workspace import Project, ViewState, Workspace
 
 
 def write(target, contents=b"new", inputs=()):
@@ -29,7 +29,11 @@ def test_a_replaced_file_keeps_its_link_and_its_privacy(tmp_path):
     real.touch(0o600)
     link.symlink_to(real)
     write(link)
-    assert link.is_symlink() and real.read_bytes() == b"new" and stat.S_IMODE(real.stat().st_mode) == 0o600
+    assert (
+        link.is_symlink()
+        and real.read_bytes() == b"new"
+        and stat.S_IMODE(real.stat().st_mode) == 0o600
+    )
 
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])
@@ -59,13 +63,19 @@ def test_read_only_files_and_folders_are_respected(own_folder):
 def test_a_project_moves_with_its_data(tmp_path):
     (tmp_path / "mine" / "raw").mkdir(parents=True)
     (data := tmp_path / "mine" / "raw" / "cars.csv").write_text("a,b\n1,2\n")
-    workspace = Workspace(identified([data]), recipe=(Step("exclude", row=1),)).accepting(Spec("a ~ b"))
-    save_project(Project(workspace, Desk(looks=2)), tmp_path / "mine" / "p.fitbench")
+    workspace = Workspace(identified([data]), recipe=(Step("exclude", row=1),)).accepting(
+        Spec("a ~ b")
+    )
+    save_project(Project(workspace, ViewState(looks=2)), tmp_path / "mine" / "p.fitbench")
     theirs = (tmp_path / "mine").rename(tmp_path / "theirs")
     assert str(tmp_path) not in (theirs / "p.fitbench").read_text()
     opened = load_project(theirs / "p.fitbench")
     assert opened.workspace.files == identified([theirs / "raw" / "cars.csv"])
-    assert (opened.workspace.recipe, opened.workspace.spec, opened.desk.looks) == (workspace.recipe, workspace.spec, 2)
+    assert (opened.workspace.recipe, opened.workspace.spec, opened.view_state.looks) == (
+        workspace.recipe,
+        workspace.spec,
+        2,
+    )
 
     (theirs / "raw" / "cars.csv").rename(theirs / "cars.csv")
     (theirs / "raw" / "cars.csv").write_text("another file of that name")

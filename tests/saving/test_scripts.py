@@ -22,13 +22,43 @@ from fitbench.core.saving.scripts import data_path, write_script
 from fitbench.core.settings import Reading, Spec, Split, Step
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
-ODD_LEVELS = ["NA", "None", "=1+1", "'=1+1", 'say "hi"', "a\nb", "a b", "café", "`q`\\", "{x}", "😀", "\x1b[2J", "-x"]
-ODD_NAMES = ["partition", "class", "if", "row", 'a"b', "c`d", "e\nf", "=1+1", "größe", "价格", "2nd", "a b", "a_b"]
+ODD_LEVELS = [
+    "NA",
+    "None",
+    "=1+1",
+    "'=1+1",
+    'say "hi"',
+    "a\nb",
+    "a b",
+    "café",
+    "`q`\\",
+    "{x}",
+    "😀",
+    "\x1b[2J",
+    "-x",
+]
+ODD_NAMES = [
+    "partition",
+    "class",
+    "if",
+    "row",
+    'a"b',
+    "c`d",
+    "e\nf",
+    "=1+1",
+    "größe",
+    "价格",
+    "2nd",
+    "a b",
+    "a_b",
+]
 
 
 def fitted(path, spec, split=None, steps=(), reading=None, test_open=False):
     reading = reading or Reading()
-    return fit_model(prepare(open_source([path], reading), reading, split or Split(), steps), spec, test_open)
+    return fit_model(
+        prepare(open_source([path], reading), reading, split or Split(), steps), spec, test_open
+    )
 
 
 @pytest.fixture(scope="module")
@@ -95,14 +125,21 @@ CASES = {
 EXAMPLE_CASES = {
     "Toyota.csv": {"spec": Spec("Price ~ ."), "split": Split((90, 10, 0), 42, "r-old")},
     "WestRoxbury.csv": {"spec": Spec("`TOTAL VALUE` ~ . - TAX")},
-    "UniversalBank.csv": {"spec": Spec("`Personal Loan` ~ . - `ZIP Code`"), "split": Split((60, 40, 0))},
+    "UniversalBank.csv": {
+        "spec": Spec("`Personal Loan` ~ . - `ZIP Code`"),
+        "split": Split((60, 40, 0)),
+    },
 }
 
 
 def run_python(fit, folder, capsys):
     write_script(fit, "python", folder / "fit.py", [])
     table = runpy.run_path(str(folder / "fit.py"))["table"]
-    return capsys.readouterr().out, table["estimate"].to_numpy(), table.get("hc3_error", table["std_error"]).to_numpy()
+    return (
+        capsys.readouterr().out,
+        table["estimate"].to_numpy(),
+        table.get("hc3_error", table["std_error"]).to_numpy(),
+    )
 
 
 def run_r(fit, folder, capsys):
@@ -111,7 +148,9 @@ def run_r(fit, folder, capsys):
     errors = "robust" if fit.spec.robust else "coef(summary(fit))[, 2]"
     code = f'source("{folder / "fit.R"}"); cat(sprintf("%.17g", c(na.omit(coef(fit)), {errors})))'
     done = subprocess.run(
-        ["env", "LC_ALL=C", "Rscript", "--default-packages=stats,utils", "-e", code], capture_output=True, text=True
+        ["env", "LC_ALL=C", "Rscript", "--default-packages=stats,utils", "-e", code],
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout, *np.array(done.stdout.splitlines()[-1].split(), float).reshape(2, -1)
@@ -122,7 +161,9 @@ RUNNERS = [run_python, pytest.param(run_r, marks=needs_r)]
 
 def assert_agrees(fit, output, estimates, errors):
     """Sorted, since R may order the columns of an interaction otherwise."""
-    ours = np.array(sorted((c.estimate, c.std_error) for c in fit.coefficients if not np.isnan(c.estimate)))
+    ours = np.array(
+        sorted((c.estimate, c.std_error) for c in fit.coefficients if not np.isnan(c.estimate))
+    )
     theirs = np.array(sorted(zip(estimates, errors, strict=True)))
     np.testing.assert_allclose(theirs[:, 0], ours[:, 0], rtol=2e-5)
     np.testing.assert_allclose(theirs[:, 1], ours[:, 1], rtol=2e-4)
@@ -130,13 +171,19 @@ def assert_agrees(fit, output, estimates, errors):
     printed = dict(re.findall(rf"^{name} (.*): (\S+)", output, re.MULTILINE))
     assert float(printed[fit.family.error_name]) == pytest.approx(fit.tallies[name].error, rel=2e-6)
     if fit.design.family == "logistic":
-        assert float(printed["error rate"]) == pytest.approx(fit.metrics[name]["error_rate"], rel=2e-6)
+        assert float(printed["error rate"]) == pytest.approx(
+            fit.metrics[name]["error_rate"], rel=2e-6
+        )
 
 
 @pytest.mark.parametrize("run", RUNNERS)
 @pytest.mark.parametrize("case", [*CASES, *EXAMPLE_CASES])
 def test_script_agrees(case, run, table, tmp_path, capsys):
-    fit = fitted(table, **CASES[case]) if case in CASES else fitted(EXAMPLES / case, **EXAMPLE_CASES[case])
+    fit = (
+        fitted(table, **CASES[case])
+        if case in CASES
+        else fitted(EXAMPLES / case, **EXAMPLE_CASES[case])
+    )
     assert_agrees(fit, *run(fit, tmp_path, capsys))
 
 
@@ -145,13 +192,16 @@ def test_no_name_becomes_code(run, tmp_path, capsys):
     names = [*ODD_NAMES, 'x\nstop("ran"); raise SystemExit #', "coding: utf-7"]
     frame = pd.DataFrame(np.random.default_rng(1).uniform(1, 2, (80, len(names))), columns=names)
     frame.to_csv(tmp_path / "odd.csv", index=False)
-    fit = fitted(tmp_path / "odd.csv", Spec("log(partition) ~ .\n + poly(`if`, 2):`=1+1`", weights="class"))
+    fit = fitted(
+        tmp_path / "odd.csv", Spec("log(partition) ~ .\n + poly(`if`, 2):`=1+1`", weights="class")
+    )
     assert len(fit.coefficients) >= len(names)
     assert_agrees(fit, *run(fit, tmp_path, capsys))
 
 
 @pytest.mark.parametrize(
-    ("language", "program"), [("python", sys.executable), pytest.param("r", "Rscript", marks=needs_r)]
+    ("language", "program"),
+    [("python", sys.executable), pytest.param("r", "Rscript", marks=needs_r)],
 )
 def test_script_finds_its_data_after_a_move(language, program, table, tmp_path):
     (tmp_path / "here").mkdir()
@@ -184,8 +234,16 @@ def test_the_data_stay_text_in_a_spreadsheet_and_suit_both_scripts(table, tmp_pa
 
 
 def test_r_has_the_real_formula(table, tmp_path):
-    write_script(fitted(table, Spec("log(y) ~ poly(x,2) + factor(doors) + g:I(z^2)")), "r", tmp_path / "fit.R", [])
-    assert "formula <- log(y) ~ poly(x, 2) + factor(doors) + g:I(z^2)\n" in (tmp_path / "fit.R").read_text()
+    write_script(
+        fitted(table, Spec("log(y) ~ poly(x,2) + factor(doors) + g:I(z^2)")),
+        "r",
+        tmp_path / "fit.R",
+        [],
+    )
+    assert (
+        "formula <- log(y) ~ poly(x, 2) + factor(doors) + g:I(z^2)\n"
+        in (tmp_path / "fit.R").read_text()
+    )
 
 
 def test_nothing_is_written_if_the_data_would_replace_an_input(table, tmp_path):

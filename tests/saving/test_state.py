@@ -5,7 +5,7 @@ import pytest
 
 from fitbench.core.errors import FitbenchError
 from fitbench.core.saving.state import KEPT_SLOTS, Autosave
-from fitbench.core.workspace import DataFile, Desk, Project, Workspace
+from fitbench.core.workspace import DataFile, Project, ViewState, Workspace
 
 KEY = ["/data/cars.csv"]
 
@@ -16,7 +16,7 @@ def state_home(own_folder, monkeypatch):
 
 
 def work(draft):
-    return Project(Workspace((DataFile(KEY[0]),)), Desk(draft=draft))
+    return Project(Workspace((DataFile(KEY[0]),)), ViewState(draft=draft))
 
 
 def left_behind(draft):
@@ -48,7 +48,12 @@ def test_two_copies_keep_their_own_work():
 
 @pytest.mark.parametrize(
     "contents",
-    [b"", b"\xff\x00", b'{"format": "fitbench-proj', b'{"format": "fitbench-project", "version": 1, "workspace": {}}'],
+    [
+        b"",
+        b"\xff\x00",
+        b'{"format": "fitbench-proj',
+        b'{"format": "fitbench-project", "version": 1, "workspace": {}}',
+    ],
 )
 def test_damaged_work_is_set_aside_for_the_work_before_it(contents):
     left_behind("good")
@@ -63,7 +68,7 @@ def test_damaged_work_is_set_aside_for_the_work_before_it(contents):
 
 def test_work_of_a_newer_release_is_left_alone():
     slot = left_behind("future")
-    slot.write_text(contents := slot.read_text().replace('"version": 2', '"version": 99'))
+    slot.write_text(contents := slot.read_text().replace('"version": 3', '"version": 99'))
     autosave = Autosave(KEY)
     project, message = autosave.resume()
     autosave.save(work("next"))

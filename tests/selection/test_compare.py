@@ -43,13 +43,19 @@ def test_holes_win_nothing():
 
     before, after = core.fit(data, "y ~ x"), core.fit(data, "y ~ x + u")
     rows = (data.partition == VALIDATION) & table.u.notna()
-    errors = [np.sqrt(((table.y - fit.predictions.predicted)[rows] ** 2).mean()) for fit in (after, before)]
+    errors = [
+        np.sqrt(((table.y - fit.predictions.predicted)[rows] ** 2).mean())
+        for fit in (after, before)
+    ]
     assert compare.changes(after, before)["validation"] == close(errors[0] - errors[1])
 
 
 def test_other_seeds_and_higher_degrees():
     fit = core.fit(DATA, "y ~ x + z")
-    expected = [core.fit(mixed(), "y ~ x + z", split="70/30", seed=s).tallies["validation"].error for s in (1, 2)]
+    expected = [
+        core.fit(mixed(), "y ~ x + z", split="70/30", seed=s).tallies["validation"].error
+        for s in (1, 2)
+    ]
     assert compare.errors_over_seeds(fit, 2) == close(expected)
     degrees, train, validation, _ = np.array(compare.errors_by_degree(fit, "x")).T
     assert degrees.tolist() == list(range(1, 11)) and (np.diff(train) <= 0).all()

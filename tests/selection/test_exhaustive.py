@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from fitbench.core.jobs import Job, running
-from fitbench.core.selection import exhaustive, exhaustive_nodes, exhaustive_tree
+from fitbench.core.selection import exhaustive
 from fitbench.core.selection.exhaustive import Subsets, best_subsets
+from fitbench.core.selection.exhaustive import nodes as exhaustive_nodes
+from fitbench.core.selection.exhaustive import tree as exhaustive_tree
 
 
 def factor(x, y):
@@ -33,7 +35,9 @@ def brute_force(triangle, columns, parents, forced=(), max_size=None):
 
 def random_terms(rng, count, structured):
     widths = rng.choice([1, 1, 1, 2, 3, 4], count) if structured else np.ones(count, int)
-    columns = [part.tolist() for part in np.split(rng.permutation(widths.sum()), widths.cumsum()[:-1])]
+    columns = [
+        part.tolist() for part in np.split(rng.permutation(widths.sum()), widths.cumsum()[:-1])
+    ]
     parents = [set() for _ in range(count)]
     for term in range(2, count):
         if structured and rng.random() < 0.3:
@@ -44,15 +48,17 @@ def random_terms(rng, count, structured):
 
 def random_triangle(rng, width, gap=None):
     rows = width + rng.integers(2, 40)
-    x = rng.normal(size=(rows, width)) + rng.choice([0, 1, 4]) * rng.normal(size=(rows, 2)) @ rng.normal(
-        size=(2, width)
-    )
+    x = rng.normal(size=(rows, width)) + rng.choice([0, 1, 4]) * rng.normal(
+        size=(rows, 2)
+    ) @ rng.normal(size=(2, width))
     y = x @ (rng.normal(size=width) * (rng.random(width) < rng.random())) + rng.normal(size=rows)
     if gap:
         for copy, *sources in rng.permutation(width)[: width // 3 * 3].reshape(-1, 3):
             difference = rng.normal(size=rows)
             x[:, copy] = x[:, sources] @ [1, rng.integers(2)] + gap * difference
-            y += rng.choice([0, 3]) * difference  # only the collinear columns together can explain this
+            y += (
+                rng.choice([0, 3]) * difference
+            )  # only the collinear columns together can explain this
     return factor(x * 10.0 ** rng.integers(-8, 9, width), y)
 
 
@@ -80,12 +86,21 @@ def test_random_designs_match_brute_force(structured, gap):
         forced = {term, *parents[term]} if seed % 3 == 0 else set()
         max_size = int(rng.integers(width + 1)) if seed % 2 else None
         # The data themselves fix a collinear model's RSS only to rounding times the condition number.
-        check(random_triangle(rng, width, gap), columns, parents, forced, max_size, 1e-13 / (gap or 1e-3))
+        check(
+            random_triangle(rng, width, gap),
+            columns,
+            parents,
+            forced,
+            max_size,
+            1e-13 / (gap or 1e-3),
+        )
 
 
 @pytest.mark.parametrize("structured", [False, True])
 @pytest.mark.parametrize("batch_bytes", [1, 4000])
-def test_the_tree_alone_is_exact_with_no_warm_start_and_little_memory(monkeypatch, structured, batch_bytes):
+def test_the_tree_alone_is_exact_with_no_warm_start_and_little_memory(
+    monkeypatch, structured, batch_bytes
+):
     # On small designs the warm start is nearly always right already, which would hide a bound that prunes too much.
     monkeypatch.setattr(exhaustive, "warm_start", lambda problem, records: None)
     monkeypatch.setattr(exhaustive_nodes, "BATCH_BYTES", batch_bytes)
@@ -113,7 +128,13 @@ def test_records_that_are_almost_the_best_are_still_beaten(monkeypatch, structur
                 records.to_beat[size] = min(records.to_beat[size], least[size] * (1 + tolerance))
 
         monkeypatch.setattr(exhaustive, "warm_start", almost)
-        check(triangle, columns, parents, max_size=seed % 7 if seed % 2 else None, tolerance=2 * tolerance)
+        check(
+            triangle,
+            columns,
+            parents,
+            max_size=seed % 7 if seed % 2 else None,
+            tolerance=2 * tolerance,
+        )
 
 
 def singles(width):
@@ -129,7 +150,9 @@ def test_extreme_collinearity_does_not_blur_the_choice_among_sound_models(monkey
         y = basis[:, :7] @ (1 + 1e-8 * rng.permutation(7)) + basis[:, 8] + 0.1 * basis[:, 7]
         triangle = factor(x, y)
         found, expected = best_subsets(triangle, *singles(8)), brute_force(triangle, *singles(8))
-        assert [found.best[size][1] for size in range(8)] == pytest.approx([expected[s] for s in range(8)], rel=1e-10)
+        assert [found.best[size][1] for size in range(8)] == pytest.approx(
+            [expected[s] for s in range(8)], rel=1e-10
+        )
 
 
 @pytest.mark.parametrize("slopes", [[0] * 8, [3, 0, 0, -1, 0, 2, 0, 0], [1] * 8])
@@ -137,7 +160,12 @@ def test_extreme_collinearity_does_not_blur_the_choice_among_sound_models(monkey
 def test_perfect_fits(slopes, max_size):
     x = np.random.default_rng(0).normal(size=(20, 8))
     check(factor(x, x @ slopes), *singles(8), max_size=max_size)
-    check(factor(x, x @ slopes), [[0, 1, 2], [3, 4], [5], [6, 7]], [(), (), (0,), ()], max_size=max_size)
+    check(
+        factor(x, x @ slopes),
+        [[0, 1, 2], [3, 4], [5], [6, 7]],
+        [(), (), (0,), ()],
+        max_size=max_size,
+    )
 
 
 @pytest.mark.parametrize("noise", [0, 1])
@@ -146,7 +174,9 @@ def test_ties_do_not_make_the_search_exponential(noise):
     triangle[:25, -1], triangle[-1, -1] = 1, noise
     found = best_subsets(triangle, *singles(50))
     assert found.proven
-    assert [rss for _, rss in found.best.values()] == pytest.approx([noise + max(25 - size, 0) for size in range(51)])
+    assert [rss for _, rss in found.best.values()] == pytest.approx(
+        [noise + max(25 - size, 0) for size in range(51)]
+    )
 
 
 def noise_triangle(width, rows=400):
@@ -162,9 +192,14 @@ def test_many_columns_under_a_small_cap():
     for size in (1, 2, 3):
         subsets = np.array(list(combinations(range(100), size)))
         cross = gram[subsets, -1]
-        slopes = np.linalg.solve(gram[subsets[:, :, None], subsets[:, None, :]], cross[:, :, None])[:, :, 0]
+        slopes = np.linalg.solve(gram[subsets[:, :, None], subsets[:, None, :]], cross[:, :, None])[
+            :, :, 0
+        ]
         rss = gram[-1, -1] - np.vecdot(cross, slopes)
-        assert found.best[size] == (tuple(subsets[rss.argmin()]), pytest.approx(rss.min(), rel=1e-10))
+        assert found.best[size] == (
+            tuple(subsets[rss.argmin()]),
+            pytest.approx(rss.min(), rel=1e-10),
+        )
 
 
 def test_a_cancelled_search_returns_its_best_so_far(monkeypatch):

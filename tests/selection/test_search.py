@@ -21,7 +21,9 @@ def allowed(terms):
 
 @cache
 def fitted(response, weights, terms):
-    return core.fit(DATA, f"{response} ~ {' + '.join(t for t in TERMS if t in terms) or 1}", weights=weights)
+    return core.fit(
+        DATA, f"{response} ~ {' + '.join(t for t in TERMS if t in terms) or 1}", weights=weights
+    )
 
 
 def loss(fit):
@@ -53,7 +55,9 @@ def test_each_step_is_the_best_one(method, response, weights, by):
 
     path = [frozenset(TERMS if method == "backward" else ())]
     while True:
-        changes = [t for t in TERMS if method == "stepwise" or (t in path[-1]) == (method == "backward")]
+        changes = [
+            t for t in TERMS if method == "stepwise" or (t in path[-1]) == (method == "backward")
+        ]
         best = min(filter(allowed, [path[-1], *(path[-1] ^ {term} for term in changes)]), key=value)
         if best == path[-1]:
             break
@@ -67,18 +71,24 @@ def test_each_step_is_the_best_one(method, response, weights, by):
 def test_backward_by_p_drops_the_weakest_free_term(response):
     terms = frozenset(TERMS)
     while True:
-        free = [test for test in fitted(response, None, terms).terms if allowed(terms - {test.term})]
+        free = [
+            test for test in fitted(response, None, terms).terms if allowed(terms - {test.term})
+        ]
         if (weakest := max(free, key=lambda test: test.p_value)).p_value <= 0.05:
             break
         terms -= {weakest.term}
-    assert set(searched(response, None, method="backward", by="p").chosen.terms) == terms != set(TERMS)
+    assert (
+        set(searched(response, None, method="backward", by="p").chosen.terms) == terms != set(TERMS)
+    )
 
 
 @pytest.mark.parametrize(("response", "weights"), [("y", None), ("y", "w"), ("c", None)])
 @pytest.mark.parametrize(("force", "cap"), [((), None), (("u",), 4), (("z:h",), None)])
 def test_exhaustive_finds_the_best_of_each_size(response, weights, force, cap):
     best = {}
-    for terms in (frozenset(terms) for size in range(7) for terms in itertools.combinations(TERMS, size)):
+    for terms in (
+        frozenset(terms) for size in range(7) for terms in itertools.combinations(TERMS, size)
+    ):
         size = len(terms) + ("g" in terms)
         if allowed(terms) and terms >= set(force) and size <= (cap or size):
             best[size] = min(best.get(size, np.inf), loss(fitted(response, weights, terms)))
@@ -126,7 +136,9 @@ def test_an_impossible_search_is_refused(response, options, says):
 def test_searching_inside_each_fold_is_honest_on_noise():
     scores = []
     for seed in range(4):
-        data = dataset(pd.DataFrame(np.random.default_rng(seed).normal(size=(80, 31))).add_prefix("x"))
+        data = dataset(
+            pd.DataFrame(np.random.default_rng(seed).normal(size=(80, 31))).add_prefix("x")
+        )
         found = core.select(data, "x0 ~ .", method="forward")
         fits = core.fit_chosen(data, found), core.fit(data, found.spec.formula)
         scores.append([core.cross_validate(fit, 5).tally.metrics()["r2"] for fit in fits])

@@ -29,20 +29,45 @@ from .tasks import Stopped
 if TYPE_CHECKING:
     from .workbench import Workbench
 
-DATA_SUFFIXES = ".csv .tsv .txt .dat .tab .gz .bz2 .xz .zip .xlsx .xlsm .xls .ods .dta .parquet".split()  # noqa: SIM905
+DATA_SUFFIXES = [
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".tab",
+    ".gz",
+    ".bz2",
+    ".xz",
+    ".zip",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".dta",
+    ".parquet",
+]
 MOST_ENTRIES = 5_000
 
 
 def pick_file(
-    app: Workbench, title: str, chosen: Callable[[str], None], more: Sequence[Item] = (), typed: str = ""
+    app: Workbench,
+    title: str,
+    chosen: Callable[[str], None],
+    more: Sequence[Item] = (),
+    typed: str = "",
 ) -> None:
     """What is typed is a path: its folder is listed, narrowed by the rest."""
 
     def items(text: str) -> list[Item]:
         folder, start = os.path.split(text)
         files, folders = [], []
-        with suppress(OSError, ValueError), os.scandir(os.path.expanduser(folder or ".")) as entries:  # noqa: PTH111
-            for entry in sorted(islice(entries, MOST_ENTRIES), key=lambda entry: entry.name.casefold()):
+        with (
+            suppress(OSError, ValueError),
+            os.scandir(os.path.expanduser(folder or ".")) as entries,  # noqa: PTH111
+        ):
+            for entry in sorted(
+                islice(entries, MOST_ENTRIES), key=lambda entry: entry.name.casefold()
+            ):
                 path = os.path.join(folder, entry.name)  # noqa: PTH118
                 if entry.name.startswith(".") and not start.startswith("."):
                     continue
@@ -53,7 +78,14 @@ def pick_file(
                     files.append(Item(entry.name, partial(chosen, entry.path), completion=path))
         return narrowed([*files, *(() if folder else more), *folders], start)
 
-    menu = Menu(app, title, items, "type a name or a path", "No such file.", [("Enter", "open"), ("Tab", "complete")])
+    menu = Menu(
+        app,
+        title,
+        items,
+        "type a name or a path",
+        "No such file.",
+        [("Enter", "open"), ("Tab", "complete")],
+    )
     menu.field = Field(typed)
     menu.open()
 
@@ -63,7 +95,9 @@ def open_file(app: Workbench) -> None:
         def failed(error: FitbenchError) -> None:
             if path.endswith(SUFFIXES) or isinstance(error, Stopped):
                 return app.complain(error)
-            return reading_form(app, path, reading or Reading(), partial(opening, path)).refuse(error)
+            return reading_form(app, path, reading or Reading(), partial(opening, path)).refuse(
+                error
+            )
 
         app.open([path], Options(asdict(reading) if reading else {}), failed)
 
@@ -95,5 +129,7 @@ def earlier_work(app: Workbench) -> None:
             label = f"{counted(len(workspace.models), 'model')}, {counted(len(workspace.recipe), 'step')}"
             label += f": {workspace.spec.formula[:100]}" if workspace.spec else ""
             if slot != state.autosave.slot:
-                items.append(Item(label, partial(state.change, workspace, "Restored. u undoes."), when))
+                items.append(
+                    Item(label, partial(state.change, workspace, "Restored. u undoes."), when)
+                )
     Menu(app, "Earlier work on this file", lambda typed: items, empty="There is none.").open()

@@ -8,7 +8,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..text.lines import Line, Style, cells, fit_line, in_ascii, plain, take, unstyled
+from ..render.lines import Line, Style, cells, fit_line, in_ascii, plain, take, unstyled
 
 # The terminal's own 16 colours on its own background, so that light and dark themes both work.
 STYLES: dict[Style, str] = {
@@ -56,7 +56,10 @@ class Canvas(Widget):
         merged: Line = []
         for text, style in line:
             text = in_ascii(plain(text)) if self.ascii_only else plain(text)
-            blank = text.isspace() and not {style, merged[-1][1] if merged else ""} & {"cursor", "error"}
+            blank = text.isspace() and not {style, merged[-1][1] if merged else ""} & {
+                "cursor",
+                "error",
+            }
             if merged and (blank or not text or merged[-1][1] == style):
                 merged[-1] = merged[-1][0] + text, merged[-1][1]
             elif text:
@@ -73,7 +76,11 @@ class Canvas(Widget):
 def _difference(before: Line, after: Line) -> tuple[int, int]:
     """The first cell that differs, and the one after the last."""
     old, new = (
-        [(c, style if c != " " or style in ("cursor", "error") else "") for text, style in line for c in text]
+        [
+            (c, style if c != " " or style in ("cursor", "error") else "")
+            for text, style in line
+            for c in text
+        ]
         for line in (before, after)
     )
     width = sum(cells(text) for text, _ in after)

@@ -10,7 +10,7 @@ from ...core.errors import FitbenchError
 from ...core.rows.recipe import parse_cell
 from ...core.rows.split import TEST
 from ...core.settings import ColumnType, Reading, Step
-from ..text.numbers import typed_text
+from ..render.numbers import typed_text
 from ..widgets.form import Entry, Form
 from ..widgets.menu import Item, Menu, choose
 from ..widgets.pane import OnColumn, OnRow
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 def _own_column(app: Workbench, name: str) -> None:
     if name in app.state.built.table.dataset.recipe.derived:
-        raise FitbenchError(f"{name} is derived from other columns.", "Change those, or its step in the recipe (r).")
+        raise FitbenchError(
+            f"{name} is derived from other columns.", "Change those, or its step in the recipe (r)."
+        )
 
 
 def edit_cell(pane: OnColumn) -> None:
@@ -55,9 +57,14 @@ def toggle_exclusion(pane: OnRow) -> None:
 
 
 def add_filter(app: Workbench) -> None:
-    entry = Entry("Keep where", hint='Such as Age < 50 & FuelType != "CNG". No row changes its partition.')
+    entry = Entry(
+        "Keep where", hint='Such as Age < 50 & FuelType != "CNG". No row changes its partition.'
+    )
     form: Form = Form(
-        app, "Filter the rows", [entry], lambda text: app.state.add_step(Step("where", value=text), form.refuse)
+        app,
+        "Filter the rows",
+        [entry],
+        lambda text: app.state.add_step(Step("where", value=text), form.refuse),
     )
     form.open()
 
@@ -68,7 +75,10 @@ def derive(app: Workbench) -> None:
         Entry("Expression", hint="Such as KM / Age, or log(Weight)."),
     ]
     form: Form = Form(
-        app, "Add a column", entries, lambda name, text: app.state.add_step(Step("derive", name, text), form.refuse)
+        app,
+        "Add a column",
+        entries,
+        lambda name, text: app.state.add_step(Step("derive", name, text), form.refuse),
     )
     form.open()
 
@@ -101,13 +111,21 @@ def choose_type(pane: OnColumn) -> None:
 
     def chosen(choice: str) -> None:
         reading, kind = state.workspace.reading, kinds[choice]
-        types = (*(pair for pair in reading.types if pair[0] != name), *([(name, kind)] if kind else []))
+        types = (
+            *(pair for pair in reading.types if pair[0] != name),
+            *([(name, kind)] if kind else []),
+        )
         state.change(
             replace(state.workspace, reading=replace(reading, types=types)),
             f"{name} is read as {choice.removeprefix('as ')}.",
         )
 
-    choose(pane.app, f"Type of {name}, now {state.built.table.dataset.columns[name].type}", list(kinds), chosen)
+    choose(
+        pane.app,
+        f"Type of {name}, now {state.built.table.dataset.columns[name].type}",
+        list(kinds),
+        chosen,
+    )
 
 
 def show_recipe(app: Workbench) -> None:
@@ -119,9 +137,7 @@ def show_recipe(app: Workbench) -> None:
             for step in state.workspace.recipe
         ]
 
-    empty = (
-        "No steps yet. In the data, e corrects a cell and x excludes a row; F filters, d adds a column, m fills holes."
-    )
+    empty = "No steps yet. In the data, e corrects a cell and x excludes a row; F filters, d adds a column, m fills holes."
     Menu(app, "Recipe", items, empty=empty, keys=[("Enter", "go to it"), ("x", "remove")]).open()
 
 
@@ -134,7 +150,11 @@ def edit_reading(app: Workbench) -> None:
 
     def accept(reading: Reading) -> None:
         old, workspace = state.workspace.reading, state.workspace.read_as(reading)
-        moved = (old.header, old.sheet, old.separator) != (reading.header, reading.sheet, reading.separator)
+        moved = (old.header, old.sheet, old.separator) != (
+            reading.header,
+            reading.sheet,
+            reading.separator,
+        )
         # Another header line or sheet numbers the rows differently, and may have other columns.
         if moved:
             workspace = replace(workspace, recipe=(), spec=None, reading=replace(reading, types=()))

@@ -37,7 +37,9 @@ class Command:
 
     @property
     def key_names(self) -> str:
-        return " ".join(_KEY_NAMES.get(key, key.title() if len(key) > 1 else key) for key in self.keys)
+        return " ".join(
+            _KEY_NAMES.get(key, key.title() if len(key) > 1 else key) for key in self.keys
+        )
 
     @property
     def home(self) -> str:
@@ -50,7 +52,9 @@ class Command:
         )
 
     def run_in(self, app: Workbench) -> None:
-        self.run(app if self.scope == ANYWHERE else app.view if self.scope in VIEWS else app.view.focus)
+        self.run(
+            app if self.scope == ANYWHERE else app.view if self.scope in VIEWS else app.view.focus
+        )
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,19 @@ class Commands:
 
     def live(self, app: Workbench) -> list[Command]:
         """Those that apply here. Of two with one key, the pane's or the view's wins."""
-        here = [c for c in self.table if c.scope == app.state.desk.view or c.suits(app.view.focus)]
+        here = [
+            c for c in self.table if c.scope == app.state.view_state.view or c.suits(app.view.focus)
+        ]
         taken = {key for command in here for key in command.keys}
         return here + [c for c in self.table if c.scope == ANYWHERE and taken.isdisjoint(c.keys)]
 
     def hints(self, app: Workbench) -> list[tuple[str, str]]:
         live = {command.keys[0]: command for command in self.live(app) if command.hint}
-        return [(live[key].key_names.split()[0], live[key].hint) for key in app.view.hint_keys() if key in live]
+        return [
+            (live[key].key_names.split()[0], live[key].hint)
+            for key in app.view.hint_keys()
+            if key in live
+        ]
 
     def for_key(self, app: Workbench, key: str) -> Command | None:
         return next((command for command in self.live(app) if key in list(command.keys)), None)

@@ -10,13 +10,13 @@ import numpy as np
 from ...core.errors import FitbenchError
 from ...core.models.fit import Fit, fit_model
 from ...core.reading import first_rows, open_source
-from ...core.rows.browse import Table
+from ...core.rows.browse import ShownRows
 from ...core.rows.dataset import Dataset
 from ...core.rows.prepare import prepare, with_steps
 from ...core.rows.split import TEST, once_trained, settled
 from ...core.saving.files import identified
 from ...core.settings import Spec, Split
-from ...core.workspace import DataFile, Desk, Workspace
+from ...core.workspace import DataFile, ViewState, Workspace
 
 KEPT_FITS = 4
 FIRST_ROWS = 200
@@ -25,7 +25,7 @@ FIRST_ROWS = 200
 @dataclass(frozen=True, eq=False)
 class Built:
     workspace: Workspace  # with its checksums and its sampler settled
-    table: Table
+    table: ShownRows
     fit: Fit | None = None
     error: FitbenchError | None = None  # why its model does not fit
     once_trained: int = 0  # test rows that an earlier split trained or validated on
@@ -36,7 +36,7 @@ class Built:
 @dataclass(frozen=True, eq=False)
 class _Loaded:
     files: tuple[DataFile, ...]
-    table: Table
+    table: ShownRows
 
 
 class Engine:
@@ -45,29 +45,41 @@ class Engine:
         self._fits: list[Fit] = []
         self._lock = threading.Lock()
 
-    def build(self, workspace: Workspace, desk: Desk) -> Built:
+    def build(self, workspace: Workspace, view_state: ViewState) -> Built:
         with self._lock:
             workspace, table, warning = self._load(workspace)
         dataset = table.dataset
         built = Built(
             workspace,
             table,
-            once_trained=once_trained(dataset.source, dataset.partition, desk.past_splits),
+            once_trained=once_trained(dataset.source, dataset.partition, view_state.past_splits),
             warning=warning,
         )
         try:
-            return replace(built, fit=self.fit(dataset, workspace.spec, desk.test_open) if workspace.spec else None)
+            return replace(
+                built,
+                fit=self.fit(dataset, workspace.spec, view_state.test_open)
+                if workspace.spec
+                else None,
+            )
         except FitbenchError as error:
             return replace(built, error=error)
 
-    def _load(self, workspace: Workspace) -> tuple[Workspace, Table, str]:
+    def _load(self, workspace: Workspace) -> tuple[Workspace, ShownRows, str]:
         last, paths = self._loaded, [file.path for file in workspace.files]
-        if last and [file.path for file in last.files] == paths and last.table.dataset.reading == workspace.reading:
+        if (
+            last
+            and [file.path for file in last.files] == paths
+            and last.table.dataset.reading == workspace.reading
+        ):
             files, source = last.files, last.table.dataset.source
         else:
             last, source, files = None, open_source(paths, workspace.reading), identified(paths)
         warning = ""
-        if any(old.sha256 not in ("", new.sha256) for old, new in zip(workspace.files, files, strict=True)):
+        if any(
+            old.sha256 not in ("", new.sha256)
+            for old, new in zip(workspace.files, files, strict=True)
+        ):
             lost = len(workspace.recipe) - len(workspace.without_row_steps().recipe)
             warning = "The data file has changed" + (
                 f": row edits were set aside ({lost})." if lost else " since this work was saved."
@@ -75,9 +87,13 @@ class Engine:
             workspace = workspace.without_row_steps()
         workspace = replace(workspace, files=files, split=settled(workspace.split, source))
         if not last or last.table.dataset.split != workspace.split:
-            table = Table.of(prepare(source, workspace.reading, workspace.split, workspace.recipe))
-        elif sorted(map(str, workspace.recipe)) != sorted(str(a.step) for a in last.table.dataset.recipe.steps):
-            table = Table.of(with_steps(last.table.dataset, workspace.recipe))
+            table = ShownRows.of(
+                prepare(source, workspace.reading, workspace.split, workspace.recipe)
+            )
+        elif sorted(map(str, workspace.recipe)) != sorted(
+            str(a.step) for a in last.table.dataset.recipe.steps
+        ):
+            table = ShownRows.of(with_steps(last.table.dataset, workspace.recipe))
         else:
             table = last.table
         self._loaded = _Loaded(files, table)
@@ -97,4 +113,8 @@ def first_look(workspace: Workspace) -> Built:
     """The top rows, all treated as test rows, since their true partition is not known yet."""
     source = first_rows([file.path for file in workspace.files], workspace.reading, FIRST_ROWS)
     dataset = prepare(source, workspace.reading, Split())
-    return Built(workspace, Table.of(replace(dataset, partition=np.full(dataset.rows, TEST, np.int8))), partial=True)
+    return Built(
+        workspace,
+        ShownRows.of(replace(dataset, partition=np.full(dataset.rows, TEST, np.int8))),
+        partial=True,
+    )

@@ -13,9 +13,15 @@ def as_error(error: BaseException, faults: list[BaseException]) -> FitbenchError
     if isinstance(error, FitbenchError):
         return error
     if isinstance(error, MemoryError):
-        return FitbenchError("Memory ran out.", "Use fewer terms, or start with --memory to stream the table.")
+        return FitbenchError(
+            "Memory ran out.", "Use fewer terms, or start with --memory to stream the table."
+        )
     faults[-99:] = [*faults[-98:], error]
     frames = traceback.extract_tb(error.__traceback__)
-    ours = [frame for frame in frames if {"core", "tui"} & set(Path(frame.filename).parts[-3:-1])] or frames
+    ours = [
+        frame for frame in frames if {"core", "tui"} & set(Path(frame.filename).parts[-3:-1])
+    ] or frames
     place = f" at {Path(ours[-1].filename).name}:{ours[-1].lineno}" if ours else ""
-    return FitbenchError(f"Internal error: {type(error).__name__}{place}.", "Your work is kept. Please report it.")
+    return FitbenchError(
+        f"Internal error: {type(error).__name__}{place}.", "Your work is kept. Please report it."
+    )

@@ -14,10 +14,10 @@ from ...core.errors import FitbenchError
 from ...core.models.model import predict, shares
 from ...core.notes import Note, figure
 from ...core.rows.split import TEST
-from ..text.grid import Col, grid
-from ..text.lines import Line, wrap
-from ..text.models import prediction_phrases
-from ..text.numbers import cell_text, rate, signed
+from ..render.grid import Col, grid
+from ..render.lines import Line, wrap
+from ..render.models import prediction_phrases
+from ..render.numbers import cell_text, rate, signed
 from ..widgets.dialog import Page
 from ..widgets.form import Entry, Form, whole_number
 from ..widgets.menu import Item, Menu
@@ -33,7 +33,9 @@ BAR = 16
 
 def show_notes(app: Workbench) -> None:
     def dismiss(note: Note) -> None:
-        app.state.desk = replace(app.state.desk, dismissed=(*app.state.desk.dismissed[-200:], note.message))
+        app.state.view_state = replace(
+            app.state.view_state, dismissed=(*app.state.view_state.dismissed[-200:], note.message)
+        )
 
     def items(typed: str) -> list[Item]:
         found = [
@@ -41,9 +43,10 @@ def show_notes(app: Workbench) -> None:
             for note in app.results.notes()
         ]
         restore = Item(
-            "Bring back the dismissed notes.", lambda: setattr(app.state, "desk", replace(app.state.desk, dismissed=()))
+            "Bring back the dismissed notes.",
+            lambda: setattr(app.state, "view_state", replace(app.state.view_state, dismissed=())),
         )
-        return found + [restore] * bool(app.state.desk.dismissed)
+        return found + [restore] * bool(app.state.view_state.dismissed)
 
     Menu(
         app,
@@ -78,11 +81,14 @@ def show_ideas(app: Workbench) -> None:
         menu.empty = f"None of {found.tried:,} moves clearly lowers the cross-validated error."
         details = [f"{figure(idea.error)}  {rate(-idea.gain):>6}" for idea in found.ideas]
         return [
-            Item(idea.move, partial(apply, idea), detail) for idea, detail in zip(found.ideas, details, strict=True)
+            Item(idea.move, partial(apply, idea), detail)
+            for idea, detail in zip(found.ideas, details, strict=True)
         ]
 
     def apply(idea: Idea) -> None:
-        app.state.accept(replace(app.state.spec_for(idea.formula), tuned=True), f"Applied: {idea.move}.")
+        app.state.accept(
+            replace(app.state.spec_for(idea.formula), tuned=True), f"Applied: {idea.move}."
+        )
 
     menu = Menu(app, "Ideas", items, keys=[("Enter", "apply")])
     menu.open()
@@ -104,7 +110,9 @@ def explain_row(pane: OnRow) -> None:
     if np.isnan(scores.predicted[0]):
         raise FitbenchError(f"That row has no prediction: {scores.notes[0]}.")
     start, parts = shares(model, block)
-    terms = sorted(zip(fit.design.formula.terms, parts, strict=True), key=lambda pair: -abs(pair[1]))
+    terms = sorted(
+        zip(fit.design.formula.terms, parts, strict=True), key=lambda pair: -abs(pair[1])
+    )
     largest = max(map(abs, parts), default=0) or 1
     scale = {"identity": "", "logit": " in log odds"}.get(
         fit.design.scale.kind, f" in {fit.design.formula.response.text}"
@@ -112,13 +120,18 @@ def explain_row(pane: OnRow) -> None:
 
     def body(width: int) -> list[Line]:
         values = [
-            ", ".join(cell_text(block.values[name], 0, fit.design.columns[name]) for name in term.names)
+            ", ".join(
+                cell_text(block.values[name], 0, fit.design.columns[name]) for name in term.names
+            )
             for term, _ in terms
         ]
         columns = [
             Col(
                 "term",
-                ["the average row" if fit.design.formula.intercept else "", *(term.label for term, _ in terms)],
+                [
+                    "the average row" if fit.design.formula.intercept else "",
+                    *(term.label for term, _ in terms),
+                ],
                 True,
                 0,
                 12,
@@ -127,7 +140,13 @@ def explain_row(pane: OnRow) -> None:
             Col(f"adds{scale}", [figure(start), *(signed(part, 4) for _, part in terms)]),
             Col(
                 "",
-                ["", *(("▇" * round(BAR * abs(part) / largest), "good" if part > 0 else "warn") for _, part in terms)],
+                [
+                    "",
+                    *(
+                        ("▇" * round(BAR * abs(part) / largest), "good" if part > 0 else "warn")
+                        for _, part in terms
+                    ),
+                ],
                 True,
                 1,
             ),
@@ -144,8 +163,9 @@ def find(app: Workbench) -> None:
         app.sought = text
         find_next(app)
 
-    about = "A column's name, a value, part of a word, NA, or a condition such as CC > 5000." * isinstance(
-        app.view.focus, OnRow
+    about = (
+        "A column's name, a value, part of a word, NA, or a condition such as CC > 5000."
+        * isinstance(app.view.focus, OnRow)
     )
     Form(app, "Find", [Entry("Find", app.sought, about)], accept).open()
 

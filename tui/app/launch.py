@@ -32,17 +32,23 @@ class _Keyboard(utf_8.IncrementalDecoder):
         super().__init__("ignore")
 
     def decode(self, input: Any, final: bool = False) -> str:
-        return re.sub(r"\x1b(?=[^\[O\x7f])", "\x07", super().decode(input, final))  # Ctrl-G cancels too
+        return re.sub(
+            r"\x1b(?=[^\[O\x7f])", "\x07", super().decode(input, final)
+        )  # Ctrl-G cancels too
 
 
 def launch(options: Options) -> None:
     options.workspace(Workspace())  # a bad option is refused before the screen is taken
     for name in options["files"]:
         if name != "-" and not os.path.lexists(name):
-            raise FitbenchError(f"There is no file or command called {name}.", "See fitbench --help.")
+            raise FitbenchError(
+                f"There is no file or command called {name}.", "See fitbench --help."
+            )
     options = _spooled(options)
     if not (sys.stdout.isatty() and os.isatty(0)) or os.environ.get("TERM", "dumb") == "dumb":
-        hint = "Use the batch commands: fitbench describe, fit, select and score. See fitbench --help."
+        hint = (
+            "Use the batch commands: fitbench describe, fit, select and score. See fitbench --help."
+        )
         raise FitbenchError("The app needs a terminal (over ssh, try ssh -t).", hint)
     os.dup2(1, 2)  # Textual draws on standard error
     os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
@@ -73,7 +79,11 @@ def launch(options: Options) -> None:
 
 def _utf8_locale() -> bool:
     # Under the C locale Python sets LC_CTYPE itself, which says nothing about the terminal.
-    own = None if sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8" else os.environ.get("LC_CTYPE")
+    own = (
+        None
+        if sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8"
+        else os.environ.get("LC_CTYPE")
+    )
     return "utf" in (os.environ.get("LC_ALL") or own or os.environ.get("LANG", "")).lower()
 
 
@@ -86,8 +96,12 @@ def _spooled(options: Options) -> Options:
             atexit.register(shutil.rmtree, folder, ignore_errors=True)
             files[place] = str(Path(folder, "piped"))
             with ExitStack() as stack:
-                source = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
+                source = (
+                    sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
+                )
                 shutil.copyfileobj(source, stack.enter_context(Path(files[place]).open("wb")))
     if "-" in options["files"] and sys.stdout.isatty():
         os.dup2(os.open(os.ttyname(1), os.O_RDWR), 0)
-    return Options({**options.values, "files": tuple(files), "piped": tuple(files) != options["files"]})
+    return Options(
+        {**options.values, "files": tuple(files), "piped": tuple(files) != options["files"]}
+    )

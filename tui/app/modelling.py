@@ -11,7 +11,7 @@ from ...core.formula.tree import quote_name
 from ...core.models.fit import Fit
 from ...core.notes import counted
 from ...core.settings import FamilyName, Folding, Sampler, Split, SplitMethod, parse_shares
-from ..text.lines import wrap
+from ..render.lines import wrap
 from ..widgets.dialog import Page
 from ..widgets.form import AUTOMATIC, NONE, Entry, Form, any_number, whole_number
 from ..widgets.formula_editor import FormulaEditor
@@ -35,7 +35,9 @@ def predict_column(pane: OnColumn) -> None:
     if formula and name in formula.response.names:
         raise FitbenchError(f"{name} is already the response.")
     if column.type in ("id", "text"):
-        raise FitbenchError(f"{name} is {column.type}, with too many values to predict.", "t changes its type.")
+        raise FitbenchError(
+            f"{name} is {column.type}, with too many values to predict.", "t changes its type."
+        )
     if formula and not formula.has_dot:
         related = state.built.table.dataset.recipe.relatives([name])
         terms = [term.text for term in formula.terms if related.isdisjoint(term.names)]
@@ -47,7 +49,9 @@ def predict_column(pane: OnColumn) -> None:
         def start_empty(error: FitbenchError) -> None:
             if isinstance(error, Stopped):
                 raise error
-            said = f"{error} For now this is the mean alone: Space adds a term, and 4 then a searches."
+            said = (
+                f"{error} For now this is the mean alone: Space adds a term, and 4 then a searches."
+            )
             state.accept(replace(spec, formula=f"{quote_name(name)} ~ 1"), said)
 
         state.accept(spec, failed=start_empty)
@@ -63,12 +67,16 @@ def toggle_term(pane: OnColumn) -> None:
     if (formula := state.formula()) is None:
         raise FitbenchError("There is no response yet.", "Press y on the column to predict.")
     if name in formula.response.names:
-        raise FitbenchError(f"{name} is the response.", "Press y on another column to predict that.")
+        raise FitbenchError(
+            f"{name} is the response.", "Press y on another column to predict that."
+        )
     if isinstance(pane, OnTerm):  # an interaction cannot stay without its parts
         drop = [term for term in formula.terms if pane.term.key <= term.key]
     else:
         drop = [term for term in formula.terms if name in term.names]
-    state.accept(state.spec_for(formula.changed(drop=drop) if drop else formula.changed([quote_name(name)])))
+    state.accept(
+        state.spec_for(formula.changed(drop=drop) if drop else formula.changed([quote_name(name)]))
+    )
 
 
 def edit_split(app: Workbench) -> None:
@@ -81,7 +89,11 @@ def edit_split(app: Workbench) -> None:
         app.state.change(replace(app.state.workspace, split=new), failed=form.refuse)
 
     entries = [
-        Entry("Shares", split.shares_text, "Percent for training/validation/test; 90/10 has no test set."),
+        Entry(
+            "Shares",
+            split.shares_text,
+            "Percent for training/validation/test; 90/10 has no test set.",
+        ),
         Entry("Seed", str(split.seed), "The same seed always draws the same rows."),
         Entry(
             "Sampler",
@@ -89,12 +101,26 @@ def edit_split(app: Workbench) -> None:
             "r draws as R does, r-old as R before 3.6; hash suits large files.",
             get_args(Sampler),
         ),
-        Entry("Method", split.method, "Stratified, grouped and column need a column.", get_args(SplitMethod)),
-        Entry("Column", split.column or NONE, "The strata, the groups, or train/validation/test for each row.", names),
+        Entry(
+            "Method",
+            split.method,
+            "Stratified, grouped and column need a column.",
+            get_args(SplitMethod),
+        ),
+        Entry(
+            "Column",
+            split.column or NONE,
+            "The strata, the groups, or train/validation/test for each row.",
+            names,
+        ),
     ]
     train, validation, test = (int((dataset.partition == role).sum()) for role in range(3))
     form = Form(
-        app, "Split", entries, accept, f"Now {train:,} training, {validation:,} validation and {test:,} test rows."
+        app,
+        "Split",
+        entries,
+        accept,
+        f"Now {train:,} training, {validation:,} validation and {test:,} test rows.",
     )
     form.open()
 
@@ -105,14 +131,17 @@ def edit_options(app: Workbench) -> None:
     target = fit.dataset.columns.get(fit.design.target.label)
 
     def accept(errors: str, weights: str, family: FamilyName, positive: str) -> None:
-        new = replace(spec, robust=errors != "classical", weights=None if weights == NONE else weights)
+        new = replace(
+            spec, robust=errors != "classical", weights=None if weights == NONE else weights
+        )
         new = replace(
             new,
             family=family if family in get_args(FamilyName) else None,
             positive=None if positive in ("", AUTOMATIC) else positive,
         )
         app.state.accept(
-            replace(new, threshold=None, miss_cost=None) if family == "linear" else new, failed=form.refuse
+            replace(new, threshold=None, miss_cost=None) if family == "linear" else new,
+            failed=form.refuse,
         )
 
     entries = [
@@ -159,12 +188,16 @@ def edit_folds(app: Workbench) -> None:
 
     def accept(folds: str, repeats: str) -> None:
         count = 0 if folds.casefold() == "loo" else whole_number(folds, "The number of folds", 2)
-        results.folding = Folding(count, min(whole_number(repeats, "The number of repeats", 1), 1000))
+        results.folding = Folding(
+            count, min(whole_number(repeats, "The number of repeats", 1), 1000)
+        )
         results.wants_cv, results.chosen_set = True, "cv"
         app.show_view("Model")
 
     entries = [
-        Entry("Folds", str(folding.folds or "loo"), "loo leaves out one row, or one group, at a time."),
+        Entry(
+            "Folds", str(folding.folds or "loo"), "loo leaves out one row, or one group, at a time."
+        ),
         Entry("Repeats", str(folding.repeats), "Each repeat deals the folds again."),
     ]
     Form(app, "Cross-validate", entries, accept).open()
@@ -176,10 +209,8 @@ def toggle_test(app: Workbench) -> None:
         return state.open_test(False)
     if not fit.rows["test"]:
         raise FitbenchError("There is no test set.", "Press p and give the split a third share.")
-    looks, reused = state.desk.looks, state.built.once_trained
-    words = (
-        f"These {counted(fit.rows['test'], 'row')} give an honest error only once: open them when the model is final."
-    )
+    looks, reused = state.view_state.looks, state.built.once_trained
+    words = f"These {counted(fit.rows['test'], 'row')} give an honest error only once: open them when the model is final."
     words += f" You have looked {counted(looks, 'time')} already." * bool(looks)
     words += f" An earlier split trained or validated on {reused:,} of them." * bool(reused)
 
@@ -192,7 +223,7 @@ def toggle_test(app: Workbench) -> None:
 
 
 def _classifier(app: Workbench) -> Fit:
-    if (fit := app.results.fit).design.family != "logistic":
+    if not (fit := app.results.fit).family.has_threshold:
         raise FitbenchError("Only a model of two classes has a threshold.")
     return fit
 

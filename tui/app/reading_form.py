@@ -19,7 +19,9 @@ DATES = {AUTOMATIC: None, "day first": True, "month first": False, "year first":
 DECIMALS: dict[str, Literal[".", ","] | None] = {AUTOMATIC: None, "point": ".", "comma": ","}
 
 
-def reading_form(app: Workbench, path: str, reading: Reading, accept: Callable[[Reading], None]) -> Form:
+def reading_form(
+    app: Workbench, path: str, reading: Reading, accept: Callable[[Reading], None]
+) -> Form:
     sheets: list[str] = []
     with suppress(FitbenchError):
         sheets = sheet_names(path)
@@ -57,26 +59,47 @@ def reading_form(app: Workbench, path: str, reading: Reading, accept: Callable[[
         )
 
     entries = [
-        Entry("Separator", reading.separator or "", "A character, tab or space; empty to judge from the file."),
         Entry(
-            "Decimal mark", next(name for name in DECIMALS if DECIMALS[name] == reading.decimal), choices=list(DECIMALS)
+            "Separator",
+            reading.separator or "",
+            "A character, tab or space; empty to judge from the file.",
         ),
-        Entry("Encoding", reading.encoding or "", "Such as utf-8 or cp1252; empty to judge from the file."),
+        Entry(
+            "Decimal mark",
+            next(name for name in DECIMALS if DECIMALS[name] == reading.decimal),
+            choices=list(DECIMALS),
+        ),
+        Entry(
+            "Encoding",
+            reading.encoding or "",
+            "Such as utf-8 or cp1252; empty to judge from the file.",
+        ),
         Entry(
             "Header line",
             "" if reading.header is None else str(reading.header),
             "From 1, or 0 for none; empty to judge.",
         ),
-        Entry("Missing", "; ".join(reading.missing), "Further marks for missing, with ; between them."),
-        Entry("Not missing", "; ".join(reading.not_missing), "Usual marks that are real values here, such as NA."),
+        Entry(
+            "Missing", "; ".join(reading.missing), "Further marks for missing, with ; between them."
+        ),
+        Entry(
+            "Not missing",
+            "; ".join(reading.not_missing),
+            "Usual marks that are real values here, such as NA.",
+        ),
         Entry(
             "Dates",
-            "year first" if reading.year_first else next(name for name in DATES if DATES[name] is reading.day_first),
+            "year first"
+            if reading.year_first
+            else next(name for name in DATES if DATES[name] is reading.day_first),
             "How to read 01/02/24.",
             list(DATES),
         ),
         Entry(
-            "Letter case", "keep apart" if reading.keep_case else "merge", "North and NORTH.", ["merge", "keep apart"]
+            "Letter case",
+            "keep apart" if reading.keep_case else "merge",
+            "North and NORTH.",
+            ["merge", "keep apart"],
         ),
         Entry(
             "Tidying",
@@ -85,5 +108,7 @@ def reading_form(app: Workbench, path: str, reading: Reading, accept: Callable[[
             [AUTOMATIC, "literal"],
         ),
     ]
-    entries += [Entry("Sheet", reading.sheet or AUTOMATIC, choices=[AUTOMATIC, *sheets])] if sheets else []
+    entries += (
+        [Entry("Sheet", reading.sheet or AUTOMATIC, choices=[AUTOMATIC, *sheets])] if sheets else []
+    )
     return Form(app, "How the file is read", entries, accepted)

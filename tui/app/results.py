@@ -11,11 +11,11 @@ import numpy as np
 
 from ...core.diagnosis.findings import all_notes
 from ...core.errors import FitbenchError
+from ...core.families.base import Tally
 from ...core.models.crossval import CrossValidation
-from ...core.models.evidence import model_of
-from ...core.models.family import Tally
 from ...core.models.fit import Fit
 from ...core.models.model import Model
+from ...core.models.residuals import model_of
 from ...core.notes import Note, counted, ranked
 from ...core.rows.folds import usual_folding
 from ...core.rows.split import PARTITIONS, TRAIN, Partition
@@ -28,7 +28,9 @@ from .tasks import Pending
 if TYPE_CHECKING:
     from .workbench import Workbench
 
-NO_MODEL = FitbenchError("There is no model yet.", "Press y on the column to predict, or f to type a formula.")
+NO_MODEL = FitbenchError(
+    "There is no model yet.", "Press y on the column to predict, or f to type a formula."
+)
 
 
 class Results:
@@ -46,7 +48,11 @@ class Results:
     @property
     def fit(self) -> Fit:
         if (fit := self.app.state.fit) is None:
-            raise Pending if self.app.busy else (self.app.state.built.error or NO_MODEL).with_traceback(None)
+            raise (
+                Pending
+                if self.app.busy
+                else (self.app.state.built.error or NO_MODEL).with_traceback(None)
+            )
         return fit
 
     @property
@@ -57,19 +63,27 @@ class Results:
     @property
     def sets(self) -> list[str]:
         """The sets of rows that the chart can show."""
-        return [name for name in ("train", "validation", "cv", "test") if name == "cv" or name in self.fit.tallies]
+        return [
+            name
+            for name in ("train", "validation", "cv", "test")
+            if name == "cv" or name in self.fit.tallies
+        ]
 
     @property
     def shown_set(self) -> str:
         return (
-            self.chosen_set if self.chosen_set in self.sets else "validation" if "validation" in self.sets else "train"
+            self.chosen_set
+            if self.chosen_set in self.sets
+            else "validation"
+            if "validation" in self.sets
+            else "train"
         )
 
     def cv(self) -> CrossValidation:
         fit, folding = self.fit, self.folding
 
         def work() -> CrossValidation:
-            return cross_validate(fit, folding or usual_folding(fit.dataset, fit.survey.train))
+            return cross_validate(fit, folding or usual_folding(fit.dataset, fit.sample.train))
 
         return self.app.tasks.need("cv", (fit.estimated, folding), work)
 
@@ -81,7 +95,9 @@ class Results:
 
     def model(self) -> Model:
         fit = self.fit
-        found = self.app.tasks.need("model", fit.estimated, lambda: model_of(fit), at_once=fit.dataset.rows < 50_000)
+        found = self.app.tasks.need(
+            "model", fit.estimated, lambda: model_of(fit), at_once=fit.dataset.rows < 50_000
+        )
         return replace(found, spec=fit.spec)
 
     def changes(self) -> dict[str, float]:
@@ -105,7 +121,11 @@ class Results:
         dataset, fit = state.built.table.dataset, state.built.fit
         notes = [
             *dataset.source.notes,
-            *(Note("unclear", c.problem, 0.2, column=c.name) for c in dataset.columns.values() if c.problem),
+            *(
+                Note("unclear", c.problem, 0.2, column=c.name)
+                for c in dataset.columns.values()
+                if c.problem
+            ),
         ]
         if fit:
             notes += fit.notes
@@ -117,7 +137,11 @@ class Results:
         own: Sequence[Note] = ()
         with suppress(Pending, FitbenchError):
             own = self.app.view.notes()
-        return [note for note in dict.fromkeys([*own, *ranked(notes)]) if note.message not in state.desk.dismissed]
+        return [
+            note
+            for note in dict.fromkeys([*own, *ranked(notes)])
+            if note.message not in state.view_state.dismissed
+        ]
 
 
 def places_in(name: str, fit: Fit, partition: Partition, predicted: Floats) -> Indices:

@@ -17,7 +17,7 @@ from textual.app import App, ComposeResult
 from ...core.errors import FitbenchError
 from ..options import Options
 from ..process import load_quickly
-from ..text.lines import Line
+from ..render.lines import Line
 from .canvas import Canvas
 from .faults import as_error
 
@@ -61,7 +61,9 @@ class Shell(App[FitbenchError | None]):
             problem = as_error(error, [])
             self.post(lambda: self.leave(problem))
         else:
-            self.post(lambda: self._start(module.Workbench(self, self.options, self.canvas.ascii_only)))
+            self.post(
+                lambda: self._start(module.Workbench(self, self.options, self.canvas.ascii_only))
+            )
 
     def _start(self, workbench: Workbench) -> None:
         self.workbench = workbench
@@ -72,7 +74,10 @@ class Shell(App[FitbenchError | None]):
         """Keys are handled here, in order and at once, so that typing ahead of a field never runs as commands."""
         if isinstance(event, events.Key):
             now, (key, then) = time.monotonic(), self._last_key
-            self._held, self._last_key = event.key == key and now - then < REPEAT_SECONDS, (event.key, now)
+            self._held, self._last_key = (
+                event.key == key and now - then < REPEAT_SECONDS,
+                (event.key, now),
+            )
             self._run(lambda: self._press(event))
         elif isinstance(event, events.Paste):
             self._run(lambda: self.workbench.paste(event.text) if self.workbench else None)
@@ -83,14 +88,18 @@ class Shell(App[FitbenchError | None]):
         if self.workbench is None:
             self.leave() if event.key == "ctrl+c" else self._early.append(event)
         else:
-            self.workbench.press(event.character if event.is_printable and event.character else event.key)
+            self.workbench.press(
+                event.character if event.is_printable and event.character else event.key
+            )
 
     def on_resize(self) -> None:
         self._run(lambda: None)
 
     def post(self, action: Callable[[], None], delay: float = 0) -> None:
         with suppress(RuntimeError):  # the app has ended
-            self._events.call_soon_threadsafe(self._events.call_later, delay, self._run, action, context=self._scope)
+            self._events.call_soon_threadsafe(
+                self._events.call_later, delay, self._run, action, context=self._scope
+            )
 
     def _run(self, action: Callable[[], None]) -> None:
         self.workbench.attempt(action) if self.workbench else action()
@@ -103,11 +112,18 @@ class Shell(App[FitbenchError | None]):
         self._drawing, (width, height) = False, self.size
         if not self._exit:
             frame = self.workbench.frame(width, height) if self.workbench else self._splash(height)
-            self._held, self._clear_at = False, time.monotonic() + self.canvas.show(frame, width) / BYTES_A_SECOND
+            self._held, self._clear_at = (
+                False,
+                time.monotonic() + self.canvas.show(frame, width) / BYTES_A_SECOND,
+            )
 
     def _splash(self, height: int) -> list[Line]:
         names = ", ".join(Path(file).name for file in self.options["files"] or ()) or "the example"
-        return [[(" fitbench", "bold")], [(f" Opening {names}…", "dim")], *[[] for _ in range(height - 2)]]
+        return [
+            [(" fitbench", "bold")],
+            [(f" Opening {names}…", "dim")],
+            *[[] for _ in range(height - 2)],
+        ]
 
     def leave(self, error: FitbenchError | None = None) -> None:
         if self.workbench:

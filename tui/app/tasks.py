@@ -114,7 +114,9 @@ class Tasks:
             task.job.cancel.set()
         return bool(self.running)
 
-    def need(self, name: str, key: Hashable, work: Callable[[], Result], at_once: bool = False) -> Result:
+    def need(
+        self, name: str, key: Hashable, work: Callable[[], Result], at_once: bool = False
+    ) -> Result:
         """The result for this key. Raises Pending until there is one, or the error that the work ended with."""
         memo = self._memos.get(name)
         self._wanted.add(name)
@@ -125,7 +127,9 @@ class Tasks:
             def keep(value: object) -> None:
                 fresh.ready, fresh.value = True, value
 
-            keep(self._attempt(self.template, work)) if at_once else self.start(name, work, keep, keep)
+            keep(self._attempt(self.template, work)) if at_once else self.start(
+                name, work, keep, keep
+            )
             self._memos[name] = fresh
         if not memo.ready:
             raise Pending
@@ -140,7 +144,9 @@ class Tasks:
 
     def drop_cancelled(self) -> None:
         """So that the panes which still want those results ask for them again."""
-        self._memos = {name: memo for name, memo in self._memos.items() if not isinstance(memo.value, Stopped)}
+        self._memos = {
+            name: memo for name, memo in self._memos.items() if not isinstance(memo.value, Stopped)
+        }
 
     def forget(self) -> None:
         """Every result that was asked for, finished or not."""
@@ -149,7 +155,11 @@ class Tasks:
 
     def drop_unwanted(self) -> None:
         """After a frame: stop work that it did not ask for, so that a hidden view costs nothing."""
-        for name in [name for name, memo in self._memos.items() if not memo.ready and name not in self._wanted]:
+        for name in [
+            name
+            for name, memo in self._memos.items()
+            if not memo.ready and name not in self._wanted
+        ]:
             self.drop(name)
         self._wanted.clear()
 
@@ -157,5 +167,9 @@ class Tasks:
         for task in self.running.values():
             if time.monotonic() - task.started > QUIET_SECONDS:
                 share = "" if task.done is None else f" {task.done:.0%}"
-                return "Stopping…" if task.job.cancel.is_set() else f"{task.label}…{share}  Ctrl-C cancels"
+                return (
+                    "Stopping…"
+                    if task.job.cancel.is_set()
+                    else f"{task.label}…{share}  Ctrl-C cancels"
+                )
         return ""

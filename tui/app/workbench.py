@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from ...core.errors import FitbenchError
 from ...core.saving.state import Autosave
-from ...core.workspace import Desk
+from ...core.workspace import ViewState
 from ..options import Options
-from ..text.lines import Line, Span
+from ..render.lines import Line, Span
 from ..views import VIEWS, view_class
 from ..widgets.dialog import Dialog
 from ..widgets.formula_editor import FormulaEditor
@@ -44,17 +44,23 @@ class Workbench:
         self.place = 0  # the row that all panes are on, as its place in the table
         self.column = ""  # and the column
         self.sought = ""
-        self.abandoned = ""  # the last formula that was cancelled, which the editor can still recall
+        self.abandoned = (
+            ""  # the last formula that was cancelled, which the editor can still recall
+        )
         self.waiting: deque[str] = deque()  # keys that need results which are on their way
         self._saves_due: set[float] = set()
         self.open(options["files"] or (), options, host.leave)
 
-    def open(self, paths: Sequence[str], options: Options, failed: Callable[[FitbenchError], None]) -> None:
+    def open(
+        self, paths: Sequence[str], options: Options, failed: Callable[[FitbenchError], None]
+    ) -> None:
         """The work on screen stays until the new file has opened."""
 
         def first_look(built: Built) -> None:
             if not self.started:
-                self.host.post(lambda: self._adopt(Opened(Engine(), built, Desk(), Autosave(()), "")))
+                self.host.post(
+                    lambda: self._adopt(Opened(Engine(), built, ViewState(), Autosave(()), ""))
+                )
 
         if self.started:
             self.state.save()
@@ -68,26 +74,28 @@ class Workbench:
             self.tasks.forget()
         self.state, self.started = Controller(opened, self.tasks, self.say, self.complain), True
         self.views, self.dialog, self.results = {}, None, Results(self)
-        self.place = opened.built.table.place_of(opened.desk.row)
+        self.place = opened.built.table.place_of(opened.view_state.row)
         fit, spec = opened.built.fit, opened.built.workspace.spec
         self.column = fit.design.formula.response.names[0] if fit else ""
         self.say(opened.message)
         if opened.built.error and spec:
             self.dialog = FormulaEditor(
-                self, opened.desk.draft or spec.formula, None if opened.desk.draft else opened.built.error
+                self,
+                opened.view_state.draft or spec.formula,
+                None if opened.view_state.draft else opened.built.error,
             )
-        elif opened.desk.draft is not None:
-            self.dialog = FormulaEditor(self, opened.desk.draft)
+        elif opened.view_state.draft is not None:
+            self.dialog = FormulaEditor(self, opened.view_state.draft)
 
     @property
     def view(self) -> View:
-        name = self.state.desk.view if self.state.desk.view in VIEWS else VIEWS[0]
+        name = self.state.view_state.view if self.state.view_state.view in VIEWS else VIEWS[0]
         if name not in self.views:
             self.views[name] = view_class(name)(self)
         return self.views[name]
 
     def show_view(self, name: str) -> None:
-        self.state.desk = replace(self.state.desk, view=name)
+        self.state.view_state = replace(self.state.view_state, view=name)
         self.tasks.drop_cancelled()
 
     def go_to(self, row: int | None, column: str | None) -> None:
@@ -132,9 +140,15 @@ class Workbench:
         if self.started:
             table = self.state.built.table
             self.place = max(min(self.place, len(table) - 1), 0)
-            self.column = self.column if self.column in table.dataset.columns else next(iter(table.dataset.columns))
+            self.column = (
+                self.column
+                if self.column in table.dataset.columns
+                else next(iter(table.dataset.columns))
+            )
             draft = self.dialog.field.text if isinstance(self.dialog, FormulaEditor) else None
-            self.state.desk = replace(self.state.desk, row=int(table.index[self.place]) + 1, draft=draft)
+            self.state.view_state = replace(
+                self.state.view_state, row=int(table.index[self.place]) + 1, draft=draft
+            )
 
     def _save(self, delay: float) -> None:
         self._saves_due.discard(delay)
@@ -172,7 +186,9 @@ class Workbench:
                 self.dialog.press(key)
             elif command:
                 command.run_in(self)
-        except Pending:  # nothing was changed, so the key can be tried again when the result is there
+        except (
+            Pending
+        ):  # nothing was changed, so the key can be tried again when the result is there
             if waited:
                 self.waiting.appendleft(key)
             return False
@@ -197,7 +213,10 @@ class Workbench:
             return chrome.frame(self, width, height)
         except Exception as error:
             self.dialog = None
-            return [[(f" {as_error(error, self.tasks.faults)}", "bad")], *[[] for _ in range(height - 1)]]
+            return [
+                [(f" {as_error(error, self.tasks.faults)}", "bad")],
+                *[[] for _ in range(height - 1)],
+            ]
 
     def close(self) -> None:
         self.tasks.cancel_all()

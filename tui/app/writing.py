@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
-from ...core.models.evidence import model_of
 from ...core.models.fit import refit_on_all_rows
 from ...core.models.model import Model
+from ...core.models.residuals import model_of
 from ...core.notes import counted, figure
 from ...core.rows.split import PARTITIONS, TEST
 from ...core.saving.files import refuse_input, writing
@@ -20,8 +20,8 @@ from ...core.saving.project import save_project
 from ...core.saving.scores import Scored, open_for_scoring, write_own_scores, write_scores
 from ...core.saving.scripts import Language, data_path, write_script
 from ...core.settings import Reading
-from ..text.lines import wrap
-from ..text.report import write_report
+from ..render.lines import wrap
+from ..render.report import write_report
 from ..widgets.dialog import Page
 from ..widgets.form import Entry, Form
 from ..widgets.menu import Item, Menu, narrowed
@@ -65,12 +65,20 @@ def _ask(
 
         if existing := [str(path) for path in targets if os.path.lexists(path)]:
             Page(
-                app, "Overwrite?", lambda width: wrap(f"{' and '.join(existing)}: already there.", width), start
+                app,
+                "Overwrite?",
+                lambda width: wrap(f"{' and '.join(existing)}: already there.", width),
+                start,
             ).open()
         else:
             start()
 
-    form = Form(app, title, [Entry("File", name, "Type another name, or press → to edit this one."), *entries], accept)
+    form = Form(
+        app,
+        title,
+        [Entry("File", name, "Type another name, or press → to edit this one."), *entries],
+        accept,
+    )
     form.open()
 
 
@@ -90,13 +98,22 @@ def write_own(app: Workbench) -> None:
 
     def work(target: Path, name: str) -> str:
         partition = fit.dataset.partition
-        rows = (partition != TEST) | fit.test_open if name == ALL else partition == PARTITIONS.index(name)
+        rows = (
+            (partition != TEST) | fit.test_open
+            if name == ALL
+            else partition == PARTITIONS.index(name)
+        )
         with writing(target, inputs) as stream:
             found = write_own_scores(model_of(fit), fit.dataset, rows, stream)
         return f"Wrote {counted(found.rows, 'row' if name == ALL else f'{name} row')} to {target}."
 
     shown = "test" if app.results.shown_set == "test" else sets[0]
-    rows = Entry("Rows", shown, "All leaves out a sealed test set. To score another file, press 6 and S.", [*sets, ALL])
+    rows = Entry(
+        "Rows",
+        shown,
+        "All leaves out a sealed test set. To score another file, press 6 and S.",
+        [*sets, ALL],
+    )
     _ask(app, "Write scores", f"{_stem(inputs[0])}-scores.csv", work, [rows])
 
 
@@ -105,12 +122,20 @@ def score_file(app: Workbench, model: Model) -> None:
 
     def chosen(path: str) -> None:
         def work(target: Path) -> str:
-            source = open_for_scoring(model, [path], model.reading if os.path.realpath(path) in inputs else Reading())
+            source = open_for_scoring(
+                model, [path], model.reading if os.path.realpath(path) in inputs else Reading()
+            )
             with writing(target, [path, *inputs]) as stream:
                 return _scored(write_scores(model, source, stream), target, error_name)
 
-        if os.path.realpath(path) in inputs and (fit := app.results.fit).rows["test"] and not fit.test_open:
-            raise FitbenchError("That file holds the sealed test rows.", "w writes the others; T opens them.")
+        if (
+            os.path.realpath(path) in inputs
+            and (fit := app.results.fit).rows["test"]
+            and not fit.test_open
+        ):
+            raise FitbenchError(
+                "That file holds the sealed test rows.", "w writes the others; T opens them."
+            )
         _ask(app, f"Score {Path(path).name}", f"{_stem(path)}-scores.csv", work, inputs=[path])
 
     pick_file(app, "Score the rows of", chosen)
@@ -120,14 +145,27 @@ def save_or_export(app: Workbench) -> None:
     state, fit, inputs = app.state, app.state.built.fit, _inputs(app)
     project, files, stem = state.project, state.built.workspace.files, _stem(inputs[0])
 
-    def item(label: str, about: str, name: str, write: Callable[[Path], object], script: bool = False) -> Item:
+    def item(
+        label: str, about: str, name: str, write: Callable[[Path], object], script: bool = False
+    ) -> Item:
         def work(target: Path) -> str:
             write(target)
             return f"Wrote {target}" + (f" and {data_path(target)}." if script else ".")
 
-        return Item(label, partial(_ask, app, label, name, work, companion=data_path if script else None), about)
+        return Item(
+            label,
+            partial(_ask, app, label, name, work, companion=data_path if script else None),
+            about,
+        )
 
-    items = [item("Project", "everything here, for a colleague", f"{stem}.fitbench", partial(save_project, project))]
+    items = [
+        item(
+            "Project",
+            "everything here, for a colleague",
+            f"{stem}.fitbench",
+            partial(save_project, project),
+        )
+    ]
     if fit:
 
         def model(path: Path, final: bool = False) -> None:
@@ -138,11 +176,27 @@ def save_or_export(app: Workbench) -> None:
 
         items += [
             item("Model", "for fitbench score", f"{stem}-model.json", model),
-            item("Final model", "refitted on all rows, test too", f"{stem}-final.json", partial(model, final=True)),
             item(
-                "Markdown report", "tables and charts", f"{stem}-report.md", partial(write_report, fit, inputs=inputs)
+                "Final model",
+                "refitted on all rows, test too",
+                f"{stem}-final.json",
+                partial(model, final=True),
+            ),
+            item(
+                "Markdown report",
+                "tables and charts",
+                f"{stem}-report.md",
+                partial(write_report, fit, inputs=inputs),
             ),
             item("R script", "with the cleaned data", f"{stem}-fit.R", script("r"), True),
-            item("Python script", "for pandas and statsmodels", f"{stem}_fit.py", script("python"), True),
+            item(
+                "Python script",
+                "for pandas and statsmodels",
+                f"{stem}_fit.py",
+                script("python"),
+                True,
+            ),
         ]
-    Menu(app, "Save or export", lambda typed: narrowed(items, typed), "type to narrow the list").open()
+    Menu(
+        app, "Save or export", lambda typed: narrowed(items, typed), "type to narrow the list"
+    ).open()

@@ -9,17 +9,19 @@ from ...core.errors import FitbenchError
 from ...core.notes import Note, counted, listed
 from ...core.settings import Reading
 from ..options import Options
-from ..text.baskets import advice_columns, evaluation_columns, rule_columns
-from ..text.lines import Line
-from ..text.models import note_lines
-from ..text.summary import WIDTH, section, text, with_notes
+from ..render.baskets import advice_columns, evaluation_columns, rule_columns
+from ..render.lines import Line
+from ..render.models import note_lines
+from ..render.summary import WIDTH, section, text, with_notes
 from .console import show, show_json
 
 LISTED_RULES = 40
 
 
 def _baskets(options: Options) -> core.Baskets:
-    return core.read_baskets(options["files"], options.reading(Reading()), options["user"], options["item"])
+    return core.read_baskets(
+        options["files"], options.reading(Reading()), options["user"], options["item"]
+    )
 
 
 def rules(options: Options) -> None:
@@ -27,8 +29,14 @@ def rules(options: Options) -> None:
     found = found.view(options["with_item"], options["fold"], options["sort"])
     rows = found.rows(0, options["top"] or (None if options["as_json"] else LISTED_RULES))
     if options["as_json"]:
-        listing = [{"if": rule.given, **{k: v for k, v in vars(rule).items() if k != "given"}} for rule in rows]
-        show_json({"baskets": len(found.baskets.users), "total": len(found), "rules": listing}, found.notes)
+        listing = [
+            {"if": rule.given, **{k: v for k, v in vars(rule).items() if k != "given"}}
+            for rule in rows
+        ]
+        show_json(
+            {"baskets": len(found.baskets.users), "total": len(found), "rules": listing},
+            found.notes,
+        )
         return
     head = f"{counted(len(found), 'rule')} in {counted(len(found.baskets.users), 'basket')}"
     more = f"; here are the first {len(rows):,} (--top sets how many)" * (len(rows) < len(found))
@@ -37,8 +45,12 @@ def rules(options: Options) -> None:
 
 
 def recommend(options: Options) -> None:
-    if len(options.given("buyer", "basket")) > 1 or not options.given("buyer", "basket", "evaluate"):
-        raise FitbenchError("Whom is the advice for?", "Give either --for USER or --basket ITEM; or --evaluate.")
+    if len(options.given("buyer", "basket")) > 1 or not options.given(
+        "buyer", "basket", "evaluate"
+    ):
+        raise FitbenchError(
+            "Whom is the advice for?", "Give either --for USER or --basket ITEM; or --evaluate."
+        )
     baskets = _baskets(options)
     result: dict[str, Any] = {}
     lines: list[Line] = []
@@ -47,11 +59,18 @@ def recommend(options: Options) -> None:
         owned = options["buyer"] or [baskets.item_number(name) for name in options["basket"]]
         advice = core.recommend(baskets, owned, options["top"])
         result, notes = {"owned": advice.owned, "items": advice.items}, list(advice.notes)
-        lines = text(listed(advice.owned, 12) or "nothing", "Has ") + section("", advice_columns(advice))
+        lines = text(listed(advice.owned, 12) or "nothing", "Has ") + section(
+            "", advice_columns(advice)
+        )
     if options["evaluate"]:
         checked = core.evaluate(baskets, options["top"], options["seed"])
-        result["evaluation"] = {key: value for key, value in vars(checked).items() if key != "notes"}
-        lines, notes = lines + section("", evaluation_columns(checked)), list(dict.fromkeys([*notes, *checked.notes]))
+        result["evaluation"] = {
+            key: value for key, value in vars(checked).items() if key != "notes"
+        }
+        lines, notes = (
+            lines + section("", evaluation_columns(checked)),
+            list(dict.fromkeys([*notes, *checked.notes])),
+        )
     if options["as_json"]:
         show_json(result, notes)
     else:

@@ -17,7 +17,7 @@ from ...core.errors import FitbenchError
 from ...core.jobs import Cancelled, Job, running
 from ...core.notes import Note
 from ..options import Options
-from ..text.lines import Line, cells, clip, in_ascii, plain, unstyled, wrap
+from ..render.lines import Line, cells, clip, in_ascii, plain, unstyled, wrap
 
 WIDTH = 80
 QUIET_SECONDS = 0.5
@@ -32,7 +32,12 @@ class _Progress:
         if time.monotonic() >= self.next and sys.stderr.isatty():
             self.next, self.showing = time.monotonic() + 0.2, True
             words = label if done is None else f"{label} {done:.0%}"
-            print(f"\r{plain(clip(words, WIDTH - 1)):{WIDTH - 1}}", end="", file=sys.stderr, flush=True)
+            print(
+                f"\r{plain(clip(words, WIDTH - 1)):{WIDTH - 1}}",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
 
     def clear(self) -> None:
         if self.showing:
@@ -55,7 +60,10 @@ def show_json(result: dict[str, Any], notes: Iterable[Note]) -> None:
     import msgspec
 
     _progress.clear()
-    result = {**result, "notes": [{"kind": note.kind, "message": plain(note.message)} for note in notes]}
+    result = {
+        **result,
+        "notes": [{"kind": note.kind, "message": plain(note.message)} for note in notes],
+    }
     # The first encoder writes null for NaN; the second escapes everything that a terminal might act on.
     encoded = msgspec.json.encode(result, enc_hook=lambda value: value.item())
     print(json.dumps(json.loads(encoded), indent=2), flush=True)
@@ -69,12 +77,19 @@ def show_file(contents: str) -> None:
 
 
 def error_lines(error: FitbenchError) -> list[Line]:
-    width = WIDTH if sys.stderr.isatty() else sys.maxsize  # in a log, a message stays on one line for grep
+    width = (
+        WIDTH if sys.stderr.isatty() else sys.maxsize
+    )  # in a log, a message stays on one line for grep
     lines = wrap(error.message, width, first="Error: ")
     if error.span and error.text:
         start = max(0, error.span[0] - WIDTH // 2) if len(error.text) > WIDTH - 4 else 0
-        marks = " " * cells(error.text[start : error.span[0]]) + "^" * max(cells(error.text[slice(*error.span)]), 1)
-        lines += [[("  " + clip(error.text[start:], WIDTH - 2), "")], [("  " + marks[: WIDTH - 2], "")]]
+        marks = " " * cells(error.text[start : error.span[0]]) + "^" * max(
+            cells(error.text[slice(*error.span)]), 1
+        )
+        lines += [
+            [("  " + clip(error.text[start:], WIDTH - 2), "")],
+            [("  " + marks[: WIDTH - 2], "")],
+        ]
     return lines + (wrap(error.hint, width) if error.hint else [])
 
 
@@ -103,7 +118,9 @@ def reported(options: Options) -> Iterator[None]:
     except FitbenchError as error:
         _refuse(error)
     except MemoryError:
-        _refuse(FitbenchError("Memory ran out.", "Use fewer terms, or --memory to stream the table."))
+        _refuse(
+            FitbenchError("Memory ran out.", "Use fewer terms, or --memory to stream the table.")
+        )
     except (Cancelled, KeyboardInterrupt):
         show([[("Cancelled.", "")]], sys.stderr)
         sys.exit(130)
@@ -114,7 +131,12 @@ def reported(options: Options) -> Iterator[None]:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         _abandon_output()
-        _refuse(FitbenchError(f"Cannot write the output: {error.strerror}.", "Free some space, or write elsewhere."))
+        _refuse(
+            FitbenchError(
+                f"Cannot write the output: {error.strerror}.",
+                "Free some space, or write elsewhere.",
+            )
+        )
 
 
 @contextmanager

@@ -17,8 +17,8 @@ from ...core.saving.project import load_project
 from ...core.saving.scripts import data_path, script, write_data, write_script
 from ...core.workspace import Workspace
 from ..options import Options
-from ..text.report import report, write_report
-from ..text.summary import text
+from ..render.report import report, write_report
+from ..render.summary import text
 from .console import show, show_file
 
 _OTHER_DATA = "Name the original with --data, or fit the model again."
@@ -46,19 +46,29 @@ def export(options: Options) -> None:
 def _refit(saved: Path, workspace: Workspace) -> Fit:
     """The saved model, fitted again: an export needs its rows."""
     if workspace.spec is None:
-        raise FitbenchError(f"{saved} holds no model yet.", "Fit one in the app, and save it again.")
+        raise FitbenchError(
+            f"{saved} holds no model yet.", "Fit one in the app, and save it again."
+        )
     for file in workspace.files:
         if file.sha256 and checksum(file.path) not in (file.sha256, ""):
-            message = f"{file.path} is not the file that {saved} was made from: its contents differ."
+            message = (
+                f"{file.path} is not the file that {saved} was made from: its contents differ."
+            )
             raise FitbenchError(message, _OTHER_DATA)
     source = open_source([file.path for file in workspace.files], workspace.reading)
-    fit = fit_model(prepare(source, workspace.reading, workspace.split, workspace.recipe), workspace.spec)
+    fit = fit_model(
+        prepare(source, workspace.reading, workspace.split, workspace.recipe), workspace.spec
+    )
     if formats.read(saved)[0] != model_file.FORMAT:
         return fit
     model = model_file.load_model(saved)
     fit = refit_on_all_rows(fit) if model.all_rows else fit
     # Piped data left no checksum. The means of the columns tell its rows from others, however unstable the slopes.
     old, new = model.estimates.centre, fit.estimates.centre
-    if old.shape != new.shape or not np.allclose(old, new, rtol=1e-6) or model.estimates.df != fit.estimates.df:
+    if (
+        old.shape != new.shape
+        or not np.allclose(old, new, rtol=1e-6)
+        or model.estimates.df != fit.estimates.df
+    ):
         raise FitbenchError(f"These data do not give the model that {saved} holds.", _OTHER_DATA)
     return fit

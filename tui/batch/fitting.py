@@ -9,20 +9,20 @@ from typing import Any
 
 from ...core.diagnosis.findings import all_notes
 from ...core.errors import FitbenchError
+from ...core.families.base import Tally
+from ...core.families.class_scores import ClassScores
 from ...core.models.crossval import CrossValidation
-from ...core.models.evidence import model_of
-from ...core.models.family import Tally
 from ...core.models.fit import Fit, fit_model, refit_on_all_rows
-from ...core.models.ranking import Ranking
+from ...core.models.residuals import model_of
 from ...core.notes import Note, figure
 from ...core.rows.dataset import Dataset
 from ...core.rows.split import VALIDATION
 from ...core.saving.files import check_target, identified, writing
 from ...core.settings import Folding, Spec
 from ..options import Options
-from ..text import models
-from ..text.lines import Line
-from ..text.summary import BLANK, WIDTH, fit_summary, section, text, with_notes
+from ..render import models
+from ..render.lines import Line
+from ..render.summary import BLANK, WIDTH, fit_summary, section, text, with_notes
 from .console import show, show_json
 from .loading import load, spec_of
 
@@ -32,9 +32,15 @@ Extra = tuple[dict[str, Any], list[Line]]
 def fit(options: Options) -> None:
     check_outputs(options)
     fitted, cv, notes = fit_and_write(load(options), spec_of(options, options["formula"]), options)
-    extras = [make(fitted) for name, make in (("checks", _checks), ("ideas", _ideas)) if options[name]]
+    extras = [
+        make(fitted) for name, make in (("checks", _checks), ("ideas", _ideas)) if options[name]
+    ]
     if options["as_json"]:
-        show_json(fit_json(fitted, cv) | {key: value for found, _ in extras for key, value in found.items()}, notes)
+        show_json(
+            fit_json(fitted, cv)
+            | {key: value for found, _ in extras for key, value in found.items()},
+            notes,
+        )
     else:
         lines = fit_summary(fitted, cv) + [line for _, found in extras for line in found]
         show(with_notes(lines, notes))
@@ -44,7 +50,11 @@ def folding_of(options: Options) -> Folding | None:
     folds = options["cv"] or ("10" if options["repeats"] else None)
     if folds is not None and folds != "loo" and not (folds.isdecimal() and int(folds) > 1):
         raise FitbenchError(f"--cv {folds} is not a number of folds.", "Give 2 or more, or loo.")
-    return None if folds is None else Folding(0 if folds == "loo" else int(folds), options["repeats"] or 1)
+    return (
+        None
+        if folds is None
+        else Folding(0 if folds == "loo" else int(folds), options["repeats"] or 1)
+    )
 
 
 def check_outputs(options: Options) -> None:
@@ -53,7 +63,9 @@ def check_outputs(options: Options) -> None:
     targets = [Path(path) for path in options.given("scores", "save").values()]
     for target in targets:
         if str(target) == "-":
-            raise FitbenchError("Standard output carries the results, so - cannot be written to.", "Name a file.")
+            raise FitbenchError(
+                "Standard output carries the results, so - cannot be written to.", "Name a file."
+            )
         check_target(target, options["files"])
     if len({os.path.realpath(target) for target in targets}) < len(targets):
         raise FitbenchError("--scores and --save name the same file.", "Give each its own.")
@@ -61,17 +73,22 @@ def check_outputs(options: Options) -> None:
         raise FitbenchError("--all-rows refits the model that is saved.", "Add --save MODEL.json.")
 
 
-def fit_and_write(dataset: Dataset, spec: Spec, options: Options) -> tuple[Fit, CrossValidation | None, list[Note]]:
+def fit_and_write(
+    dataset: Dataset, spec: Spec, options: Options
+) -> tuple[Fit, CrossValidation | None, list[Note]]:
     folding, validation = folding_of(options), dataset.partition == VALIDATION
     if options["scores"] and not validation.any():
         raise FitbenchError(
-            "--scores writes the validation rows, and there are none.", "Hold some out, or use `score`."
+            "--scores writes the validation rows, and there are none.",
+            "Hold some out, or use `score`.",
         )
     fitted = fit_model(dataset, spec, options["test"], folding.folds if folding else None)
     cv = _cross_validated(fitted, folding) if folding else None
     notes = [*all_notes(fitted), *(cv.notes if cv else ())]
     if options["test"] and "test" not in fitted.tallies:
-        notes.append(Note("no-test", "There are no test rows to open. Give the split a third share."))
+        notes.append(
+            Note("no-test", "There are no test rows to open. Give the split a third share.")
+        )
     if options["scores"]:
         from ...core.saving.scores import write_own_scores
 
@@ -81,10 +98,12 @@ def fit_and_write(dataset: Dataset, spec: Spec, options: Options) -> tuple[Fit, 
         from ...core.saving.model_file import save_model
 
         final = refit_on_all_rows(fitted) if options["all_rows"] else fitted
-        save_model(model_of(final, options["all_rows"]), Path(options["save"]), identified(options["files"]))
-        message = (
-            f"The saved model was refitted on all {final.rows['train']:,} rows; the figures here are from before that."
+        save_model(
+            model_of(final, options["all_rows"]),
+            Path(options["save"]),
+            identified(options["files"]),
         )
+        message = f"The saved model was refitted on all {final.rows['train']:,} rows; the figures here are from before that."
         notes += [Note("all-rows", message)] * options["all_rows"]
     return fitted, cv, notes
 
@@ -99,7 +118,7 @@ def tally_json(tally: Tally, threshold: float) -> dict[str, Any]:
     return {
         "rows": tally.rows,
         **tally.metrics(threshold),
-        **({"lift": tally.lift} if isinstance(tally, Ranking) else {}),
+        **({"lift": tally.lift} if isinstance(tally, ClassScores) else {}),
     }
 
 
@@ -123,11 +142,20 @@ def fit_json(fitted: Fit, cv: CrossValidation | None) -> dict[str, Any]:
         result["positive"] = design.classes.positive
     if design.family == "logistic":
         result["threshold"] = threshold
-        coefficients = [row | {"odds_ratio": models.odds_ratio(row["estimate"])} for row in coefficients]
+        coefficients = [
+            row | {"odds_ratio": models.odds_ratio(row["estimate"])} for row in coefficients
+        ]
     else:
         result["predicts"] = "median" if design.scale.gives_medians else "mean"
-    summary = fitted.summary | ({"r2_centred": design.formula.intercept} if design.family == "linear" else {})
-    return result | {"coefficients": coefficients, "terms": fitted.terms, "summary": summary, "metrics": metrics}
+    summary = fitted.summary | (
+        {"r2_centred": design.formula.intercept} if design.family == "linear" else {}
+    )
+    return result | {
+        "coefficients": coefficients,
+        "terms": fitted.terms,
+        "summary": summary,
+        "metrics": metrics,
+    }
 
 
 def _checks(fitted: Fit) -> Extra:
@@ -138,11 +166,18 @@ def _checks(fitted: Fit) -> Extra:
     found: dict[str, Any] = {"rows": len(residuals.rows), **tests, "influential": rows}
     if "durbin_watson" in tests:
         found["durbin_watson"] = tests["durbin_watson"].statistic
-    lines = section("Dropping each term:", models.term_columns(fitted.terms)) if fitted.terms else []
+    lines = (
+        section("Dropping each term:", models.term_columns(fitted.terms)) if fitted.terms else []
+    )
     if len(residuals.rows) < fitted.rows["train"]:
-        lines += [BLANK, *text(f"The checks below are on a sample of {len(residuals.rows):,} training rows.")]
+        lines += [
+            BLANK,
+            *text(f"The checks below are on a sample of {len(residuals.rows):,} training rows."),
+        ]
     lines += [BLANK] * bool(tests) + models.test_lines(tests, WIDTH)
-    return {"checks": found}, lines + section("Most influential rows:", models.influence_columns(rows[:5]))
+    return {"checks": found}, lines + section(
+        "Most influential rows:", models.influence_columns(rows[:5])
+    )
 
 
 def _ideas(fitted: Fit) -> Extra:
@@ -150,7 +185,10 @@ def _ideas(fitted: Fit) -> Extra:
 
     found, name = find_ideas(fitted), fitted.family.error_name
     if not found.ideas:
-        return {"ideas": []}, [BLANK, *text(f"None of {found.tried:,} moves clearly lowers the cross-validated error.")]
+        return {"ideas": []}, [
+            BLANK,
+            *text(f"None of {found.tried:,} moves clearly lowers the cross-validated error."),
+        ]
     return {"ideas": found.ideas}, section(
         f"Ideas, against cv {name} {figure(found.error)}:", models.idea_columns(found, name)
     )

@@ -19,8 +19,8 @@ from ...core.saving.model_file import load_model
 from ...core.saving.scores import open_for_scoring, score_columns, write_scores
 from ...core.settings import FamilyName, Reading
 from ..options import Options, pair
-from ..text import models
-from ..text.summary import WIDTH, section, text
+from ..render import models
+from ..render.summary import WIDTH, section, text
 from .console import show, show_json
 from .fitting import tally_json
 
@@ -32,21 +32,38 @@ def score(options: Options) -> None:
         check_target(Path(target), inputs)
     source = open_for_scoring(model, options["files"], options.reading(Reading()))
     captured = io.BytesIO() if to_screen and (options["as_json"] or sys.stdout.isatty()) else None
-    with nullcontext(captured or sys.stdout.buffer) if to_screen else writing(Path(target), inputs) as stream:
+    with (
+        nullcontext(captured or sys.stdout.buffer)
+        if to_screen
+        else writing(Path(target), inputs) as stream
+    ):
         found = write_scores(model, source, stream)
         stream.flush()
-    notes = [*found.notes, *[Note("all-rows", "This model was refitted on all of its rows.")] * model.all_rows]
+    notes = [
+        *found.notes,
+        *[Note("all-rows", "This model was refitted on all of its rows.")] * model.all_rows,
+    ]
     if options["as_json"]:
-        result: dict[str, Any] = {"rows": found.rows, "scored": found.rows - found.unscored, "unscored": found.unscored}
+        result: dict[str, Any] = {
+            "rows": found.rows,
+            "scored": found.rows - found.unscored,
+            "unscored": found.unscored,
+        }
         result["metrics"] = found.tally and tally_json(found.tally, model.spec.cutoff)
         if captured:
-            result["scores"] = _records(captured.getvalue().decode(), len(source.columns), model.design.family)
+            result["scores"] = _records(
+                captured.getvalue().decode(), len(source.columns), model.design.family
+            )
         show_json(result, notes)
         return
     if captured:  # a terminal must not be sent the file's own control characters
         show([(line, "")] for line in captured.getvalue().decode().removesuffix("\n").split("\n"))
     lines = text(f"Scored {found.rows - found.unscored:,} of {counted(found.rows, 'row')}.")
-    lines += text(models.class_phrase(model.design, model.spec), "Class: ") if model.design.classes else []
+    lines += (
+        text(models.class_phrase(model.design, model.spec), "Class: ")
+        if model.design.classes
+        else []
+    )
     if found.tally:
         metrics = {counted(found.tally.rows, "row"): found.tally.metrics(model.spec.cutoff)}
         lines += section("Error where the response is known:", models.metric_columns(metrics))
@@ -57,8 +74,13 @@ def _records(scores: str, inputs: int, family: FamilyName) -> list[dict[str, Any
     """The score file's rows. The input's cells stay as typed, and ours that are numbers become numbers."""
     csv.field_size_limit(sys.maxsize)
     header, *rows = csv.reader(io.StringIO(scores, newline=""))
-    numbers = {0, *range(inputs + 1, len(header) - 1)} - ({inputs + 2} if family == "logistic" else set())
-    cells = ([json.loads(cell or "null") if at in numbers else cell for at, cell in enumerate(row)] for row in rows)
+    numbers = {0, *range(inputs + 1, len(header) - 1)} - (
+        {inputs + 2} if family == "logistic" else set()
+    )
+    cells = (
+        [json.loads(cell or "null") if at in numbers else cell for at, cell in enumerate(row)]
+        for row in rows
+    )
     return [dict(zip(header, row, strict=True)) for row in cells]
 
 
@@ -67,10 +89,14 @@ def predict(options: Options) -> None:
     typed: dict[str, str] = {}
     for name, value in (pair(words, "The input", "COLUMN=VALUE") for words in options["case"]):
         if typed.setdefault(name, value) != value:
-            raise FitbenchError(f"{name} is given twice.", "Give one value; for several cases, score a file.")
+            raise FitbenchError(
+                f"{name} is given twice.", "Give one value; for several cases, score a file."
+            )
     found = predict_cases(model, [read_case(model, typed)])
     if math.isnan(found.predicted[0]):
-        raise FitbenchError(f"This case cannot be scored: {found.notes[0]}.", "Give values like the training rows'.")
+        raise FitbenchError(
+            f"This case cannot be scored: {found.notes[0]}.", "Give values like the training rows'."
+        )
     notes = [Note("outside", f"Take care: {note}.") for note in found.notes.values()]
     if options["as_json"]:
         columns = score_columns(model, found, residuals=False)

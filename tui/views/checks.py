@@ -14,15 +14,15 @@ from ...core.errors import FitbenchError
 from ...core.formula.terms import Term
 from ...core.formula.tree import Name
 from ...core.formula.values import as_labels
-from ...core.models.evidence import Residuals
 from ...core.models.fit import TermTest
+from ...core.models.residuals import Residuals
 from ...core.rows.split import TRAIN, VALIDATION
 from ...core.table import Column
 from ..app.tasks import Pending
-from ..text import plots
-from ..text.grid import grid
-from ..text.lines import Line
-from ..text.models import influence_columns, level_columns, term_columns, test_lines
+from ..render import plots
+from ..render.grid import grid
+from ..render.lines import Line
+from ..render.models import influence_columns, level_columns, term_columns, test_lines
 from ..widgets.chart import Picture, RowChartPane
 from ..widgets.data import DataPane
 from ..widgets.menu import choose
@@ -47,7 +47,9 @@ class ResidualsPane(RowChartPane):
 
     @property
     def by_column(self) -> Column | None:
-        return self.app.state.built.table.dataset.columns.get(self.app.results.residuals_against or "")
+        return self.app.state.built.table.dataset.columns.get(
+            self.app.results.residuals_against or ""
+        )
 
     def title(self) -> str:
         column = self.by_column
@@ -69,17 +71,29 @@ class ResidualsPane(RowChartPane):
 
         def work() -> list[Line]:
             labels = as_labels(table.column(column.name), Name((0, 0), column.name))
-            found = (checks.errors_by_level(fit, labels, table.partition == role) for role in (TRAIN, VALIDATION))
+            found = (
+                checks.errors_by_level(fit, labels, table.partition == role)
+                for role in (TRAIN, VALIDATION)
+            )
             return inset(grid(level_columns("", fit.family.error_name, *found), width - 2))
 
         lines = self.app.tasks.need("levels", (fit.estimated, column, width), work)
         if (room := height - len(lines)) >= 6:
             return lines + super().draw(width, room)
         self.points = None
-        return lines if room >= 0 else [*lines[: height - 1], [(f" and {1 - room} more: z zooms", "dim")]]
+        return (
+            lines
+            if room >= 0
+            else [*lines[: height - 1], [(f" and {1 - room} more: z zooms", "dim")]]
+        )
 
     def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
-        found, table, kind, column = residuals(self.app), self.app.state.table, self.kind, self.by_column
+        found, table, kind, column = (
+            residuals(self.app),
+            self.app.state.table,
+            self.kind,
+            self.by_column,
+        )
 
         def make() -> Picture:
             places = np.searchsorted(table.index, found.rows.block.index)
@@ -109,7 +123,9 @@ class TermsPane(ListPane, OnTerm):
 
     def draw(self, width: int, height: int) -> list[Line]:
         columns = term_columns(self.terms())
-        return self.listed(grid([replace(columns[0], head=" " * 10), *columns[1:]], width - 2, tight=True), height)
+        return self.listed(
+            grid([replace(columns[0], head=" " * 10), *columns[1:]], width - 2, tight=True), height
+        )
 
 
 class InfluencePane(Pane):
@@ -126,7 +142,11 @@ class TestsPane(Pane):
 
     def title(self) -> str:
         sample = self.app.state.built.table.is_sample
-        return f"Tests, on a sample of {len(residuals(self.app).rows):,} training rows" if sample else self.name
+        return (
+            f"Tests, on a sample of {len(residuals(self.app).rows):,} training rows"
+            if sample
+            else self.name
+        )
 
     def height(self, width: int) -> int:
         with suppress(Pending, FitbenchError):
@@ -160,7 +180,12 @@ class ChecksView(View):
         self.app.results.residuals_against = None
 
     def choose_column(self) -> None:
-        choose(self.app, "Residuals against", list(self.app.state.built.table.dataset.columns), self.show_against)
+        choose(
+            self.app,
+            "Residuals against",
+            list(self.app.state.built.table.dataset.columns),
+            self.show_against,
+        )
 
     def show_against(self, name: str) -> None:
         self.app.results.residuals_against = name

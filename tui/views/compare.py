@@ -11,10 +11,10 @@ import numpy as np
 from ...core.errors import FitbenchError
 from ...core.notes import Note, figure
 from ...core.selection import compare as core
-from ..text import choosing
-from ..text.grid import grid
-from ..text.lines import Line, wrap
-from ..text.models import fold_phrase
+from ..render import choosing
+from ..render.grid import grid
+from ..render.lines import Line, wrap
+from ..render.models import fold_phrase
 from ..widgets.chart import ChartPane, Picture
 from ..widgets.form import Entry, Form
 from ..widgets.menu import choose
@@ -43,7 +43,9 @@ CHARTS = {
 
 class ModelsPane(ListPane):
     name = "Models"
-    about = "Every accepted model, refitted on the rows that all of them can use; * is the present one."
+    about = (
+        "Every accepted model, refitted on the rows that all of them can use; * is the present one."
+    )
 
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
@@ -52,22 +54,35 @@ class ModelsPane(ListPane):
 
     def comparison(self) -> core.Comparison:
         fit, workspace = self.app.results.accepted, self.app.state.built.workspace
-        specs = tuple(replace(model.spec.essence, tuned=model.spec.tuned) for model in workspace.models)
-        key, present = (fit.dataset, specs, fit.design.formula.response.text, fit.design.classes), self.present
-        return self.app.tasks.need("comparison", key, lambda: core.compare(fit.dataset, specs, present, known=[fit]))
+        specs = tuple(
+            replace(model.spec.essence, tuned=model.spec.tuned) for model in workspace.models
+        )
+        key, present = (
+            (fit.dataset, specs, fit.design.formula.response.text, fit.design.classes),
+            self.present,
+        )
+        return self.app.tasks.need(
+            "comparison", key, lambda: core.compare(fit.dataset, specs, present, known=[fit])
+        )
 
     @property
     def present(self) -> int:
         workspace = self.app.state.built.workspace
-        return next((place for place, model in enumerate(workspace.models) if model.spec == workspace.spec), 0)
+        return next(
+            (place for place, model in enumerate(workspace.models) if model.spec == workspace.spec),
+            0,
+        )
 
     def entries(self) -> list[core.Entry]:
         entries = sorted(
-            self.comparison().entries, key=lambda e: np.nan_to_num(e.figures.get(SORTS[self.sorting], 0), nan=np.inf)
+            self.comparison().entries,
+            key=lambda e: np.nan_to_num(e.figures.get(SORTS[self.sorting], 0), nan=np.inf),
         )
         if len(entries) != self._count:
             self._count = len(entries)
-            self.scroller.cursor = next((place for place, e in enumerate(entries) if e.position == self.present), 0)
+            self.scroller.cursor = next(
+                (place for place, e in enumerate(entries) if e.position == self.present), 0
+            )
         return entries
 
     @property
@@ -92,7 +107,9 @@ class ModelsPane(ListPane):
         return f"{found.reference.family.error_name} on {train:,} training and {validation:,} validation rows{by}"
 
     def draw(self, width: int, height: int) -> list[Line]:
-        return self.listed(grid(choosing.comparison_columns(self.entries(), self.labels()), width - 2), height)
+        return self.listed(
+            grid(choosing.comparison_columns(self.entries(), self.labels()), width - 2), height
+        )
 
 
 class VerdictPane(Pane):
@@ -107,7 +124,9 @@ class VerdictPane(Pane):
     def draw(self, width: int, height: int) -> list[Line]:
         found, entry = self.models.comparison(), self.models.entry
         # The present model is set against the one before it; any other, against the present one.
-        place = next((n for n, e in enumerate(found.entries) if e.position == self.models.present), 0)
+        place = next(
+            (n for n, e in enumerate(found.entries) if e.position == self.models.present), 0
+        )
         other = found.entries[place - 1 if entry is found.entries[place] else place]
         name = "the mean alone" if other.position is None else f"model {other.position + 1}"
         sentences = choosing.difference_sentences(found, core.difference(found, entry, other), name)
@@ -117,7 +136,9 @@ class VerdictPane(Pane):
         if entry.spec.tuned and not entry.spec.chosen_by:
             sentences.append("Its cv error is optimistic: terms were picked on those rows.")
         lines = [line for text in sentences for line in wrap(text, width - 1, first=" ", indent=3)]
-        return lines + wrap(entry.spec.formula[: width * height], width - 1, "dim", first=" ", indent=3)
+        return lines + wrap(
+            entry.spec.formula[: width * height], width - 1, "dim", first=" ", indent=3
+        )
 
 
 class LuckPane(ChartPane):
@@ -127,7 +148,11 @@ class LuckPane(ChartPane):
 
     def numbers(self) -> list[str]:
         fit = self.app.results.fit
-        return [name for name in fit.design.formula.predictors if fit.dataset.columns[name].type in ("number", "date")]
+        return [
+            name
+            for name in fit.design.formula.predictors
+            if fit.dataset.columns[name].type in ("number", "date")
+        ]
 
     @property
     def degree_of(self) -> str:
@@ -161,7 +186,9 @@ class LuckPane(ChartPane):
         name = fit.family.error_name
         if self.kind == "degree":
             column = self.degree_of
-            table = self.app.tasks.need("degrees", (fit.estimated, column), lambda: core.errors_by_degree(fit, column))
+            table = self.app.tasks.need(
+                "degrees", (fit.estimated, column), lambda: core.errors_by_degree(fit, column)
+            )
             return (fit.estimated, column), lambda: (luck.degree_plot(table, name), None)
         if self.kind == "intervals":
             entries = tuple(self.models.entries())
@@ -195,7 +222,10 @@ class CompareView(View):
         choose(self.app, "Raise the degree of", self.chart.numbers(), show)
 
     def sort(self) -> None:
-        self.models.sorting, self.models.scroller.cursor = after(self.models.sorting, list(SORTS)), 0
+        self.models.sorting, self.models.scroller.cursor = (
+            after(self.models.sorting, list(SORTS)),
+            0,
+        )
 
     def _position(self) -> int:
         if (position := self.models.entry.position) is None:
@@ -204,13 +234,18 @@ class CompareView(View):
 
     def go_back(self) -> None:
         position = self._position()
-        self.app.state.accept(self.app.state.workspace.models[position].spec, f"Back at model {position + 1}.")
+        self.app.state.accept(
+            self.app.state.workspace.models[position].spec, f"Back at model {position + 1}."
+        )
 
     def rename(self) -> None:
         position, state = self._position(), self.app.state
 
         def accept(name: str) -> None:
-            models = tuple(replace(m, name=name) if n == position else m for n, m in enumerate(state.workspace.models))
+            models = tuple(
+                replace(m, name=name) if n == position else m
+                for n, m in enumerate(state.workspace.models)
+            )
             state.change(replace(state.workspace, models=models))
 
         entry = Entry("Name", state.workspace.models[position].name)
@@ -227,5 +262,7 @@ class CompareView(View):
         if self.app.state.fit is None:
             return self.models.frame(width, height)
         top, left = min(len(self.app.state.built.workspace.models) + 3, height // 2), width // 2
-        both = beside(self.verdict.frame(left, height - top), self.chart.frame(width - left - 1, height - top))
+        both = beside(
+            self.verdict.frame(left, height - top), self.chart.frame(width - left - 1, height - top)
+        )
         return [*self.models.frame(width, top), *both]

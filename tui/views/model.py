@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.errors import FitbenchError
+from ...core.families.class_scores import ClassScores, total_cost
 from ...core.formula.terms import Term
-from ...core.models.ranking import Ranking, total_cost
 from ...core.notes import figure
 from ...core.rows.split import PARTITIONS, Partition
 from ..app.results import places_in
-from ..text import plots
-from ..text.grid import Col, grid, natural_width
-from ..text.lines import Line, flow, length, wrap
-from ..text.models import coefficient_columns, confusion_columns
+from ..render import plots
+from ..render.grid import Col, grid, natural_width
+from ..render.lines import Line, flow, length, wrap
+from ..render.models import coefficient_columns, confusion_columns
 from ..widgets.chart import Picture, Points, RowChartPane
 from ..widgets.data import DataPane
 from ..widgets.pane import ListPane, OnTerm, Pane, View, after, beside, inset
@@ -27,7 +27,12 @@ if TYPE_CHECKING:
     from ..app.workbench import Workbench
 
 WIDE = 140
-SET_NAMES = {"train": "training", "validation": "validation", "cv": "cross-validation", "test": "test"}
+SET_NAMES = {
+    "train": "training",
+    "validation": "validation",
+    "cv": "cross-validation",
+    "test": "test",
+}
 
 
 class SplitPane(Pane):
@@ -35,19 +40,36 @@ class SplitPane(Pane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         state = self.app.state
-        dataset, fit, looks = state.built.table.dataset, state.fit, state.desk.looks
+        dataset, fit, looks = state.built.table.dataset, state.fit, state.view_state.looks
         if state.built.partial:
             return []
         key = dataset, "counts"
-        counts = fit.rows if fit else self.app.tasks.now("counts", key, lambda: _counts(dataset.partition))
+        counts = (
+            fit.rows
+            if fit
+            else self.app.tasks.now("counts", key, lambda: _counts(dataset.partition))
+        )
         opened, split = bool(fit and fit.test_open), dataset.split
-        test = f"test {counts['test']:,} {'OPEN' if opened else 'sealed'}" if counts["test"] else "no test"
-        extras: list[Line] = [[(f"dropped {counts['dropped']:,}", "warn")]] if counts.get("dropped") else []
+        test = (
+            f"test {counts['test']:,} {'OPEN' if opened else 'sealed'}"
+            if counts["test"]
+            else "no test"
+        )
+        extras: list[Line] = (
+            [[(f"dropped {counts['dropped']:,}", "warn")]] if counts.get("dropped") else []
+        )
         # The counts matter most, so the words for the split give way to them.
         whole = str(split).replace("  ", " ")
-        for words, name in ((f"{whole} ", "validation"), (whole, "valid"), (split.shares_text, "valid")):
+        for words, name in (
+            (f"{whole} ", "validation"),
+            (whole, "valid"),
+            (split.shares_text, "valid"),
+        ):
             lead: Line = [(" Split    ", "dim"), (f"{words}  ", "")]
-            items: list[Line] = [[(f"train {counts['train']:,}", "")], [(f"{name} {counts['validation']:,}", "")]]
+            items: list[Line] = [
+                [(f"train {counts['train']:,}", "")],
+                [(f"{name} {counts['validation']:,}", "")],
+            ]
             items += [[(test, "warn" if opened else "")], *extras]
             if length(lead) + length(flow(items, 10 * width)) <= width:
                 break
@@ -61,9 +83,7 @@ def _counts(partition: Partition) -> dict[str, int]:
 
 class CoefficientsPane(ListPane, OnTerm):
     name = "Coefficients"
-    about = (
-        "Each estimate, with more figures as room allows; z shows them all. A level is measured against its baseline."
-    )
+    about = "Each estimate, with more figures as room allows; z shows them all. A level is measured against its baseline."
     heads_in_title = True
     marks_unfocused = False
 
@@ -72,7 +92,10 @@ class CoefficientsPane(ListPane, OnTerm):
 
         def work() -> list[Col]:
             names, *figures = coefficient_columns(fit)
-            return [replace(names, head=" " * 15, least=15), *figures]  # the title lies over that header
+            return [
+                replace(names, head=" " * 15, least=15),
+                *figures,
+            ]  # the title lies over that header
 
         return self.app.tasks.now("coefficients", fit.estimated, work)
 
@@ -93,12 +116,18 @@ class CoefficientsPane(ListPane, OnTerm):
         """A little over half of the screen; more where odds ratios or baselines need it, or there is plenty."""
         columns = self.columns()
         needed = natural_width([column for column in columns if column.spare <= 2], gap=1) + 2
-        most = screen * 3 // 5 if screen >= WIDE else min(max(needed, screen * 11 // 20), screen * 3 // 5)
+        most = (
+            screen * 3 // 5
+            if screen >= WIDE
+            else min(max(needed, screen * 11 // 20), screen * 3 // 5)
+        )
         return max(min(natural_width(columns) + 3, most), 36)
 
     def draw(self, width: int, height: int) -> list[Line]:
         columns = self.columns()
-        table = self.app.tasks.now("estimates", (columns[0], width), lambda: grid(columns, width - 2, tight=True))
+        table = self.app.tasks.now(
+            "estimates", (columns[0], width), lambda: grid(columns, width - 2, tight=True)
+        )
         return self.listed(table, height)
 
 
@@ -106,7 +135,9 @@ class MatrixPane(Pane):
     heads_in_title = True
 
     def title(self) -> str:
-        return {"train": "Training", "cv": "CV"}.get(self.app.results.shown_set, self.app.results.shown_set.title())
+        return {"train": "Training", "cv": "CV"}.get(
+            self.app.results.shown_set, self.app.results.shown_set.title()
+        )
 
     def draw(self, width: int, height: int) -> list[Line]:
         results = self.app.results
@@ -124,7 +155,7 @@ class FitChartPane(RowChartPane):
     def title(self) -> str:
         results = self.app.results
         fit, name = results.fit, results.shown_set
-        what = "Predicted vs observed" if fit.design.family == "linear" else self.kind
+        what = "Predicted vs observed" if not fit.family.has_threshold else self.kind
         if what == "Cost by threshold":
             cost = total_cost(results.tally(name).metrics(fit.spec.cutoff), fit.spec.miss_cost)
             what = f"Cost {figure(cost)} by threshold"
@@ -134,22 +165,29 @@ class FitChartPane(RowChartPane):
 
     def mark(self) -> tuple[float, float]:
         results, spec = self.app.results, self.app.results.fit.spec
-        if results.fit.design.family == "linear":
+        if not results.fit.family.has_threshold:
             return super().mark()
         return plots.operating_point(
-            self.kind, results.tally(results.shown_set).metrics(spec.cutoff), spec.cutoff, spec.miss_cost or 1
+            self.kind,
+            results.tally(results.shown_set).metrics(spec.cutoff),
+            spec.cutoff,
+            spec.miss_cost or 1,
         )
 
     def picture(self) -> tuple[Hashable, Callable[[], Picture]]:
         results, table, kind = self.app.results, self.app.state.built.table, self.kind
         fit, name = results.fit, results.shown_set
-        tally, predicted, cost = results.tally(name), results.predicted(name), fit.spec.miss_cost or 1
+        tally, predicted, cost = (
+            results.tally(name),
+            results.predicted(name),
+            fit.spec.miss_cost or 1,
+        )
 
         def make() -> Picture:
             places = places_in(name, fit, table.partition, predicted)
             x, y = fit.predictions.observed[places], predicted[places]
             points = Points(places, x, y, np.abs(x - y))
-            if isinstance(tally, Ranking):
+            if isinstance(tally, ClassScores):
                 return plots.CLASSIFIER_PLOTS[kind](tally, cost), points
             return plots.predicted_against_observed(x, y, fit.design.target.label), points
 
@@ -171,20 +209,28 @@ class ModelView(View):
     def __init__(self, app: Workbench) -> None:
         super().__init__(app)
         self.split, self.errors, self.matrix = SplitPane(app), ErrorsPane(app), MatrixPane(app)
-        self.data, self.coefficients, self.chart = DataPane(app), CoefficientsPane(app), FitChartPane(app)
+        self.data, self.coefficients, self.chart = (
+            DataPane(app),
+            CoefficientsPane(app),
+            FitChartPane(app),
+        )
         self.notes_pane = NotesPane(app)
         self.panes = [self.data, self.coefficients, self.chart]
 
     def hint_keys(self) -> list[str]:
         if (fit := self.app.state.fit) is None:
             return ["y", "f", "p", "s", "/", "e", "o", ":"]
-        own = {self.data: ["s", "/", "e", "x"], self.coefficients: [" "], self.chart: ["enter", "x"]}
-        first = ["[", "$", "c"] if fit.design.family == "logistic" else ["p", "i"]
+        own = {
+            self.data: ["s", "/", "e", "x"],
+            self.coefficients: [" "],
+            self.chart: ["enter", "x"],
+        }
+        first = ["[", "$", "c"] if fit.family.has_threshold else ["p", "i"]
         here = [key for pane, keys in own.items() if pane is self.focus for key in keys]
         return ["f", *first, "w", "tab", "z", "v", *["T"] * bool(fit.rows["test"]), *here, "o", ":"]
 
     def next_chart(self) -> None:
-        if self.app.results.fit.design.family != "logistic":
+        if not self.app.results.fit.family.has_threshold:
             raise FitbenchError("A linear model's other charts are in the Checks view: press 3.")
         self.app.results.classifier_chart = after(self.chart.kind, list(plots.CLASSIFIER_PLOTS))
 
@@ -193,7 +239,7 @@ class ModelView(View):
         if fit is None:
             self.give_focus(self.data)
             return [*top, *self.data.frame(width, height - 1)]
-        matrix = 3 * (fit.design.family == "logistic")
+        matrix = 3 * (fit.family.has_threshold)
         wanted = len(fit.coefficients) + 1 + matrix
         left = self.coefficients.best_width(width)
         errors = self.errors.height(width, height)
@@ -206,7 +252,9 @@ class ModelView(View):
             below = self.data.frame(width, height - 1 - middle)
         else:
             room = height - 1 - errors
-            data = 3 if wanted == room - 3 else 4  # it gives way first, to one row if every coefficient then shows
+            data = (
+                3 if wanted == room - 3 else 4
+            )  # it gives way first, to one row if every coefficient then shows
             middle = min(room - data, max(wanted, 12, room * 3 // 5), max(12, room * 3 // 4))
             column = self._estimates(left, middle, matrix)
             below = self.errors.frame(width, errors) + self.data.frame(width, room - middle)

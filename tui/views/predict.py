@@ -10,17 +10,17 @@ import numpy as np
 
 from ...core.errors import FitbenchError
 from ...core.models import cases
-from ...core.models.evidence import model_of
 from ...core.models.fit import refit_on_all_rows
 from ...core.models.model import Model
+from ...core.models.residuals import model_of
 from ...core.table import date_label, number_label
 from ..app.writing import score_file
-from ..text import plots
-from ..text.charts import Axis, Plot, Series
-from ..text.grid import Col, grid
-from ..text.lines import Line, Span, cells, clip_middle, fit_line, overlay, wrap
-from ..text.models import prediction_phrases
-from ..text.numbers import datum
+from ..render import plots
+from ..render.charts import Axis, Plot, Series
+from ..render.grid import Col, grid
+from ..render.lines import Line, Span, cells, clip_middle, fit_line, overlay, wrap
+from ..render.models import prediction_phrases
+from ..render.numbers import datum
 from ..widgets.chart import ChartPane, Picture
 from ..widgets.dialog import Dialog, Page
 from ..widgets.field import Field
@@ -43,22 +43,26 @@ class CasePane(ListPane):
 
     @property
     def typed(self) -> dict[str, str]:
-        return dict(self.app.state.desk.case)
+        return dict(self.app.state.view_state.case)
 
     @typed.setter
     def typed(self, values: dict[str, str]) -> None:
-        self.app.state.desk = replace(self.app.state.desk, case=tuple(values.items()))
+        self.app.state.view_state = replace(self.app.state.view_state, case=tuple(values.items()))
 
     def model(self) -> Model:
         fit = self.app.results.fit
         if not self.all_rows:
             return self.app.results.model()
-        found = self.app.tasks.need("final", fit.estimated, lambda: model_of(refit_on_all_rows(fit), all_rows=True))
+        found = self.app.tasks.need(
+            "final", fit.estimated, lambda: model_of(refit_on_all_rows(fit), all_rows=True)
+        )
         return replace(found, spec=fit.spec)
 
     def fields(self) -> Sequence[cases.Field]:
         model, table = self.model(), self.app.state.built.table
-        return self.app.tasks.need("fields", model.estimates, lambda: cases.fields(model, table), len(table) < 50_000)
+        return self.app.tasks.need(
+            "fields", model.estimates, lambda: cases.fields(model, table), len(table) < 50_000
+        )
 
     def labels(self) -> Sequence[str]:
         return [field.column.name for field in self.fields()]
@@ -71,7 +75,9 @@ class CasePane(ListPane):
         return self.typed.get(field.column.name, field.typical)
 
     def case(self) -> dict[str, cases.Cell]:
-        return cases.read_case(self.model(), {field.column.name: self.text(field) for field in self.fields()})
+        return cases.read_case(
+            self.model(), {field.column.name: self.text(field) for field in self.fields()}
+        )
 
     def move(self, down: int, right: int) -> None:
         super().move(down, right)
@@ -92,15 +98,26 @@ class CasePane(ListPane):
         if not fields:
             raise FitbenchError("This model has no inputs.")
         values: list[Span] = [
-            (f"{self.text(f):{VALUE_WIDTH}}", "bold" if f.column.name in self.typed else "") for f in fields
-        ]
-        allowed: list[Span] = [
-            (", ".join(f.levels[:20]) or " to ".join(datum(end, f.column, 4) for end in f.span or ()), "dim")
+            (f"{self.text(f):{VALUE_WIDTH}}", "bold" if f.column.name in self.typed else "")
             for f in fields
         ]
-        names = Col("input", [clip_middle(label, width * 3 // 10) for label in self.labels()], left=True)
+        allowed: list[Span] = [
+            (
+                ", ".join(f.levels[:20])
+                or " to ".join(datum(end, f.column, 4) for end in f.span or ()),
+                "dim",
+            )
+            for f in fields
+        ]
+        names = Col(
+            "input", [clip_middle(label, width * 3 // 10) for label in self.labels()], left=True
+        )
         table = grid(
-            [names, Col("value", values, True, 0, VALUE_WIDTH, True), Col("in training", allowed, True, 0, 8, True)],
+            [
+                names,
+                Col("value", values, True, 0, VALUE_WIDTH, True),
+                Col("in training", allowed, True, 0, 8, True),
+            ],
             width - 1,
         )
         lines = self.listed(table, height)
@@ -108,7 +125,9 @@ class CasePane(ListPane):
             row = self.cursor - self.scroller.top + 1
             room = max(VALUE_WIDTH, min(cells(editor.field.text) + 1, width // 2))
             line = overlay(
-                [(">", "marked"), *table[self.cursor + 1]], names.width + 3, fit_line(editor.field.lines(room)[0], room)
+                [(">", "marked"), *table[self.cursor + 1]],
+                names.width + 3,
+                fit_line(editor.field.lines(room)[0], room),
             )
             lines[row] = line
         return lines
@@ -119,7 +138,12 @@ class CaseEditor(Dialog):
         super().__init__(app)
         self.pane, self.before = pane, dict(pane.typed)
         self.field = Field(pane.text(pane.field), replacing=True)
-        self.keys = [("Enter", "done"), ("Tab ↑↓", "next input"), ("←→", "level"), ("Esc", "cancel")]
+        self.keys = [
+            ("Enter", "done"),
+            ("Tab ↑↓", "next input"),
+            ("←→", "level"),
+            ("Esc", "cancel"),
+        ]
 
     def press(self, key: str) -> None:
         pane = self.pane
@@ -136,7 +160,11 @@ class CaseEditor(Dialog):
         if text:
             self.field.insert(text)
         field, typed = self.pane.field, self.field.text.strip()
-        begun = [level for level in field.levels if typed and level.casefold().startswith(typed.casefold())]
+        begun = [
+            level
+            for level in field.levels
+            if typed and level.casefold().startswith(typed.casefold())
+        ]
         whole = begun[0] if len(begun) == 1 and field.column.storage == "label" else typed
         self.pane.typed |= {field.column.name: whole}
 
@@ -147,7 +175,11 @@ class AnswerPane(Pane):
         self.case = case
 
     def title(self) -> str:
-        return "Prediction, from the model refitted on all rows" if self.case.all_rows else "Prediction"
+        return (
+            "Prediction, from the model refitted on all rows"
+            if self.case.all_rows
+            else "Prediction"
+        )
 
     def draw(self, width: int, height: int) -> list[Line]:
         model = self.case.model()
@@ -187,13 +219,20 @@ class ProfilePane(ChartPane):
 
         def make() -> Picture:
             stops, found = cases.along(model, case, field)
-            y = Axis("probability" if model.design.family == "logistic" else model.design.target.label)
+            y = Axis("probability" if model.family.has_threshold else model.design.target.label)
             if field.levels:
                 shown = slice(plots.MOST_LEVELS)
-                series = plots.intervals(found.low[shown], found.predicted[shown], found.high[shown])
-                return Plot(series, plots.level_axis(field.column.name, list(field.levels[shown])), y), None
+                series = plots.intervals(
+                    found.low[shown], found.predicted[shown], found.high[shown]
+                )
+                return Plot(
+                    series, plots.level_axis(field.column.name, list(field.levels[shown])), y
+                ), None
             x, axis = plots.along(np.array(stops, dtype=float), field.column)
-            band = [Series(x, found.low, "dashes", "dim", "95% interval"), Series(x, found.high, "dashes", "dim")]
+            band = [
+                Series(x, found.low, "dashes", "dim", "95% interval"),
+                Series(x, found.high, "dashes", "dim"),
+            ]
             return Plot([*band, Series(x, found.predicted, "line")], axis, y), None
 
         return (model.estimates, tuple(case.values()), field), make
@@ -235,5 +274,7 @@ class PredictView(View):
         left = min(width * 3 // 5, 72)
         return [
             *self.answer.frame(width, 4),
-            *beside(self.case.frame(left, height - 4), self.chart.frame(width - left - 1, height - 4)),
+            *beside(
+                self.case.frame(left, height - 4), self.chart.frame(width - left - 1, height - 4)
+            ),
         ]

@@ -24,9 +24,9 @@ from ...core.recommend import (
     recommend,
 )
 from ..app.tasks import Pending
-from ..text.baskets import advice_columns, evaluation_columns, rule_columns
-from ..text.grid import Col, grid
-from ..text.lines import Line
+from ..render.baskets import advice_columns, evaluation_columns, rule_columns
+from ..render.grid import Col, grid
+from ..render.lines import Line
 from ..widgets.form import NONE, Entry, Form, any_number, whole_number
 from ..widgets.pane import ListPane, View, after, beside, inset, pointed, sized
 
@@ -58,7 +58,10 @@ class Shop:
         found, top = self.baskets(), self.top
         owned = tuple(number for number, name in enumerate(found.items) if name in self.ticked)
         return self.app.tasks.need(
-            "advice", (found, owned, top), lambda: recommend(found, owned, top), found.matrix.nnz < 100_000
+            "advice",
+            (found, owned, top),
+            lambda: recommend(found, owned, top),
+            found.matrix.nnz < 100_000,
         )
 
     def evaluation(self) -> Evaluation:
@@ -66,8 +69,14 @@ class Shop:
         return self.app.tasks.need("evaluation", (found, top), lambda: evaluate(found, top))
 
     def rules(self) -> Rules:
-        found, thresholds, choices = self.baskets(), self.thresholds, (self.only, self.fold, self.sort)
-        rules = self.app.tasks.need("rules", (found, thresholds), lambda: find_rules(found, *thresholds))
+        found, thresholds, choices = (
+            self.baskets(),
+            self.thresholds,
+            (self.only, self.fold, self.sort),
+        )
+        rules = self.app.tasks.need(
+            "rules", (found, thresholds), lambda: find_rules(found, *thresholds)
+        )
         return self.app.tasks.now("shown rules", (rules, choices), lambda: rules.view(*choices))
 
 
@@ -76,7 +85,9 @@ class ShopPane(ListPane):
         super().__init__(app)
         self.shop = shop
 
-    def page_of(self, count: int, height: int, columns: Callable[[range], list[Col]], width: int) -> list[Line]:
+    def page_of(
+        self, count: int, height: int, columns: Callable[[range], list[Col]], width: int
+    ) -> list[Line]:
         """Only the lines in view are made, as there may be a million."""
         shown = self.scroller.window(count, height - 1)
         head, *rows = grid(columns(shown), width - 1)
@@ -106,10 +117,18 @@ class BasketPane(ShopPane):
         try:
             found = self.shop.baskets()
         except FitbenchError as error:
-            raise FitbenchError(error.message, "Press e to choose the user and item columns.") from None
+            raise FitbenchError(
+                error.message, "Press e to choose the user and item columns."
+            ) from None
 
         def columns(shown: range) -> list[Col]:
-            ticks = Col("", [("[x]", "good") if found.items[n] in self.shop.ticked else ("[ ]", "dim") for n in shown])
+            ticks = Col(
+                "",
+                [
+                    ("[x]", "good") if found.items[n] in self.shop.ticked else ("[ ]", "dim")
+                    for n in shown
+                ],
+            )
             return [
                 ticks,
                 Col("item", [found.items[n] for n in shown], True, 0, 8),
@@ -125,7 +144,9 @@ class AdvicePane(ShopPane):
     def draw(self, width: int, height: int) -> list[Line]:
         lines = grid(advice_columns(self.shop.advice()), width - 1)[: max(height - 3, 2)]
         with suppress(Pending, FitbenchError):
-            lines += [[]] * (len(lines) + 3 < height) + grid(evaluation_columns(self.shop.evaluation()), width - 1)
+            lines += [[]] * (len(lines) + 3 < height) + grid(
+                evaluation_columns(self.shop.evaluation()), width - 1
+            )
         return inset(lines)
 
 
@@ -147,9 +168,13 @@ class RulesPane(ShopPane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         rules = self.shop.rules()
-        page = self.page_of(len(rules), height - 1, lambda at: rule_columns(rules.rows(at.start, at.stop)), width)
+        page = self.page_of(
+            len(rules), height - 1, lambda at: rule_columns(rules.rows(at.start, at.stop)), width
+        )
         lines = sized(page, width, height - 1)
-        for rule in rules.rows(self.scroller.cursor, self.scroller.cursor + 1):  # whole, as the table may cut it
+        for rule in rules.rows(
+            self.scroller.cursor, self.scroller.cursor + 1
+        ):  # whole, as the table may cut it
             lines.append([(f" If {listed(rule.given, 20)}, then {rule.then}.", "dim")])
         return lines
 
@@ -180,22 +205,31 @@ class RecommendView(View):
         self.shop.only = None if self.shop.only == item else item
 
     def edit(self) -> None:
-        shop, names = self.shop, [NONE, *(column.name for column in self.app.state.built.table.dataset.source.columns)]
+        shop, names = (
+            self.shop,
+            [NONE, *(column.name for column in self.app.state.built.table.dataset.source.columns)],
+        )
         support, confidence = shop.thresholds
 
-        def accept(buyer: str, support: str, confidence: str, top: str, user: str, item: str) -> None:
+        def accept(
+            buyer: str, support: str, confidence: str, top: str, user: str, item: str
+        ) -> None:
             shop.thresholds = any_number(support, "Support"), any_number(confidence, "Confidence")
             shop.top = whole_number(top, "The number of items", 1)
             columns = [None if name == NONE else name for name in (user, item)]
             if columns != [shop.user, shop.item]:
                 shop.user, shop.item, shop.ticked, shop.only = columns[0], columns[1], set(), None
             elif buyer:
-                shop.ticked = {shop.baskets().items[number] for number in shop.baskets().owned_by(buyer)}
+                shop.ticked = {
+                    shop.baskets().items[number] for number in shop.baskets().owned_by(buyer)
+                }
 
         entries = [
             Entry("Basket of", "", "A user, whose items are then ticked."),
             Entry("Support", f"{support:g}", "The least share of baskets that a rule must cover."),
-            Entry("Confidence", f"{confidence:g}", "The least share of those in which it must hold."),
+            Entry(
+                "Confidence", f"{confidence:g}", "The least share of those in which it must hold."
+            ),
             Entry("Items to offer", str(shop.top)),
             Entry("User column", shop.user or NONE, "For a file with one purchase a row.", names),
             Entry("Item column", shop.item or NONE, "For a file with one purchase a row.", names),

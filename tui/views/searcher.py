@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
+from ...core.design.resolve import left_out
 from ...core.formula.tree import quote_name
-from ...core.models.resolve import left_out
 from ...core.selection.search import Selection, select
 from ...core.settings import Criterion, Folding, Method, Search
 from ..app.tasks import Pending
@@ -35,7 +35,11 @@ class Searcher:
         candidates = chosen.candidates if chosen else formula.text
         if self.all_columns:
             unusable = left_out(fit.dataset, fit.spec, formula.response)
-            columns = [c.name for c in fit.dataset.columns.values() if c.name not in unusable and not c.problem]
+            columns = [
+                c.name
+                for c in fit.dataset.columns.values()
+                if c.name not in unusable and not c.problem
+            ]
             terms = [*map(quote_name, columns), *(term.text for term in formula.terms)]
             candidates = formula.spelled(dict.fromkeys(terms))
         folds = (self.app.results.folding or Folding()).folds or fit.rows["train"]
@@ -51,7 +55,9 @@ class Searcher:
             self.app.host.post(lambda: setattr(self, "_so_far", (key, best)))
 
         try:
-            return self.app.tasks.need("selection", key, lambda: select(fit.dataset, spec, search, on_best=keep))
+            return self.app.tasks.need(
+                "selection", key, lambda: select(fit.dataset, spec, search, on_best=keep)
+            )
         except Pending:
             if self._so_far and self._so_far[0] == key:
                 return self._so_far[1]
@@ -59,10 +65,12 @@ class Searcher:
 
     def next_method(self) -> None:
         method, by = after(self.settings.method, get_args(Method)), self.settings.by
-        self.settings = replace(self.settings, method=method, by="aic" if (method, by) == ("exhaustive", "p") else by)
+        self.settings = replace(
+            self.settings, method=method, by="aic" if (method, by) == ("exhaustive", "p") else by
+        )
 
     def next_criterion(self) -> None:
-        unfit = {"cp", "adj-r2"} if self.app.results.fit.design.family == "logistic" else set()
+        unfit = {"cp", "adj-r2"} if self.app.results.fit.family.has_threshold else set()
         unfit |= {"p"} if self.settings.method == "exhaustive" else set()
         criteria = [by for by in get_args(Criterion) if by not in unfit]
         self.settings = replace(self.settings, by=after(self.settings.by, criteria))
@@ -71,22 +79,33 @@ class Searcher:
         self.all_columns = not self.all_columns
 
     def toggle_forced(self, term: str) -> None:
-        self.settings = replace(self.settings, forced=tuple(sorted({*self.settings.forced} ^ {term})))
+        self.settings = replace(
+            self.settings, forced=tuple(sorted({*self.settings.forced} ^ {term}))
+        )
 
     def edit(self) -> None:
         def accept(method: Method, by: Criterion, among: str, forced: str, cap: str) -> None:
             size = whole_number(cap, "The largest size", 0) if cap else None
-            self.settings = Search("", method, by, tuple(filter(None, map(str.strip, forced.split(";")))), size)
+            self.settings = Search(
+                "", method, by, tuple(filter(None, map(str.strip, forced.split(";")))), size
+            )
             self.all_columns = among == AMONG[1]
             self.app.tasks.drop("selection")
 
         search = self.settings
         cap = "" if search.max_size is None else str(search.max_size)
         entries = [
-            Entry("Method", search.method, "Exhaustive finds the best model of every size.", get_args(Method)),
+            Entry(
+                "Method",
+                search.method,
+                "Exhaustive finds the best model of every size.",
+                get_args(Method),
+            ),
             Entry("By", search.by, "bic favours smaller models than aic.", get_args(Criterion)),
             Entry("Among", AMONG[self.all_columns], choices=AMONG),
-            Entry("Force in", "; ".join(search.forced), "Terms for every model, with ; between them."),
+            Entry(
+                "Force in", "; ".join(search.forced), "Terms for every model, with ; between them."
+            ),
             Entry("Largest size", cap, "In coefficients; empty for any."),
         ]
         Form(self.app, "Search", entries, accept).open()

@@ -13,11 +13,11 @@ from ...core.errors import FitbenchError
 from ...core.notes import Note
 from ...core.selection.search import Candidate, Selection
 from ..app.tasks import Pending
-from ..text.charts import Axis, Plot, Series, extent
-from ..text.choosing import CRITERIA, selection_columns, selection_phrase
-from ..text.grid import grid, natural_width
-from ..text.lines import Line, cells, clip_middle, pad
-from ..text.plots import guide
+from ..render.charts import Axis, Plot, Series, extent
+from ..render.choosing import CRITERIA, selection_columns, selection_phrase
+from ..render.grid import grid, natural_width
+from ..render.lines import Line, cells, clip_middle, pad
+from ..render.plots import guide
 from ..widgets.chart import ChartPane, Picture
 from ..widgets.pane import ListPane, Pane, View, beside
 from .searcher import AMONG, Searcher
@@ -38,7 +38,15 @@ class SettingsPane(Pane):
         extras = [f"keeping {', '.join(search.forced)}"] * bool(search.forced)
         extras += [f"size {search.max_size} at most"] * (search.max_size is not None)
         among = ", ".join([f" among {AMONG[self.searcher.all_columns]}", *extras])
-        return [[(" Search   ", "dim"), (search.method, "bold"), (" by ", ""), (search.by, "bold"), (among, "")]]
+        return [
+            [
+                (" Search   ", "dim"),
+                (search.method, "bold"),
+                (" by ", ""),
+                (search.by, "bold"),
+                (among, ""),
+            ]
+        ]
 
 
 class StepsPane(ListPane):
@@ -69,7 +77,9 @@ class StepsPane(ListPane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         found = self.selection()
-        table = self.app.tasks.now("steps", (found, width), lambda: grid(selection_columns(found), width - 2))
+        table = self.app.tasks.now(
+            "steps", (found, width), lambda: grid(selection_columns(found), width - 2)
+        )
         return self.listed(table, height)
 
 
@@ -95,13 +105,19 @@ class CriterionPane(ChartPane):
         found, by, cursor = self.steps.selection(), self.by, self.steps.model.figures[self.by]
         x, y = np.array([[model.size, model.figures[by]] for model in found.models], dtype=float).T
         # The smallest models are far worse than the rest, and would flatten the part that decides.
-        near = np.sort(-y if by == "adj-r2" else y)[: max(3, len(y) * 2 // 3)] * (-1 if by == "adj-r2" else 1)
+        near = np.sort(-y if by == "adj-r2" else y)[: max(3, len(y) * 2 // 3)] * (
+            -1 if by == "adj-r2" else 1
+        )
         span = extent(near, np.array([cursor]), x + found.intercept if by == "cp" else near)
 
         def make() -> Picture:
             sizes = extent(x)
-            even = [guide(sizes, (sizes[0] + found.intercept, sizes[1] + found.intercept), "Cp = k")] * (by == "cp")
-            return Plot([*even, Series(x, y, "line")], Axis("size", whole=True), Axis(CRITERIA[by], span)), None
+            even = [
+                guide(sizes, (sizes[0] + found.intercept, sizes[1] + found.intercept), "Cp = k")
+            ] * (by == "cp")
+            return Plot(
+                [*even, Series(x, y, "line")], Axis("size", whole=True), Axis(CRITERIA[by], span)
+            ), None
 
         return (x.tobytes(), y.tobytes(), by, span), make
 
@@ -135,16 +151,28 @@ class MembershipPane(ListPane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         models, labels, at = self.steps.selection().models, self.labels(), self.steps.cursor
-        margin, size = min(max([23, *map(cells, labels)]), width // 3), len(str(max(m.size for m in models))) + 1
+        margin, size = (
+            min(max([23, *map(cells, labels)]), width // 3),
+            len(str(max(m.size for m in models))) + 1,
+        )
         count = max((width - margin - 2) // size, 1)
         shown = range(len(models))[max(min(at - count // 2, len(models) - count), 0) :][:count]
-        lines: list[Line] = [[(" " * margin + "".join(f"{models[place].size:>{size}}" for place in shown), "")]]
-        if self._shown is not self.steps.selection() and not self.focused:  # scroll to the first term left out
+        lines: list[Line] = [
+            [(" " * margin + "".join(f"{models[place].size:>{size}}" for place in shown), "")]
+        ]
+        if (
+            self._shown is not self.steps.selection() and not self.focused
+        ):  # scroll to the first term left out
             self._shown, self.scroller.cursor = self.steps.selection(), len(models[at].terms)
             self.scroller.top = self.scroller.cursor - height // 2
         in_view = self.scroller.window(len(labels), height)
         for number, label in enumerate(labels):
-            line: Line = [(pad(clip_middle(label, margin), margin), "bold" if label in models[at].terms else "dim")]
+            line: Line = [
+                (
+                    pad(clip_middle(label, margin), margin),
+                    "bold" if label in models[at].terms else "dim",
+                )
+            ]
             for place in shown if number in in_view else ():
                 mark = "●" if label in models[place].terms else "·"
                 line += [(" " * (size - 1), ""), (mark, "cursor" if place == at else "accent")]
@@ -168,7 +196,9 @@ class SelectView(View):
     def adopt(self) -> None:
         found, formula = self.steps.selection(), self.steps.model.formula
         if not found.finished and "selection" in self.app.tasks.running:
-            raise FitbenchError("The search is still running.", "Ctrl-C stops it at its best so far.")
+            raise FitbenchError(
+                "The search is still running.", "Ctrl-C stops it at its best so far."
+            )
         spec = replace(self.app.results.fit.spec, formula=formula, chosen_by=found.search)
         self.app.state.accept(spec, "Adopted. 1 shows it; u undoes.")
 
@@ -177,7 +207,13 @@ class SelectView(View):
             found = self.steps.selection()
         except (Pending, FitbenchError):
             return [*self.settings.frame(width, 1), *self.steps.frame(width, height - 1)]
-        low = min(len(found.candidates) + 1, height - 1 - max(min(len(found.models) + 2, height // 2 + 1), 9))
-        top, left = height - 1 - low, min(max(natural_width(selection_columns(found)) + 3, 44), width * 3 // 5)
+        low = min(
+            len(found.candidates) + 1,
+            height - 1 - max(min(len(found.models) + 2, height // 2 + 1), 9),
+        )
+        top, left = (
+            height - 1 - low,
+            min(max(natural_width(selection_columns(found)) + 3, 44), width * 3 // 5),
+        )
         both = beside(self.steps.frame(left, top), self.chart.frame(width - left - 1, top))
         return [*self.settings.frame(width, 1), *both, *self.members.frame(width, low)]

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.table import Floats, Indices
-from ..text.charts import Chart, Plot, draw
-from ..text.lines import Line
+from ..render.charts import Chart, Plot, draw
+from ..render.lines import Line
 from .pane import OnRow, Pane, inset
 
 if TYPE_CHECKING:
@@ -31,7 +31,11 @@ class Points:
     @cached_property
     def worst_first(self) -> Indices:
         badness = -np.where(np.isfinite(self.x + self.y), np.nan_to_num(self.badness), -1)
-        worst = np.argpartition(badness, WALKED)[:WALKED] if len(badness) > WALKED else np.arange(len(badness))
+        worst = (
+            np.argpartition(badness, WALKED)[:WALKED]
+            if len(badness) > WALKED
+            else np.arange(len(badness))
+        )
         return self.places[worst[np.argsort(badness[worst], kind="stable")]]
 
     def at(self, place: int) -> tuple[float, float]:
@@ -68,7 +72,9 @@ class ChartPane(Pane):
             plot, points = make()
             return draw(plot, width - 2, height, self.app.ascii_only), points
 
-        chart, self.points = self.app.tasks.need(type(self).__name__, (key, width, height), work, self.quick())
+        chart, self.points = self.app.tasks.need(
+            type(self).__name__, (key, width, height), work, self.quick()
+        )
         return inset(chart.marked(*self.mark()))
 
 
@@ -79,6 +85,9 @@ class RowChartPane(ChartPane, OnRow):
         """A walk goes on from where it was left; from any other row, it starts at the worst."""
         if self.points is None or not len(order := self.points.worst_first):
             return
-        walking, step = self._rank < len(order) and order[self._rank] == self.app.place, down + right
+        walking, step = (
+            self._rank < len(order) and order[self._rank] == self.app.place,
+            down + right,
+        )
         self._rank = max(min(self._rank + step if walking else step - 1, len(order) - 1), 0)
         self.app.place = int(order[self._rank])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
 from ..app.tasks import Pending, Stopped
-from ..text.lines import Line, Style, cells, clip, clip_middle, pad, take
+from ..render.lines import Line, Style, cells, clip, clip_middle, pad, take
 from .chart import AT_ONCE_ROWS
 from .data_columns import WIDEST, BrowserColumn, browser_columns
 from .data_order import Order
@@ -62,7 +62,9 @@ class DataPane(OnRow, OnColumn):
         if column is not None:
             with suppress(Pending, Stopped):
                 key, quick = (column, descending), count <= AT_ONCE_ROWS
-                self._order = self.app.tasks.need("sort", key, lambda: Order.by(column.values(), descending), quick)
+                self._order = self.app.tasks.need(
+                    "sort", key, lambda: Order.by(column.values(), descending), quick
+                )
                 if self._to_top:
                     self.app.place, self._to_top = self._order.place(0), False
         return self._order
@@ -91,7 +93,9 @@ class DataPane(OnRow, OnColumn):
         if named := [name for name in table.dataset.columns if name.casefold() == text.casefold()]:
             go((start, named[0]))
         else:
-            self.app.tasks.start("find", lambda: order.next_holding(table, text, start), go, self.app.complain)
+            self.app.tasks.start(
+                "find", lambda: order.next_holding(table, text, start), go, self.app.complain
+            )
 
     def title(self) -> str:
         table = self.app.state.built.table
@@ -107,19 +111,29 @@ class DataPane(OnRow, OnColumn):
     def draw(self, width: int, height: int) -> list[Line]:
         columns, order, at = self.columns(), self.order(), self.at()
         self.scroller.cursor = order.position(self.app.place)
-        places = [order.place(position) for position in self.scroller.window(order.count, height - 1)]
+        places = [
+            order.place(position) for position in self.scroller.window(order.count, height - 1)
+        ]
         lines = [pointed([], place == self.app.place, False) for place in (None, *places)]
         shown = self._in_view(columns, at, places, width - 2)
         for number, size in shown.items():
-            for line, part in zip(lines, self._cells(columns[number], size, places, number == at), strict=True):
+            for line, part in zip(
+                lines, self._cells(columns[number], size, places, number == at), strict=True
+            ):
                 line += part
         more: Line = [("→" if max(shown) < len(columns) - 1 else " ", "dim")]
         return [[*take(lines[0], width - 1), *more], *(take(line, width) for line in lines[1:])]
 
-    def _cells(self, column: BrowserColumn, size: int, places: list[int], current: bool) -> list[Line]:
+    def _cells(
+        self, column: BrowserColumn, size: int, places: list[int], current: bool
+    ) -> list[Line]:
         """One column's part of each line. A corrected cell has a star."""
         built, kept, lit = self.app.state.built, self.app.state.table.kept, current and self.focused
-        edited = {step.row for step in built.workspace.recipe if (step.kind, step.column) == ("edit", column.name)}
+        edited = {
+            step.row
+            for step in built.workspace.recipe
+            if (step.kind, step.column) == ("edit", column.name)
+        }
         head = pad(clip_middle(column.head, size), size, column.left)
         parts: list[Line] = [[(" ", ""), (head, "marked" if lit else "dim"), (" ", "")]]
         for place in places:
@@ -127,10 +141,18 @@ class DataPane(OnRow, OnColumn):
             if place == self.app.place:
                 style = "cursor" if lit else "bold"
             star = "*" if built.table.index[place] + 1 in edited else " "
-            parts.append([(" ", ""), (pad(clip(column.text(place), size), size, column.left), style), (star, "warn")])
+            parts.append(
+                [
+                    (" ", ""),
+                    (pad(clip(column.text(place), size), size, column.left), style),
+                    (star, "warn"),
+                ]
+            )
         return parts
 
-    def _in_view(self, columns: list[BrowserColumn], at: int, places: list[int], width: int) -> dict[int, int]:
+    def _in_view(
+        self, columns: list[BrowserColumn], at: int, places: list[int], width: int
+    ) -> dict[int, int]:
         """The width of each column in view. Whole columns only: a cut number would mislead."""
         if at >= PINNED:
             self.first = max(min(self.first, at), at - width // 3)
@@ -139,7 +161,9 @@ class DataPane(OnRow, OnColumn):
             shown, used = {}, -1
             for number in (*range(PINNED), *range(self.first, len(columns))):
                 column = columns[number]
-                size = min(max([column.width, *(cells(column.text(place)) for place in places)]), WIDEST)
+                size = min(
+                    max([column.width, *(cells(column.text(place)) for place in places)]), WIDEST
+                )
                 if (used := used + size + 2) > width and number > self.first:
                     break
                 shown[number] = size

@@ -11,11 +11,11 @@ import numpy as np
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit
 from ...core.notes import figure
-from ...core.rows.browse import Table
+from ...core.rows.browse import ShownRows
 from ...core.rows.split import TEST
 from ...core.table import Column, Floats, Labels, Values
-from ..text.lines import cells
-from ..text.numbers import cell_text
+from ..render.lines import cells
+from ..render.numbers import cell_text
 
 SETS = ("train", "valid", "test", "unused", "out")
 SEALED = "·"
@@ -43,16 +43,24 @@ class BrowserColumn:
 
     @cached_property
     def width(self) -> int:
-        return min(max(cells(self.head), *(cells(self.text(place)) for place in self.sample)), WIDEST)
+        return min(
+            max(cells(self.head), *(cells(self.text(place)) for place in self.sample)), WIDEST
+        )
 
     def text(self, place: int) -> str:
         """Numbers are filled out with zeros, so that their points line up."""
         text = self.raw(place)
         whole, _, part = text.partition(".")
-        return f"{whole}.{part:0<{self.decimals}}" if self.decimals and text[-1].isdigit() and "e" not in text else text
+        return (
+            f"{whole}.{part:0<{self.decimals}}"
+            if self.decimals and text[-1].isdigit() and "e" not in text
+            else text
+        )
 
 
-def browser_columns(table: Table, fit: Fit | None, cv: CrossValidation | None, partial: bool) -> list[BrowserColumn]:
+def browser_columns(
+    table: ShownRows, fit: Fit | None, cv: CrossValidation | None, partial: bool
+) -> list[BrowserColumn]:
     sample = np.unique(np.linspace(0, len(table) - 1, SAMPLED_ROWS).astype(int)).tolist()
 
     def hidden(place: int, sealed: bool) -> bool:
@@ -65,7 +73,12 @@ def browser_columns(table: Table, fit: Fit | None, cv: CrossValidation | None, p
             return cell_text(table.row(place, [column.name]).values[column.name], 0, column)
 
         return BrowserColumn(
-            column.name, column.name, column.storage != "number", raw, lambda: table.column(column.name), sample
+            column.name,
+            column.name,
+            column.storage != "number",
+            raw,
+            lambda: table.column(column.name),
+            sample,
         )
 
     def sets() -> Labels:
@@ -76,7 +89,12 @@ def browser_columns(table: Table, fit: Fit | None, cv: CrossValidation | None, p
 
     own = [
         BrowserColumn(
-            "row", None, False, lambda place: str(table.index[place] + 1), lambda: table.index.astype(float), sample
+            "row",
+            None,
+            False,
+            lambda place: str(table.index[place] + 1),
+            lambda: table.index.astype(float),
+            sample,
         ),
         BrowserColumn("set  ", None, True, set_of, sets, sample),
     ]
@@ -86,9 +104,15 @@ def browser_columns(table: Table, fit: Fit | None, cv: CrossValidation | None, p
     predicted = fit.predictions.predicted
     if cv:  # a training row then shows the prediction that the chart does
         predicted = np.where(np.isnan(cv.predicted), predicted, cv.predicted)
-    observed, logistic = fit.predictions.observed, fit.design.family == "logistic"
+    observed, logistic = fit.predictions.observed, fit.family.has_threshold
     error = fit.tallies["train"].error
-    places = 3 if logistic else int(np.clip(2 - np.floor(np.log10(error)), 0, 9)) if 0 < error < np.inf else 2
+    places = (
+        3
+        if logistic
+        else int(np.clip(2 - np.floor(np.log10(error)), 0, 9))
+        if 0 < error < np.inf
+        else 2
+    )
 
     def of_fit(head: str, values: Callable[[slice], Floats]) -> BrowserColumn:
         def raw(place: int) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.errors import FitbenchError
-from ...core.rows.browse import Table, find_rows, sort_order
+from ...core.rows.browse import ShownRows, find_rows, sort_order
 from ...core.table import Indices, Values
 
 
@@ -33,7 +33,7 @@ class Order:
     def position(self, place: int) -> int:
         return place if self.positions is None else int(self.positions[place])
 
-    def next_holding(self, table: Table, text: str, after: int) -> tuple[int, str]:
+    def next_holding(self, table: ShownRows, text: str, after: int) -> tuple[int, str]:
         """The place and the column of the next match, going round."""
         if not (hits := find_rows(table, text)):
             raise FitbenchError(f"No cell holds {text}.")

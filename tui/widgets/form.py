@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
-from ..text.lines import Line, cells, length, pad, wrap
+from ..render.lines import Line, cells, length, pad, wrap
 from .dialog import Dialog, boxed
 from .field import Field
 
@@ -21,7 +21,9 @@ ENTRY_STEPS = {"tab": 1, "down": 1, "shift+tab": -1, "up": -1}
 class Entry:
     """With `choices`, the arrows step through them and typing picks the first that starts so."""
 
-    def __init__(self, label: str, value: str = "", hint: str = "", choices: Sequence[str] = ()) -> None:
+    def __init__(
+        self, label: str, value: str = "", hint: str = "", choices: Sequence[str] = ()
+    ) -> None:
         self.label, self.hint, self.choices = label, hint, list(choices)
         self.field = Field(value, replacing=True)
         self._typed = ""
@@ -35,11 +37,15 @@ class Entry:
             self.field.press(key)
         elif key in ("left", "right") or (key == " " and not self._typed):
             place = self.choices.index(self.value) if self.value in self.choices else -1
-            self.field = Field(self.choices[(place + (-1 if key == "left" else 1)) % len(self.choices)])
+            self.field = Field(
+                self.choices[(place + (-1 if key == "left" else 1)) % len(self.choices)]
+            )
             self._typed = ""
         elif len(key) == 1:
             for typed in (self._typed + key.casefold(), key.casefold()):
-                if found := [choice for choice in self.choices if choice.casefold().startswith(typed)]:
+                if found := [
+                    choice for choice in self.choices if choice.casefold().startswith(typed)
+                ]:
                     self.field, self._typed = Field(found[0]), typed
                     break
 
@@ -48,19 +54,34 @@ class Entry:
             return [(self.field.text, "")]
         if not self.choices:
             return self.field.lines(width)[0]
-        every: Line = [span for c in self.choices for span in ((c, "cursor" if c == self.value else "dim"), ("  ", ""))]
-        return every if length(every) <= width + 2 else [("← ", "dim"), (self.value, "cursor"), (" →", "dim")]
+        every: Line = [
+            span
+            for c in self.choices
+            for span in ((c, "cursor" if c == self.value else "dim"), ("  ", ""))
+        ]
+        return (
+            every
+            if length(every) <= width + 2
+            else [("← ", "dim"), (self.value, "cursor"), (" →", "dim")]
+        )
 
 
 class Form(Dialog):
     def __init__(
-        self, app: Workbench, title: str, entries: Sequence[Entry], accept: Callable[..., None], about: str = ""
+        self,
+        app: Workbench,
+        title: str,
+        entries: Sequence[Entry],
+        accept: Callable[..., None],
+        about: str = "",
     ) -> None:
         """`accept` gets each entry's value. If it raises, the form stays open with the message."""
         super().__init__(app)
         self.title, self.entries, self.accept, self.about = title, entries, accept, about
         self.active, self.error = 0, ""
-        self.keys += [("Tab ↑↓", "entry")] * (len(entries) > 1) + [("←→", "choose")] * any(e.choices for e in entries)
+        self.keys += [("Tab ↑↓", "entry")] * (len(entries) > 1) + [("←→", "choose")] * any(
+            e.choices for e in entries
+        )
 
     def press(self, key: str) -> None:
         if key == "escape":
@@ -95,9 +116,13 @@ class Form(Dialog):
         for place, entry in enumerate(self.entries):
             active = place == self.active
             label = (">" if active else " ") + pad(entry.label, margin)
-            lines.append([(label, "marked" if active else ""), *entry.line(width - margin - 1, active)])
+            lines.append(
+                [(label, "marked" if active else ""), *entry.line(width - margin - 1, active)]
+            )
         lines += (
-            wrap(self.entries[self.active].hint, width, "dim", first=" ") if any(e.hint for e in self.entries) else []
+            wrap(self.entries[self.active].hint, width, "dim", first=" ")
+            if any(e.hint for e in self.entries)
+            else []
         )
         lines += wrap(self.error, width, "bad", first=" ") if self.error else []
         return lines[-most:]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from ...core.design.resolve import resolve
 from ...core.errors import FitbenchError
 from ...core.formula.functions import SIGNATURES
 from ...core.formula.tree import quote_name
-from ...core.models.resolve import resolve
-from ..text.lines import Line, cells, flow, wrap
+from ..render.lines import Line, cells, flow, wrap
 from .dialog import Dialog
 from .field import Field
 
@@ -31,7 +31,9 @@ class FormulaEditor(Dialog):
         self._recalled = 0
         self._cycle: list[tuple[int, str]] = []  # the completions that Tab is stepping through
         self._edits = 0
-        self._refused = error is not None  # by Enter; until then, a half-typed name is not yet an error
+        self._refused = (
+            error is not None
+        )  # by Enter; until then, a half-typed name is not yet an error
 
     def press(self, key: str) -> None:
         before, cycle, self._cycle = self.field.text, self._cycle, []
@@ -46,7 +48,9 @@ class FormulaEditor(Dialog):
             self._cycle = [*cycle[1:], cycle[0]]
         elif key in ("up", "down"):
             self._history[self._recalled] = before
-            self._recalled = max(min(self._recalled + (1 if key == "up" else -1), len(self._history) - 1), 0)
+            self._recalled = max(
+                min(self._recalled + (1 if key == "up" else -1), len(self._history) - 1), 0
+            )
             self.field = Field(self._history[self._recalled])
         else:
             self.field.press(key)
@@ -62,7 +66,8 @@ class FormulaEditor(Dialog):
         edits = self._edits
         self.app.tasks.drop("preview")
         self.app.host.post(
-            lambda: self._preview() if self._edits == edits and self.app.dialog is self else None, PAUSE_SECONDS
+            lambda: self._preview() if self._edits == edits and self.app.dialog is self else None,
+            PAUSE_SECONDS,
         )
 
     def _preview(self) -> None:
@@ -96,8 +101,14 @@ class FormulaEditor(Dialog):
         word = before[before.rfind("`") :] if quoted else re.split(r"[^\w.]", before)[-1]
         typed, columns = word.lstrip("`").casefold(), self.app.state.built.table.dataset.columns
         found = [quote_name(name) for name in columns if name.casefold().startswith(typed)]
-        found += [f"{name}(" for name in SIGNATURES if name.casefold().startswith(typed) and typed and not quoted]
-        found += [quote_name(name) for name in columns if len(typed) > 1 and typed in name.casefold()[1:]]
+        found += [
+            f"{name}("
+            for name in SIGNATURES
+            if name.casefold().startswith(typed) and typed and not quoted
+        ]
+        found += [
+            quote_name(name) for name in columns if len(typed) > 1 and typed in name.casefold()[1:]
+        ]
         return [(self.field.cursor - len(word), text) for text in dict.fromkeys(found)]
 
     def status(self, width: int) -> list[Line]:
@@ -108,18 +119,34 @@ class FormulaEditor(Dialog):
             if start < self.field.cursor and text != self.field.text[start : self.field.cursor]
         ]
         unfinished = (
-            typing and self.error and self.error.span and self.error.span[0] == typing[0][0] and not self._refused
+            typing
+            and self.error
+            and self.error.span
+            and self.error.span[0] == typing[0][0]
+            and not self._refused
         )
         if self.error and not unfinished:
             return wrap(str(self.error), width, "bad", first=" ")[:3]
         if typing:
-            return [[(" Tab: ", "dim"), *flow(([(text, "accent")] for _, text in typing[:12]), width - 6)]]
-        return [[(" This is a preview. Enter accepts it." if self.app.state.preview else " ", "dim")]]
+            return [
+                [
+                    (" Tab: ", "dim"),
+                    *flow(([(text, "accent")] for _, text in typing[:12]), width - 6),
+                ]
+            ]
+        return [
+            [(" This is a preview. Enter accepts it." if self.app.state.preview else " ", "dim")]
+        ]
 
     def draw(self, frame: list[Line], width: int) -> list[Line]:
         indent = len(self.field.text) - len(self.field.text.lstrip())
-        span = self.error.span if self.error and self.error.text == self.field.text.strip() else None
+        span = (
+            self.error.span if self.error and self.error.text == self.field.text.strip() else None
+        )
         span = span and (span[0] + indent, span[1] + indent)
         lines = self.field.lines(width - cells(LABEL), MOST_LINES, span)
-        lines = [[(" " * len(LABEL) if number else LABEL, "marked"), *line] for number, line in enumerate(lines)]
+        lines = [
+            [(" " * len(LABEL) if number else LABEL, "marked"), *line]
+            for number, line in enumerate(lines)
+        ]
         return [frame[0], *lines, *frame[1 + len(lines) :]]

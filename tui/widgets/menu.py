@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
 from ..app.tasks import Pending
-from ..text.lines import Line, cells, clip, fit_line, wrap
+from ..render.lines import Line, cells, clip, fit_line, wrap
 from .dialog import Dialog, boxed
 from .field import Field
 from .pane import Scroller, pointed
@@ -52,7 +52,13 @@ class Menu(Dialog):
         self.choosing = [("↑↓", "move"), *keys]
 
     def press(self, key: str) -> None:
-        steps = {"down": 1, "up": -1, "pagedown": 10, "pageup": -10, **({} if self.typing else {"j": 1, "k": -1})}
+        steps = {
+            "down": 1,
+            "up": -1,
+            "pagedown": 10,
+            "pageup": -10,
+            **({} if self.typing else {"j": 1, "k": -1}),
+        }
         if key == "escape" or (key in ("q", "!") and not self.typing):
             return self.close()
         if self.typing and self.field.press(key):
@@ -90,10 +96,15 @@ class Menu(Dialog):
         detail = min(max(cells(item.detail) for item in items), width // 2)
         room = width - 1 - detail - 2 * bool(detail)
         entries: list[list[Line]] = [
-            wrap(item.label, room, indent=2) if len(items) < 300 else [[(item.label, "")]] for item in items
+            wrap(item.label, room, indent=2) if len(items) < 300 else [[(item.label, "")]]
+            for item in items
         ]
         tallest = max(map(len, entries))
-        fitting = len(items) if sum(map(len, entries)) <= most - len(head) else (most - len(head) - 1) // tallest
+        fitting = (
+            len(items)
+            if sum(map(len, entries)) <= most - len(head)
+            else (most - len(head) - 1) // tallest
+        )
         lines = head
         for place in (shown := self.scroller.window(len(items), fitting)):
             for number, line in enumerate(entries[place]):
@@ -101,10 +112,16 @@ class Menu(Dialog):
                     *fit_line(line, room),
                     ("  " * bool(detail) + clip(items[place].detail, detail) * (not number), "dim"),
                 ]
-                margin, *rest = pointed(fit_line(line, width - 1), place == self.scroller.cursor, True)
+                margin, *rest = pointed(
+                    fit_line(line, width - 1), place == self.scroller.cursor, True
+                )
                 lines.append([(" ", "") if number else margin, *rest])
         below = len(items) - shown.stop
-        return [*lines, [(f" ↓ {below:,} more" if below else "", "dim")]] if len(shown) < len(items) else lines
+        return (
+            [*lines, [(f" ↓ {below:,} more" if below else "", "dim")]]
+            if len(shown) < len(items)
+            else lines
+        )
 
     def status(self, width: int) -> list[Line]:
         """Only the keys that would do something are offered."""

@@ -12,7 +12,7 @@ from ...core.formula.terms import Term
 from ...core.notes import Note
 from ..app.faults import as_error
 from ..app.tasks import Pending
-from ..text.lines import Line, Style, cells, clip, fit_line, overlay, restyled, unstyled, wrap
+from ..render.lines import Line, Style, cells, clip, fit_line, overlay, restyled, unstyled, wrap
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench
@@ -27,7 +27,10 @@ def after(present: Choice, choices: Sequence[Choice]) -> Choice:
 
 
 def sized(lines: Sequence[Line], width: int, height: int) -> list[Line]:
-    return [fit_line(line, width) for line in [*lines, *[[] for _ in range(height - len(lines))]][: max(height, 0)]]
+    return [
+        fit_line(line, width)
+        for line in [*lines, *[[] for _ in range(height - len(lines))]][: max(height, 0)]
+    ]
 
 
 def inset(lines: Sequence[Line]) -> list[Line]:
@@ -38,7 +41,9 @@ def beside(left: list[Line], right: list[Line], divider: Style = "rule") -> list
     joined: list[Line] = []
     for number, (one, other) in enumerate(zip(left, right, strict=True)):
         rules = unstyled(one)[:1] in ("─", "━"), unstyled(other)[:1] in ("─", "━")
-        mark = {(True, True): "┼" if number else "┬", (True, False): "┤", (False, True): "├"}.get(rules, "│")
+        mark = {(True, True): "┼" if number else "┬", (True, False): "┤", (False, True): "├"}.get(
+            rules, "│"
+        )
         joined.append([*one, (mark, "rule" if any(rules) else divider), *other])
     return joined
 
@@ -47,7 +52,9 @@ class Pane:
     name = ""
     about = ""  # for the help
     titled = True
-    heads_in_title = False  # the first line that it draws is a table's header, which shares the title's line
+    heads_in_title = (
+        False  # the first line that it draws is a table's header, which shares the title's line
+    )
 
     def __init__(self, app: Workbench) -> None:
         self.app = app
@@ -84,14 +91,18 @@ class Pane:
             lines = wrap(str(as_error(error, self.app.tasks.faults)), width - 1, "dim", first=" ")
         with suppress(Pending, FitbenchError):
             title = self.title()
-        return sized([self._rule(title, heads, width), *lines] if self.titled else lines, width, height)
+        return sized(
+            [self._rule(title, heads, width), *lines] if self.titled else lines, width, height
+        )
 
     def _rule(self, title: str, heads: str, width: int) -> Line:
         stroke = "━" if self.focused else "─"
         style: Style = "accent" if self.focused else "rule"
         rule: Line = [(stroke * width, style)]
         for words in re.finditer(r"\S+( {1,4}\S+)*", heads):
-            rule = overlay(rule, max(cells(heads[: words.start()]) - 1, 0), [(f" {words[0]} ", "dim")])
+            rule = overlay(
+                rule, max(cells(heads[: words.start()]) - 1, 0), [(f" {words[0]} ", "dim")]
+            )
         room = (len(heads) - len(heads.lstrip()) if heads.strip() else width - 1) - 3
         return overlay(rule, 1, [(f" {clip(title, room)} ", "marked" if self.focused else "bold")])
 
@@ -110,9 +121,15 @@ class Scroller:
         self.count, height = count, max(height, 1)
         self.move(0)
         if self.cursor >= self.top + height:
-            self.top = self.cursor if self.cursor < self.top + 2 * height else self.cursor - height // 2
+            self.top = (
+                self.cursor if self.cursor < self.top + 2 * height else self.cursor - height // 2
+            )
         elif self.cursor < self.top:
-            self.top = self.cursor - height + 1 if self.cursor >= self.top - height else self.cursor - height // 2
+            self.top = (
+                self.cursor - height + 1
+                if self.cursor >= self.top - height
+                else self.cursor - height // 2
+            )
         self.top = max(min(self.top, count - height), 0)
         return range(self.top, min(self.top + height, count))
 
@@ -158,7 +175,10 @@ class ListPane(Pane):
         """The header of a whole table, and the lines of it that are in view."""
         shown = self.scroller.window(len(table) - 1, height - (not self.heads_in_title))
         marking = self.focused or self.marks_unfocused
-        rows = [pointed(table[place + 1], marking and place == self.scroller.cursor, self.focused) for place in shown]
+        rows = [
+            pointed(table[place + 1], marking and place == self.scroller.cursor, self.focused)
+            for place in shown
+        ]
         return [*inset(table[:1]), *rows]
 
     def position(self) -> str:
@@ -229,4 +249,8 @@ class View:
         raise NotImplementedError
 
     def frame(self, width: int, height: int) -> list[Line]:
-        return sized(self.focus.frame(width, height) if self.zoomed else self.lay_out(width, height), width, height)
+        return sized(
+            self.focus.frame(width, height) if self.zoomed else self.lay_out(width, height),
+            width,
+            height,
+        )

@@ -1,0 +1,84 @@
+"""A formula's text checked against a dataset's columns, before any row is read."""
+
+from __future__ import annotations
+
+from ..errors import FitbenchError, unknown_column
+from ..formula.evaluate import check
+from ..formula.parser import marking
+from ..formula.terms import Formula, expand
+from ..formula.tree import Name, Node
+from ..formula.values import as_numbers
+from ..notes import Note, listed
+from ..rows.dataset import Dataset
+from ..settings import Spec
+from ..table import find_column
+
+
+def left_out(dataset: Dataset, spec: Spec, response: Node) -> dict[str, str]:
+    """The columns that `.` does not stand for, each with the reason; the response's own have none."""
+    reasons = {
+        c.name: "an id" if c.type == "id" else "text"
+        for c in dataset.columns.values()
+        if c.type in ("id", "text")
+    }
+    reasons |= {
+        column.name: "empty"
+        for column in dataset.columns.values()
+        if column.empty and not column.problem
+    }
+    if spec.weights:
+        reasons[spec.weights] = "the weights"
+    if dataset.split.method in ("grouped", "column") and dataset.split.column:
+        reasons[dataset.split.column] = "it decides the split"
+    # A column that the response is made from, or that is made from the response, would give it away.
+    made_of = dataset.recipe.ancestry(response.names)
+    reasons.update(dict.fromkeys(dataset.recipe.relatives(response.names), "tied to the response"))
+    return reasons | dict.fromkeys(made_of.intersection(response.names), "")
+
+
+def resolve(dataset: Dataset, spec: Spec) -> tuple[Formula, tuple[Note, ...]]:
+    def dot(response: Node) -> list[str]:
+        unusable = left_out(dataset, spec, response)
+        return [name for name in dataset.columns if name not in unusable]
+
+    formula = expand(spec.formula, dot)
+    with marking(spec.formula):
+        _check_response(formula.response, dataset)
+        for variable in formula.mentioned:
+            if isinstance(variable, Name) and variable.name not in dataset.columns:
+                raise unknown_column(variable.name, dataset.columns, variable.span)
+        used = {variable.text for variable in formula.variables}
+        for variable in formula.mentioned:
+            if variable.text in used or not isinstance(variable, Name):
+                check(variable, dataset.columns)
+            if not variable.names:
+                raise FitbenchError(f"{variable.text} uses no column.", "Remove it.", variable.span)
+    if spec.weights:
+        weights = Name((0, 0), find_column(dataset.columns.values(), spec.weights).name)
+        as_numbers(check(weights, dataset.columns), weights)
+    return formula, _left_out_notes(dataset, spec, formula)
+
+
+def _check_response(response: Node, dataset: Dataset) -> None:
+    kind = check(response, dataset.columns)
+    if getattr(kind, "ndim", 1) == 2 or not response.names:
+        raise FitbenchError(
+            f"{response.text} cannot be a response.", "Name one column to predict.", response.span
+        )
+    for applied in dataset.recipe.only("fill").steps:
+        if applied.step.column in dataset.recipe.ancestry(response.names):
+            message = f"The missing values of {applied.step.column} were filled in, so its errors would be made up."
+            raise FitbenchError(message, "Remove that fill to predict it.", response.span)
+
+
+def _left_out_notes(dataset: Dataset, spec: Spec, formula: Formula) -> tuple[Note, ...]:
+    named = {name for variable in formula.mentioned for name in variable.names}
+    reasons = left_out(dataset, spec, formula.response) if formula.has_dot else {}
+    words = [
+        f"{name} ({reason})" for name, reason in reasons.items() if reason and name not in named
+    ]
+    return (
+        (Note("left-out", f"The . leaves out {listed(words, 8)}. Name a column to use it.", 0.05),)
+        if words
+        else ()
+    )
