@@ -13,7 +13,7 @@ from ..table import Block, Column, Flags, Floats, Labels
 from . import values
 from .bases import State
 from .functions import Arguments, call, constant_nodes
-from .tree import Call, Chain, Constant, Name, Node, Number, Prefix, Text
+from .tree import Call, Chain, Constant, Name, Node, Number, Prefix, RandomIntercept, Text
 from .values import Truth, Value
 
 Learned = Mapping[str, State]  # by the text of the call that learned it
@@ -122,6 +122,9 @@ class Evaluator:
                 return result
             case Call():
                 return call(node, self)
+            case RandomIntercept():
+                parts = [values.as_labels(self(factor), factor) for factor in node.factors]
+                return values.crossed(parts, ":")
         raise FitbenchError(
             "A . can only stand for terms, on the right of the ~.", "Name a column.", node.span
         )

@@ -31,6 +31,9 @@ SIGNATURES = {
     "pmin": "...",
     "pmax": "...",
     "c": "...",
+    "offset": "x",
+    "cbind": "hits misses",
+    "interaction": "...",
     "ifelse": "test yes no",
     "factor": "x levels?",
     "relevel": "x ref",
@@ -212,6 +215,15 @@ def call(node: Call, run: Evaluator) -> Value:
             raise FitbenchError(
                 "c() lists constants.", "Use it after %in%, or for levels or knots.", node.span
             )
+        case "offset":
+            hint = "Add it to the other terms, as in y ~ x + offset(log(exposure))."
+            raise FitbenchError("An offset cannot be part of an expression.", hint, node.span)
+        case "cbind":
+            pair = np.column_stack([run.numbers(given["hits"]), run.numbers(given["misses"])])
+            pair[np.isnan(pair).any(axis=1)] = np.nan
+            return pair
+        case "interaction":
+            return values.crossed([values.as_labels(run(x), x) for x in given.values()], ".")
         case "pmin" | "pmax":
             return reduce(
                 np.minimum if node.function == "pmin" else np.maximum,

@@ -10,7 +10,20 @@ from typing import NamedTuple
 
 from .. import limits
 from ..errors import FitbenchError, Span
-from .tree import CONSTANTS, NAME, Call, Chain, Constant, Dot, Name, Node, Number, Prefix, Text
+from .tree import (
+    CONSTANTS,
+    NAME,
+    Call,
+    Chain,
+    Constant,
+    Dot,
+    Name,
+    Node,
+    Number,
+    Prefix,
+    RandomIntercept,
+    Text,
+)
 
 _TOKEN = re.compile(
     rf"""(?P<space>\s+)
@@ -194,7 +207,11 @@ class _Parser:
     def prefix(self, operator: str, span: Span) -> Node:
         if operator == "(":
             inside = self.expression()
-            return Prefix((span[0], self.close(span)), operator, inside)
+            whole = (span[0], self.close(span))
+            match inside:
+                case Chain(first=Number(value=1), rest=(("|", group),)):
+                    return RandomIntercept(whole, group)
+            return Prefix(whole, operator, inside)
         operand = self.expression(_PRECEDENCE["!" if operator == "!" else "sign"])
         return Prefix((span[0], operand.span[1]), operator, operand)
 

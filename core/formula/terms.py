@@ -1,16 +1,15 @@
-"""A formula's right side expanded into terms, in R's order."""
+"""A formula expanded into its response, terms, offsets and absorbed effects."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import or_
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 
-from .. import limits
-from ..errors import FitbenchError, Span
+from ..errors import FitbenchError
+from .expander import Expander, groupings
 from .parser import marking, parse_formula
-from .tree import Call, Chain, Dot, Name, Node, Number, Prefix
+from .tree import Call, Chain, Node, RandomIntercept, is_call
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,41 +41,50 @@ class Formula:
     response: Node
     terms: tuple[Term, ...]
     intercept: bool
+    _: KW_ONLY
+    offsets: tuple[Node, ...] = ()  # the argument of each offset()
+    absorbed: tuple[Node, ...] = ()  # the fixed effects after a |
     mentioned: tuple[Node, ...] = ()  # every variable on the right, even those taken out again
     has_dot: bool = False
 
     @cached_property
     def variables(self) -> tuple[Node, ...]:
-        return tuple(
-            {variable.text: variable for term in self.terms for variable in term.variables}.values()
-        )
+        """Those of the terms, each once."""
+        found = {variable.text: variable for term in self.terms for variable in term.variables}
+        return tuple(found.values())
 
     @cached_property
     def predictors(self) -> tuple[str, ...]:
-        """The columns that the terms use."""
-        return tuple(dict.fromkeys(name for term in self.terms for name in term.names))
+        """The columns that the right side uses."""
+        nodes = (*self.variables, *self.offsets, *self.absorbed)
+        return tuple(dict.fromkeys(name for node in nodes for name in node.names))
 
     def spelled(self, terms: Iterable[str], response: str | None = None) -> str:
-        """This formula with other terms."""
-        right = " + ".join(terms) or "1"
+        """This formula with other terms. Its offsets and absorbed effects are kept."""
+        offsets = [f"offset({offset.text})" for offset in self.offsets]
+        right = " + ".join([*terms, *offsets]) or "1"
         if not self.intercept:
             right = "0" if right == "1" else f"{right} - 1"
-        return f"{response or self.response.text} ~ {right}"
+        return f"{response or self.response.text} ~ {right}{self._absorbed_text}"
+
+    @property
+    def _absorbed_text(self) -> str:
+        return " | " + " + ".join(node.text for node in self.absorbed) if self.absorbed else ""
 
     def changed(self, add: Sequence[str] = (), drop: Collection[Term] = ()) -> str:
-        """The text with terms added and dropped. A `.` is kept, since it may stand for hundreds of columns."""
+        """The text with terms added and dropped. A `.` is kept: it may stand for hundreds."""
         if not self.has_dot:
             return self.spelled([*(term.text for term in self.terms if term not in drop), *add])
-        text = self.text.rstrip()
-        for sign, opposite, words in (("-", "+", [term.text for term in drop]), ("+", "-", add)):
-            for word in words:
-                undone = text.removesuffix(f" {opposite} {word}")
-                text = (
-                    undone
-                    if undone != text and sign == "+" and self._in_dot(word)
-                    else f"{text} {sign} {word}"
-                )
-        return text
+        right, _ = _split_at_bar(parse_formula(self.text)[1])
+        text = self.text[: right.span[1]]
+        for term in drop:
+            text += f" - {term.text}"
+        for word in add:
+            if text.endswith(f" - {word}") and self._in_dot(word):
+                text = text.removesuffix(f" - {word}")
+            else:
+                text += f" + {word}"
+        return text + self._absorbed_text
 
     def _in_dot(self, word: str) -> bool:
         return any(
@@ -90,129 +98,88 @@ class Formula:
 
 def expand(text: str, dot: Callable[[Node], Sequence[str]]) -> Formula:
     """`dot` gives the columns that `.` stands for, from the response."""
-    response, right = parse_formula(text)
+    response, whole_right = parse_formula(text)
     with marking(text):
-        expander = _Expander(lambda: dot(response))
+        _refuse_stray_cbind(response, whole_right)
+        right, after_bar = _split_at_bar(whole_right)
+        absorbed = tuple(map(_as_one_variable, groupings(after_bar))) if after_bar else ()
+        # A column that already stands for groups would be redundant as a term too.
+        random = [node for node in right.walk() if isinstance(node, RandomIntercept)]
+        grouping = {name for node in (*absorbed, *random) for name in node.names}
+        expander = Expander(lambda: [name for name in dot(response) if name not in grouping])
         masks = sorted(expander.terms(right), key=int.bit_count)
-        terms = tuple(Term(expander.variables_in(mask)) for mask in masks)
-        for variable in (variable for term in terms for variable in term.variables):
-            if variable.text == response.text:
-                message = f"{variable.label} is the response, so it cannot also be a predictor."
-                raise FitbenchError(message, "Remove it from the right side.", variable.span)
-        if not terms and not expander.intercept:
-            raise FitbenchError(
-                "The model has no terms and no intercept.", "Add a column.", right.span
-            )
-    return Formula(
-        text, response, terms, expander.intercept, tuple(expander.variables), expander.has_dot
-    )
+        found = [Term(expander.variables_in(mask)) for mask in masks]
+        _refuse_crossing(found)
+        formula = Formula(
+            text,
+            response,
+            tuple(term for term in found if not is_call(term.variables[0], "offset")),
+            expander.intercept,
+            offsets=tuple(
+                _inside_offset(term.variables[0])
+                for term in found
+                if is_call(term.variables[0], "offset")
+            ),
+            absorbed=absorbed,
+            mentioned=(*map(_inside_offset, expander.variables), *absorbed),
+            has_dot=expander.has_dot,
+        )
+        _refuse_response_as_predictor(formula)
+        if not formula.terms and not formula.intercept:
+            message = "The model has no terms and no intercept."
+            raise FitbenchError(message, "Add a column.", right.span)
+    return formula
 
 
-class _Expander:
-    """A term is a bit mask over the variables, in the order that they first appear."""
+def _split_at_bar(right: Node) -> tuple[Node, Node | None]:
+    """The terms, and what follows a `|` that is outside all brackets."""
+    if not isinstance(right, Chain) or right.rest[0][0] != "|":
+        return right, None
+    if len(right.rest) > 1:
+        hint = "Join the absorbed effects with +, as in y ~ x | firm + year."
+        raise FitbenchError("A formula has at most one bare |.", hint, right.rest[1][1].span)
+    return right.first, right.rest[0][1]
 
-    def __init__(self, dot: Callable[[], Sequence[str]]) -> None:
-        self.dot = dot
-        self.variables: list[Node] = []
-        self.bits: dict[str, int] = {}
-        self.intercept = True
-        self.has_dot = False
-        self.budget = 200 * limits.TERMS  # steps of work, so that no text takes long to refuse
 
-    def variables_in(self, mask: int) -> tuple[Node, ...]:
-        found = []
-        while mask:
-            found.append(self.variables[(mask & -mask).bit_length() - 1])
-            mask &= mask - 1
-        return tuple(found)
+def _as_one_variable(factors: tuple[Node, ...]) -> Node:
+    if len(factors) == 1:
+        return factors[0]
+    span = (min(node.span[0] for node in factors), max(node.span[1] for node in factors))
+    return Call(span, "interaction", tuple((None, node) for node in factors))
 
-    def bit(self, variable: Node) -> int:
-        if variable.text not in self.bits:
-            self.bits[variable.text] = 1 << len(self.variables)
-            self.variables.append(variable)
-        return self.bits[variable.text]
 
-    def terms(self, node: Node, adding: bool = True) -> list[int]:
-        match node:
-            case Name() | Call():
-                return [self.bit(node)]
-            case Dot():
-                self.has_dot = True
-                names = self.dot()
-                self.spend(5 * len(names), node.span)
-                return self.distinct([self.bit(Name(node.span, name)) for name in names], node.span)
-            case Number(value=0 | 1):
-                self.intercept = (node.value == 1) == adding
-                return []
-            case Prefix(operator="(" | "+"):
-                return self.terms(node.operand, adding)
-            case Prefix(operator="-"):
-                self.terms(node.operand, not adding)
-                return []
-            case Chain() if node.rest[0][0] in ("+", "-"):
-                return self.sum(node, adding)
-            case Chain() if node.rest[0][0] == "^":
-                return self.power(node, adding)
-            case Chain() if all(operator in ("*", "/", ":", "%in%") for operator, _ in node.rest):
-                return self.product(node, adding)
-        hint = "Put arithmetic and comparisons inside I(), and a name with spaces in `backticks`."
-        raise FitbenchError(f"{node.text} is not a term.", hint, node.span)
+def _inside_offset(variable: Node) -> Node:
+    """The argument of an offset(); any other variable as it is."""
+    if not is_call(variable, "offset"):
+        return variable
+    if len(variable.arguments) != 1:
+        message = f"{variable.text} has the wrong arguments."
+        raise FitbenchError(message, "Write offset(x).", variable.span)
+    return variable.children[0]
 
-    def sum(self, node: Chain, adding: bool) -> list[int]:
-        found = dict.fromkeys(self.terms(node.first, adding))
-        for operator, operand in node.rest:
-            for term in self.terms(operand, adding == (operator == "+")):
-                if operator == "+":
-                    found[term] = None
-                else:
-                    found.pop(term, None)
-        return self.distinct(found, node.span)
 
-    def product(self, node: Chain, adding: bool) -> list[int]:
-        for operand in node.children:
-            if isinstance(operand, Number):
-                hint = f"For arithmetic, write I({node.text})."
-                raise FitbenchError(f"{node.text} crosses a term with a number.", hint, node.span)
-        left = self.terms(node.first, adding)
-        for operator, operand in node.rest:
-            right = self.terms(operand, adding)
-            if operator == "/":
-                found = left + self.cross([reduce(or_, left, 0)], right, node.span)
-            elif operator == "%in%":
-                found = self.cross(left, [reduce(or_, right, 0)], node.span)
-            else:
-                found = (left + right if operator == "*" else []) + self.cross(
-                    left, right, node.span
-                )
-            left = self.distinct(found, node.span)
-        return left
+def _refuse_stray_cbind(response: Node, right: Node) -> None:
+    for node in (*response.walk(), *right.walk()):
+        if is_call(node, "cbind") and node is not response:
+            hint = "Write cbind(hits, misses) ~ x. Join predictors with +."
+            raise FitbenchError("cbind() can only be the whole response.", hint, node.span)
+    for node in response.walk():
+        if isinstance(node, RandomIntercept):
+            message = f"{node.text} cannot be part of the response."
+            raise FitbenchError(message, "Move it to the right side.", node.span)
 
-    def power(self, node: Chain, adding: bool) -> list[int]:
-        base, exponent = self.terms(node.first, adding), node.rest[0][1]
-        if (
-            len(base) <= 1
-            or not isinstance(exponent, Number)
-            or exponent.value < 1
-            or exponent.value % 1
-        ):
-            message = f"In a formula, ^ crosses a sum of terms, so {node.text} is not a power."
-            raise FitbenchError(message, f"Write I({node.text}).", node.span)
-        crossed = base
-        for _ in range(min(int(exponent.value), len(base)) - 1):
-            crossed = self.distinct(self.cross(base, crossed, node.span), node.span)
-        return crossed
 
-    def cross(self, left: list[int], right: list[int], span: Span) -> list[int]:
-        self.spend(len(left) * len(right), span)
-        return [one | other for one in left for other in right]
+def _refuse_crossing(terms: Iterable[Term]) -> None:
+    for term in terms:
+        for variable in term.variables if len(term.variables) > 1 else ():
+            if isinstance(variable, RandomIntercept) or is_call(variable, "offset"):
+                message = f"{variable.text} cannot be crossed with another term."
+                raise FitbenchError(message, "Add it on its own, with +.", variable.span)
 
-    def distinct(self, terms: Iterable[int], span: Span) -> list[int]:
-        found = list(dict.fromkeys(terms))
-        self.spend(len(found) if len(found) <= limits.TERMS else self.budget + 1, span)
-        return found
 
-    def spend(self, steps: int, span: Span) -> None:
-        self.budget -= steps
-        if self.budget < 0:
-            message = f"This expands to more than the limit of {limits.TERMS:,} terms."
-            raise FitbenchError(message, "Use fewer columns or fewer interactions.", span)
+def _refuse_response_as_predictor(formula: Formula) -> None:
+    for variable in (*formula.variables, *formula.offsets, *formula.absorbed):
+        for node in variable.factors if isinstance(variable, RandomIntercept) else (variable,):
+            if node.text == formula.response.text:
+                message = f"{node.label} is the response, so it cannot also be a predictor."
+                raise FitbenchError(message, "Remove it from the right side.", node.span)

@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeGuard
 
 from ..errors import Span
 
-NAME = r"(?:[^\W\d]|\.(?!\d))[\w.\u0300-\u036f\u0900-\u0e7f]*"  # the ranges are marks, which \w leaves out
+# The ranges are combining marks, which \w leaves out.
+NAME = r"(?:[^\W\d]|\.(?!\d))[\w.\u0300-\u036f\u0900-\u0e7f]*"
 CONSTANTS = {"TRUE", "FALSE", "NA"}
 _TIGHT = {"/", ":", "^"}
 
@@ -145,6 +147,31 @@ class Call(Node):
             f"{keyword} = {node.text}" if keyword else node.text for keyword, node in self.arguments
         )
         return f"{self.function}({inside})"
+
+
+@dataclass(frozen=True, eq=False)
+class RandomIntercept(Node):
+    """`(1 | g)`. Once a formula is expanded, the group is one variable or several joined by `:`."""
+
+    group: Node
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return (self.group,)
+
+    @property
+    def factors(self) -> tuple[Node, ...]:
+        """The variables whose combinations of values are the groups."""
+        group = self.group
+        joined = isinstance(group, Chain) and group.rest[0][0] == ":"
+        return group.children if joined else (group,)
+
+    def _spell(self) -> str:
+        return f"(1 | {self.group.text})"
+
+
+def is_call(node: Node, *functions: str) -> TypeGuard[Call]:
+    return isinstance(node, Call) and node.function in functions
 
 
 def unwrapped(node: Node) -> Node:

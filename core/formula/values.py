@@ -98,6 +98,24 @@ def _merged(codes: NDArray[np.int32], names: list[str]) -> Labels:
     return Labels(Labels(codes, names).positions(known), list(known))
 
 
+def crossed(parts: Sequence[Labels], separator: str) -> Labels:
+    """A level for each combination of the parts' levels that some row has."""
+    result = parts[0]
+    for part in parts[1:]:
+        known = (result.codes >= 0) & (part.codes >= 0)
+        width = len(part.levels)
+        pairs = result.codes[known].astype(np.int64) * width + part.codes[known]
+        found, distinct = pd.factorize(pairs)
+        codes = np.full(len(part), -1, np.int32)
+        codes[known] = found
+        names = [
+            result.levels[pair // width] + separator + part.levels[pair % width]
+            for pair in distinct.tolist()
+        ]
+        result = _merged(codes, names or [""])
+    return result
+
+
 def on_common_levels(left: Labels, right: Labels) -> tuple[Labels, Labels]:
     known = {level: code for code, level in enumerate(dict.fromkeys([*left.levels, *right.levels]))}
     levels = list(known)
