@@ -24,7 +24,7 @@ from .rows.dataset import Dataset
 from .rows.describe import Description
 from .rows.describe import describe as describe_table
 from .rows.prepare import prepare
-from .saving import model_file, scores
+from .saving import model_file, scores, scoring_input
 from .saving.files import identified
 from .selection import search as selection
 from .settings import (
@@ -189,8 +189,8 @@ def load_model(path: str | Path) -> Model:
 def score(model: Fit | Model, data: Data, *, reading: Reading | None = None) -> pd.DataFrame:
     """One row for each row of `data`, with the columns that a score file appends."""
     model = _model(model)
-    source = scores.checked(
-        model, _source(data, scores.reading_for(model, reading or Reading()), model.columns)
+    source = scoring_input.checked(
+        model, _source(data, scoring_input.reading_for(model, reading or Reading()), model.columns)
     )
     frames = []
     for piece in source.pieces:

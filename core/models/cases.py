@@ -10,9 +10,9 @@ import numpy as np
 from ..errors import FitbenchError, unknown_column
 from ..formula.tree import Name, quote_name
 from ..formula.values import as_labels
+from ..reading import parse_cell
 from ..rows.browse import ShownRows
 from ..rows.learning import median
-from ..rows.recipe import parse_cell
 from ..rows.split import TRAIN
 from ..table import Block, Column, Labels, Values, date_label, in_level_order, number_label
 from .model import Model, Scores, predict

@@ -14,9 +14,9 @@ from ..formula.evaluate import check, evaluate
 from ..formula.parser import parse_expression
 from ..formula.values import Truth, as_numbers
 from ..jobs import checkpoint
+from ..reading import parse_cell
 from ..table import Block, Flags, Indices, Labels, Values, in_level_order, is_missing, join_values
 from .dataset import Dataset, Rows, join_rows, sampled
-from .recipe import parse_cell
 from .split import TEST, Partition
 
 

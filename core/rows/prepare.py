@@ -15,11 +15,12 @@ from ..formula.evaluate import Learned, check, evaluate
 from ..formula.parser import marking
 from ..formula.tree import Chain, Name, Node, Text
 from ..formula.values import as_labels, as_numbers, is_logical, no_such_level
+from ..reading import parse_cell
 from ..settings import Reading, Split, Step
 from ..table import Column, Labels, Source, find_column, in_level_order, is_missing, number_label
 from .dataset import Dataset, Rows
 from .learning import RowSet, learn_transforms, median, outside_domain
-from .recipe import Applied, Recipe, expression, parse_cell
+from .recipe import Applied, Recipe, expression
 from .split import TRAIN, partition, settled
 
 

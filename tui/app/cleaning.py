@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 from ...core.errors import FitbenchError
-from ...core.rows.recipe import parse_cell
+from ...core.reading import parse_cell
 from ...core.rows.split import TEST
 from ...core.settings import ColumnType, Reading, Step
 from ..render.numbers import typed_text

@@ -17,7 +17,8 @@ from ...core.rows.split import PARTITIONS, TEST
 from ...core.saving.files import refuse_input, writing
 from ...core.saving.model_file import save_model
 from ...core.saving.project import save_project
-from ...core.saving.scores import Scored, open_for_scoring, write_own_scores, write_scores
+from ...core.saving.scores import Scored, write_own_scores, write_scores
+from ...core.saving.scoring_input import open_for_scoring
 from ...core.saving.scripts import Language, data_path, write_script
 from ...core.settings import Reading
 from ..render.lines import wrap

@@ -16,7 +16,8 @@ from ...core.models.cases import predict_cases, read_case
 from ...core.notes import Note, counted
 from ...core.saving.files import check_target, writing
 from ...core.saving.model_file import load_model
-from ...core.saving.scores import open_for_scoring, score_columns, write_scores
+from ...core.saving.scores import score_columns, write_scores
+from ...core.saving.scoring_input import open_for_scoring
 from ...core.settings import FamilyName, Reading
 from ..options import Options, pair
 from ..render import models
