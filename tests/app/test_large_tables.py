@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from fitbench.core.rows import dataset
-from fitbench.tui.app import engine, opening
+from fitbench.tui.state import engine
+from fitbench.tui.state import opening
 
 
 @pytest.fixture

@@ -22,9 +22,9 @@ from ...core.workspace import DataFile
 from ..options import Options
 from ..widgets.field import Field
 from ..widgets.menu import Item, Menu, narrowed
-from .opening import EXAMPLE_FILES
+from ..state.opening import EXAMPLE_FILES
 from .reading_form import reading_form
-from .tasks import Stopped
+from ..state.tasks import Stopped
 
 if TYPE_CHECKING:
     from .workbench import Workbench

@@ -17,7 +17,7 @@ from ..widgets.form import AUTOMATIC, NONE, Entry, Form, any_number, whole_numbe
 from ..widgets.formula_editor import FormulaEditor
 from ..widgets.menu import choose
 from ..widgets.pane import OnColumn, OnTerm, after
-from .tasks import Stopped
+from ..state.tasks import Stopped
 
 if TYPE_CHECKING:
     from .workbench import Workbench

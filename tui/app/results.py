@@ -23,7 +23,7 @@ from ...core.selection.compare import changes
 from ...core.selection.search import cross_validate
 from ...core.settings import Folding
 from ...core.table import Floats, Indices
-from .tasks import Pending
+from ..state.tasks import Pending
 
 if TYPE_CHECKING:
     from .workbench import Workbench

@@ -19,7 +19,7 @@ from ..options import Options
 from ..process import load_quickly
 from ..render.lines import Line
 from .canvas import Canvas
-from .faults import as_error
+from ..state.faults import as_error
 
 if TYPE_CHECKING:
     from .workbench import Workbench

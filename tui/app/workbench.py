@@ -18,12 +18,12 @@ from ..widgets.pane import View
 from . import chrome
 from .command import Command
 from .commands import COMMANDS
-from .controller import Controller
-from .engine import Built, Engine
-from .faults import as_error
-from .opening import Opened, open_work
+from ..state.controller import Controller
+from ..state.engine import Built, Engine
+from ..state.faults import as_error
+from ..state.opening import Opened, open_work
 from .results import Results
-from .tasks import Host, Pending, Tasks
+from ..state.tasks import Host, Pending, Tasks
 
 SAVE_SECONDS = 0.05  # a burst of keys is saved once
 CURSOR_SECONDS = 1.0  # a mere move can wait: home folders are often on slow network disks

@@ -18,7 +18,7 @@ from ...core.models.fit import TermTest
 from ...core.models.residuals import Residuals
 from ...core.rows.split import TRAIN, VALIDATION
 from ...core.table import Column
-from ..app.tasks import Pending
+from ..state.tasks import Pending
 from ..render import plots
 from ..render.grid import grid
 from ..render.lines import Line

@@ -8,7 +8,7 @@ from contextlib import suppress
 from ...core.errors import FitbenchError
 from ...core.models.fit import Fit
 from ...core.notes import counted, figure
-from ..app.tasks import Pending
+from ..state.tasks import Pending
 from ..render.grid import Col, grid
 from ..render.lines import Line, Span, flow, wrap
 from ..render.models import Metrics, all_metrics, class_phrase, metric_columns, summary_items

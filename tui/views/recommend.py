@@ -23,7 +23,7 @@ from ...core.recommend import (
     read_baskets,
     recommend,
 )
-from ..app.tasks import Pending
+from ..state.tasks import Pending
 from ..render.baskets import advice_columns, evaluation_columns, rule_columns
 from ..render.grid import Col, grid
 from ..render.lines import Line

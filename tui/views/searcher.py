@@ -10,7 +10,7 @@ from ...core.design.resolve import left_out
 from ...core.formula.tree import quote_name
 from ...core.selection.search import Selection, select
 from ...core.settings import Criterion, Folding, Method, Search
-from ..app.tasks import Pending
+from ..state.tasks import Pending
 from ..widgets.form import Entry, Form, whole_number
 from ..widgets.pane import after
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.errors import FitbenchError
 from ...core.notes import Note
 from ...core.selection.search import Candidate, Selection
-from ..app.tasks import Pending
+from ..state.tasks import Pending
 from ..render.charts import Axis, Plot, Series, extent
 from ..render.choosing import CRITERIA, selection_columns, selection_phrase
 from ..render.grid import grid, natural_width

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
-from ..app.tasks import Pending, Stopped
+from ..state.tasks import Pending, Stopped
 from ..render.lines import Line, Style, cells, clip, clip_middle, pad, take
 from .chart import AT_ONCE_ROWS
 from .data_columns import WIDEST, BrowserColumn, browser_columns

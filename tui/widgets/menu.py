@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
-from ..app.tasks import Pending
+from ..state.tasks import Pending
 from ..render.lines import Line, cells, clip, fit_line, wrap
 from .dialog import Dialog, boxed
 from .field import Field

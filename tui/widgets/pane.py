@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 from ...core.errors import FitbenchError
 from ...core.formula.terms import Term
 from ...core.notes import Note
-from ..app.faults import as_error
-from ..app.tasks import Pending
+from ..state.faults import as_error
+from ..state.tasks import Pending
 from ..render.lines import Line, Style, cells, clip, fit_line, overlay, restyled, unstyled, wrap
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""What the app knows and how it changes. Nothing here imports Textual."""
