@@ -42,7 +42,8 @@ class Split:
     seed: int = 42
     sampler: Sampler | None = None  # None until the number of rows settles it
     method: SplitMethod = "random"
-    column: str | None = None  # the strata, the groups or the partition itself
+    column: str | None = None  # the strata, the groups, the time or the partition itself
+    files_alike: bool = False  # each stacked file is split as if it were the only one
 
     @property
     def shares_text(self) -> str:
@@ -54,7 +55,7 @@ class Split:
             "random": f"{drawn}  {self.sampler or ''}".rstrip(),
             "stratified": f"{drawn}  stratified by {self.column}",
             "grouped": f"{drawn}  grouped by {self.column}",
-            "in-order": f"{self.shares_text}  in order",
+            "in-order": f"{self.shares_text}  in order{f' of {self.column}' if self.column else ''}",
             "column": f"read from {self.column}",
         }[self.method]
 

@@ -170,12 +170,15 @@ def in_level_order(levels: Iterable[str]) -> list[str]:
     try:
         return sorted(names, key=lambda name: (float(name), name))
     except ValueError:
-        return sorted(
-            names, key=lambda name: (_plain_letters(name), name.casefold(), name.swapcase())
-        )
+        return sorted(names, key=lambda name: [key(name) for key in TEXT_ORDER])
 
 
 def _plain_letters(name: str) -> str:
+    if name.isascii():
+        return name.casefold()
     return "".join(
         c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c)
     )
+
+
+TEXT_ORDER = (_plain_letters, str.casefold, str.swapcase)  # each settles the ties of the last

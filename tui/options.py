@@ -28,6 +28,13 @@ from ..core.workspace import Workspace
 Function = TypeVar("Function", bound=Callable[..., Any])
 option = click.option
 THREAD_BYTES = 150_000_000  # of --memory, for each thread that is used by default
+SPLIT_METHODS: dict[str, SplitMethod] = {
+    "group": "grouped",
+    "stratify": "stratified",
+    "in_order": "in-order",
+    "order_by": "in-order",
+    "split_column": "column",
+}
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
@@ -48,6 +55,7 @@ SPLIT = together(
     option("--group", metavar="COL", help="Keep each group whole in the split and the folds."),
     option("--stratify", metavar="COL", help="Give each level, or fifth of a number, its shares."),
     option("--in-order", is_flag=True, help="Train on the first rows and hold out the last."),
+    option("--order-by", metavar="COL", help="Train on the earliest rows and hold out the latest."),
     option("--split-column", metavar="COL", help="Read train, validation or test from a column."),
 )
 MODEL = together(
@@ -129,9 +137,7 @@ class Options:
 
     @property
     def splits(self) -> bool:
-        return bool(
-            self.given("split", "seed", "sampler", "group", "stratify", "in_order", "split_column")
-        )
+        return bool(self.given("split", "seed", "sampler", *SPLIT_METHODS))
 
     def refuse_blanks(self) -> None:
         """An unset shell variable must not pass for an option that was left out."""
@@ -153,20 +159,18 @@ class Options:
         return replace(base, **given, types=tuple(types.items()))
 
     def split(self, base: Split) -> Split:
-        methods: dict[str, SplitMethod]
-        methods = {
-            "group": "grouped",
-            "stratify": "stratified",
-            "in_order": "in-order",
-            "split_column": "column",
-        }
-        if len(chosen := self.given(*methods)) > 1:
+        chosen = self.given(*SPLIT_METHODS)
+        if "order_by" in chosen:
+            chosen.pop("in_order", None)
+        if len(chosen) > 1:
             names = " and ".join("--" + name.replace("_", "-") for name in chosen)
             raise FitbenchError(f"{names} each decide the split.", "Choose one.")
-        for name, value in chosen.items():
-            base = replace(base, method=methods[name], column=None if value is True else value)
         shares = base.shares if self["split"] is None else parse_shares(self["split"])
-        return replace(base, shares=shares, **self.given("seed", "sampler"))
+        split = replace(base, shares=shares, **self.given("seed", "sampler"))
+        for name, value in chosen.items():
+            column = None if value is True else value
+            split = replace(split, method=SPLIT_METHODS[name], column=column)
+        return base if split == base else replace(split, files_alike=False)
 
     def spec(self, base: Spec | None) -> Spec | None:
         if self["formula"] is not None and (base is None or base.formula != self["formula"]):

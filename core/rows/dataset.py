@@ -1,4 +1,4 @@
-"""A source with its split and its recipe. All work on rows goes through `Dataset.map`, held or streamed."""
+"""A source with its split and its recipe. All work on rows goes through `Dataset.map`."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from ..table import Block, Column, Flags, Indices, Labels, Part, Piece, Source, 
 from .recipe import Recipe
 from .samplers import row_hash
 from .split import TEST, TRAIN, UNUSED, VALIDATION, Partition, end_to_end
+from .split_keys import Keys
 
 Result = TypeVar("Result")
 SHOWN_WHEN_STREAMED = 100_000
-_SAMPLE_SEED = (
-    2**40
-)  # out of reach of a user's seed, so that a sample never lines up with a hashed split
+# Out of reach of a user's seed, so that a sample never lines up with a hashed split.
+_SAMPLE_SEED = 2**40
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +78,7 @@ class Dataset:
     partition: Partition
     columns: dict[str, Column]  # after the recipe
     recipe: Recipe
+    split_keys: Keys | None = None  # each row's group or time, if the split goes by one
 
     @property
     def rows(self) -> int:
@@ -101,7 +102,7 @@ class Dataset:
         label: str = "",
         marks: NDArray[Any] | None = None,
     ) -> Iterator[Result]:
-        """`work` on each block in order, with these columns. `marks` has a value for every row."""
+        """`work` on each block in order, with these columns. `marks` has a value for each row."""
         marks = self.partition if marks is None else marks
         runs = end_to_end(piece.size for piece in self.source.pieces)
         tasks = [
@@ -125,10 +126,11 @@ class Dataset:
         }
         piece = _Gathered(Block(np.arange(len(rows)), rows.block.values))
         source = Source(tuple(columns.values()), (Part("sample", len(rows)),), (piece,), held=True)
-        return Dataset(source, self.reading, self.split, rows.partition, columns, Recipe())
+        keys = None if self.split_keys is None else self.split_keys[rows.block.index]
+        return Dataset(source, self.reading, self.split, rows.partition, columns, Recipe(), keys)
 
     def training_on(self, train: Flags, validate: Flags | None = None) -> Dataset:
-        """The same table with other rows to learn from. Its recipe is not learned again: see `relearned`."""
+        """The same table with other rows to learn from. See `relearned` for its recipe."""
         roles = np.where(train, np.int8(TRAIN), np.int8(UNUSED))
         if validate is not None:
             roles[validate] = VALIDATION
@@ -154,9 +156,8 @@ def _subset(rows: Rows, wanted: Flags) -> Rows:
     return rows if wanted.all() else rows.take(wanted)
 
 
-@np.errstate(
-    all="ignore"
-)  # each thread has its own setting; an overflow shows in the result, as Inf or NA
+# Each thread has its own setting. An overflow shows in the result, as Inf or NA.
+@np.errstate(all="ignore")
 def _run(
     work: Callable[[Rows], Result],
     recipe: Recipe,

@@ -22,13 +22,14 @@ from .dataset import Dataset, Rows
 from .learning import RowSet, learn_transforms, median, outside_domain
 from .recipe import Applied, Recipe, expression
 from .split import TRAIN, partition, settled
+from .split_keys import split_keys
 
 
 def prepare(source: Source, reading: Reading, split: Split, steps: Sequence[Step] = ()) -> Dataset:
     split = settled(split, source)
-    return with_steps(
-        Dataset(source, reading, split, partition(source, split), {}, Recipe()), steps
-    )
+    keys = split_keys(source, split)
+    roles = partition(source, split, keys)
+    return with_steps(Dataset(source, reading, split, roles, {}, Recipe(), keys), steps)
 
 
 def with_steps(dataset: Dataset, steps: Sequence[Step]) -> Dataset:

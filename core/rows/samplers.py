@@ -1,7 +1,8 @@
-"""Random draws of rows: R's two samplers, and a hash that needs no state. docs/methods.md defines them."""
+"""Random draws of rows: R's two samplers, and a stateless hash. docs/methods.md defines them."""
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator
 from itertools import chain, islice, repeat
 
@@ -32,7 +33,8 @@ class RStream:
         self.words = _mersenne_words(seed)
 
     def sample(self, pool: Indices, count: int) -> Indices:
-        left, drawn = pool.tolist(), []
+        left = array("q", pool.astype(np.int64).tobytes())  # a list takes five times the memory
+        drawn = array("q")
         for place in islice(self._places(len(left)), count):
             drawn.append(left[place])
             left[place] = left[-1]
@@ -47,7 +49,8 @@ class RStream:
             return
         while size:
             bits = (size - 1).bit_length()
-            mask, further = (1 << bits) - 1, range(bits // 16)
+            mask = (1 << bits) - 1
+            further = range(bits // 16)
             for word in words:
                 value = word >> 16
                 for _ in further:

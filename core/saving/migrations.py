@@ -27,6 +27,11 @@ def _from_version_1(document: Document) -> None:
 def _from_version_2(document: Document) -> None:
     if "desk" in document:
         document["view_state"] = document.pop("desk")
+    settings = _settings(document)
+    if len(settings.get("files") or settings.get("data") or ()) > 1:
+        past = document.get("view_state", {}).get("past_splits", ())
+        for split in (settings.setdefault("split", {}), *past):
+            split["files_alike"] = True
 
 
 _STEPS = (_from_version_1, _from_version_2)

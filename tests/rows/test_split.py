@@ -63,7 +63,7 @@ def test_the_size_settles_the_sampler(rows, sampler):
     assert dataset(pd.DataFrame({"x": np.zeros(rows)})).split.sampler == sampler
 
 
-@pytest.mark.parametrize("split", SPLITS, ids=str)
+@pytest.mark.parametrize("split", [one for one in SPLITS if one.method != "in-order"], ids=str)
 def test_adding_a_file_moves_no_row(split):
     before, after = dataset(TABLE[:200], split), dataset(TABLE, split, parts=[200, 100], block=64)
     assert np.array_equal(before.partition, after.partition[:200])
@@ -114,3 +114,30 @@ def test_folds_are_even_and_never_empty():
     assert sorted(make_folds(data, few, 8).of_row[few]) == list(range(8))
     with pytest.raises(FitbenchError, match="2 to 8"):
         make_folds(data, few, 9)
+
+
+@pytest.mark.parametrize("sampler", ["r", "r-old", "hash"])
+def test_each_stacked_file_has_its_own_draw(sampler):
+    hours = pd.DataFrame({"hour": np.tile(np.arange(24), 60)})
+    roles = dataset(hours, Split(sampler=sampler), parts=[24] * 60).partition
+    assert hours.hour[roles == VALIDATION].nunique() == 24
+    alike = dataset(hours, Split(sampler=sampler, files_alike=True), parts=[24] * 60).partition
+    assert np.array_equal(alike, np.tile(roles[:24], 60))
+
+
+@pytest.mark.parametrize("split", [Split(), Split(method="grouped", column="file")], ids=str)
+def test_small_files_get_their_shares_between_them(split):
+    files = pd.DataFrame({"file": np.repeat(np.arange(100), 3)})
+    roles = dataset(files, split, parts=[3] * 100).partition
+    assert np.bincount(roles) == pytest.approx([210, 45, 45], abs=1)
+
+
+def test_in_order_holds_out_the_end_of_the_stack():
+    roles = dataset(TABLE[:20], Split(method="in-order"), parts=[10, 10]).partition
+    assert roles.tolist() == [0] * 14 + [1] * 3 + [2] * 3
+
+
+def test_groups_of_text_are_numbered_in_level_order():
+    names = ["b", "É", "a", None, "f", "e", "B2", "a", "b1"]
+    data = dataset(pd.DataFrame({"g": names}), Split(method="grouped", column="g"), block=2)
+    assert data.split_keys.tolist() == [1, 5, 0, 7, 6, 4, 3, 0, 2]
