@@ -133,14 +133,14 @@ def fit_json(fitted: Fit, cv: CrossValidation | None) -> dict[str, Any]:
         }
     coefficients = [asdict(row) for row in fitted.coefficients]
     result = {
-        "family": design.family,
+        "family": fitted.family.name,
         "formula": fitted.spec.formula,
         "split": fitted.dataset.split,
         "rows": fitted.rows,
     }
     if design.classes:
         result["positive"] = design.classes.positive
-    if design.family == "logistic":
+    if fitted.family.has_threshold:
         result["threshold"] = threshold
         coefficients = [
             row | {"odds_ratio": models.odds_ratio(row["estimate"])} for row in coefficients
@@ -148,7 +148,7 @@ def fit_json(fitted: Fit, cv: CrossValidation | None) -> dict[str, Any]:
     else:
         result["predicts"] = "median" if design.scale.gives_medians else "mean"
     summary = fitted.summary | (
-        {"r2_centred": design.formula.intercept} if design.family == "linear" else {}
+        {"r2_centred": design.formula.intercept} if fitted.family.is_gaussian else {}
     )
     return result | {
         "coefficients": coefficients,

@@ -18,7 +18,7 @@ from ...core.saving.files import check_target, writing
 from ...core.saving.model_file import load_model
 from ...core.saving.scores import score_columns, write_scores
 from ...core.saving.scoring_input import open_for_scoring
-from ...core.settings import FamilyName, Reading
+from ...core.settings import Reading
 from ..options import Options, pair
 from ..render import models
 from ..render.summary import WIDTH, section, text
@@ -53,7 +53,7 @@ def score(options: Options) -> None:
         result["metrics"] = found.tally and tally_json(found.tally, model.spec.cutoff)
         if captured:
             result["scores"] = _records(
-                captured.getvalue().decode(), len(source.columns), model.design.family
+                captured.getvalue().decode(), len(source.columns), model.family.has_threshold
             )
         show_json(result, notes)
         return
@@ -71,13 +71,11 @@ def score(options: Options) -> None:
     show(lines + models.note_lines(notes, WIDTH), sys.stderr if to_screen else sys.stdout)
 
 
-def _records(scores: str, inputs: int, family: FamilyName) -> list[dict[str, Any]]:
+def _records(scores: str, inputs: int, says_class: bool) -> list[dict[str, Any]]:
     """The score file's rows. The input's cells stay as typed, and ours that are numbers become numbers."""
     csv.field_size_limit(sys.maxsize)
     header, *rows = csv.reader(io.StringIO(scores, newline=""))
-    numbers = {0, *range(inputs + 1, len(header) - 1)} - (
-        {inputs + 2} if family == "logistic" else set()
-    )
+    numbers = {0, *range(inputs + 1, len(header) - 1)} - ({inputs + 2} if says_class else set())
     cells = (
         [json.loads(cell or "null") if at in numbers else cell for at, cell in enumerate(row)]
         for row in rows

@@ -11,7 +11,6 @@ import numpy as np
 from ...core.design.encoding import Design
 from ...core.diagnosis.checks import Influence, LevelError, ResidualTest
 from ...core.diagnosis.ideas import Ideas
-from ...core.families.base import family_named
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit, TermTest
 from ...core.models.model import Model, Scores
@@ -92,7 +91,7 @@ def class_phrase(design: Design, spec: Spec) -> str:
     cost = f", miss cost {spec.miss_cost:g}" if spec.miss_cost else ""
     return (
         f"{phrase} at p ≥ {figure(spec.cutoff, 3)}{cost}"
-        if family_named(design.family).has_threshold
+        if design.scale.kind == "logit"
         else phrase
     )
 

@@ -1,0 +1,180 @@
+"""A fit's coefficients: one to a row, or grouped under their terms."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..design.encoding import Coding, Design
+from ..estimators.estimates import Coefficient
+from ..formula.terms import Term
+from ..models.fit import Fit, TermTest
+from .table import Table, TableColumn, Tone
+
+Order = Literal["formula", "p", "estimate", "name"]
+ORDERS: tuple[Order, ...] = ("formula", "p", "estimate", "name")
+NAME_WIDTH = 24  # at 80 columns this leaves room for an interval
+INTERCEPT = "(Intercept)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TermGroup:
+    term: Term | None  # None for the intercept
+    baseline: str  # the level that the others are measured against, if there is one
+    members: Sequence[tuple[str, Coefficient]]  # each with its name within the term
+
+    @property
+    def label(self) -> str:
+        return INTERCEPT if self.term is None else self.term.label
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutlineRow:
+    name: str
+    term: Term | None  # None for the intercept
+    coefficient: Coefficient | None = None  # None for a term's heading
+    foldable: bool = False  # its term has several coefficients
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    table: Table
+    rows: Sequence[OutlineRow]  # what each row of the table stands for
+
+
+def coefficient_table(fit: Fit) -> Table:
+    """Every coefficient under its whole name, as it is printed and exported."""
+    rows = fit.coefficients
+    names = TableColumn("name", "", [row.name for row in rows], kind="name", least=NAME_WIDTH)
+    table = Table([names, *_figures(fit, rows)], "Coefficients", _footnotes(fit))
+    return table.changed("p_value", kind="exact p")
+
+
+def term_groups(fit: Fit) -> list[TermGroup]:
+    design = fit.design
+    rows = iter(fit.coefficients)
+    groups = []
+    if design.formula.intercept:
+        groups.append(TermGroup(term=None, baseline="", members=[(INTERCEPT, next(rows))]))
+    for term, codings in zip(design.formula.terms, design.codings, strict=True):
+        members = list(zip(_names_within(codings), rows, strict=False))
+        if members:
+            groups.append(
+                TermGroup(term=term, baseline=_baseline(design, codings), members=members)
+            )
+    return groups
+
+
+def coefficient_outline(
+    fit: Fit, folded: Collection[str] = (), order: Order = "formula", tests: Sequence[TermTest] = ()
+) -> Outline:
+    """Coefficients under their terms, with each baseline once.
+
+    A term whose label is in `folded` takes one line, which shows its p-value if `tests` has it.
+    """
+    rows = [
+        row
+        for group in _sorted(term_groups(fit), order)
+        for row in _outline_rows(group, group.label in folded)
+    ]
+    tested = {test.term: test.p_value for test in tests if test.term in folded}
+    chances = [
+        row.coefficient.p_value
+        if row.coefficient
+        else tested.get(row.term.label if row.term else "")
+        for row in rows
+    ]
+    tones: list[Tone] = ["" if row.coefficient else "bold" for row in rows]
+    names = [row.name for row in rows]
+    first = TableColumn("name", "", names, kind="name", least=NAME_WIDTH, tone=tones)
+    figures = _figures(fit, [row.coefficient for row in rows], chances)
+    return Outline(Table([first, *figures], "Coefficients"), rows)
+
+
+def _outline_rows(group: TermGroup, folded: bool) -> list[OutlineRow]:
+    against = f" vs {group.baseline}" if group.baseline else ""
+    if len(group.members) == 1:
+        only = group.members[0][1]
+        return [OutlineRow(name=only.name + against, term=group.term, coefficient=only)]
+    if folded:
+        name = f"▸ {group.label} ({len(group.members)})"
+        return [OutlineRow(name=name, term=group.term, foldable=True)]
+    heading = OutlineRow(name=f"▾ {group.label}{against}", term=group.term, foldable=True)
+    return [heading] + [
+        OutlineRow(name=f"  {name}", term=group.term, coefficient=row, foldable=True)
+        for name, row in group.members
+    ]
+
+
+def _sorted(groups: list[TermGroup], order: Order) -> list[TermGroup]:
+    """The intercept stays first. A term takes the place of its foremost coefficient."""
+    if order == "formula":
+        return groups
+
+    def rank(member: tuple[str, Coefficient]) -> tuple[float, str]:
+        row = member[1]
+        value = {"p": -abs(row.statistic), "estimate": -row.estimate, "name": 0.0}[order]
+        return math.inf if math.isnan(value) else value, row.name.casefold()
+
+    ordered = [
+        TermGroup(term=group.term, baseline=group.baseline, members=sorted(group.members, key=rank))
+        for group in groups
+    ]
+    return sorted(ordered, key=lambda group: (group.term is not None, rank(group.members[0])))
+
+
+def _names_within(codings: Sequence[Coding]) -> list[str]:
+    """`Diesel` for `Fuel[Diesel]`. Within an interaction the first variable changes fastest."""
+    parts = [[suffix[1:-1] for suffix in coding.suffixes] for coding in codings]
+    return [":".join(filter(None, names[::-1])) for names in itertools.product(*parts[::-1])]
+
+
+def _baseline(design: Design, codings: Sequence[Coding]) -> str:
+    is_main_effect = len(codings) == 1 and codings[0].skipped
+    return design.levels[codings[0].variable.text][0] if is_main_effect else ""
+
+
+def _footnotes(fit: Fit) -> list[str]:
+    baselines = [f"{g.label} vs {g.baseline}" for g in term_groups(fit) if g.baseline]
+    notes = ["Signif. codes: *** 0.001, ** 0.01, * 0.05, . 0.1"]
+    if baselines:
+        notes.append(f"Baselines: {'; '.join(baselines)}.")
+    if absent := sum(math.isnan(row.estimate) for row in fit.coefficients):
+        notes.append(f"{absent} not defined, as other columns determine them.")
+    return notes
+
+
+def _figures(
+    fit: Fit, rows: Sequence[Coefficient | None], chances: Sequence[float | None] | None = None
+) -> list[TableColumn]:
+    def cells(field: str) -> list[float | None]:
+        return [None if row is None else getattr(row, field) for row in rows]
+
+    def ratios(field: str) -> list[float | None]:
+        return [v if v is None else math.inf if v > 700 else math.exp(v) for v in cells(field)]
+
+    chances = cells("p_value") if chances is None else chances
+    tones: list[Tone] = ["" if p is not None and p < 0.05 else "dim" for p in chances]
+    has_ratio = fit.family.has_threshold
+    interval = 5 if has_ratio else 2
+    error = "robust se" if fit.spec.robust else "std. error"
+    statistic = "z" if fit.estimates.df is None else "t"
+    columns = [
+        TableColumn("estimate", "estimate", cells("estimate")),
+        TableColumn("std_error", error, cells("std_error"), spare=3),
+        TableColumn("statistic", statistic, cells("statistic"), kind="decimals", digits=2, spare=4),
+        TableColumn("p_value", "p", chances, kind="p", tone=tones),
+        TableColumn("", "", chances, kind="stars", tone="accent", joined=True),
+        TableColumn("low", "95% low", cells("low"), spare=interval),
+        TableColumn("high", "high", cells("high"), spare=interval, joined=True),
+    ]
+    if has_ratio:
+        columns += [
+            TableColumn("ratio", "odds ratio", ratios("estimate")),
+            TableColumn("ratio_low", "ratio low", ratios("low"), spare=2, joined=True),
+            TableColumn("ratio_high", "ratio high", ratios("high"), spare=2, joined=True),
+        ]
+    return columns

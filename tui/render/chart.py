@@ -1,0 +1,102 @@
+"""A plot as lines of a terminal: its canvas, with named axes, ticks and a legend around it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.results.plot import Plot, RowPoints, Shape
+from .axes import Ruler, ruler, tick_labels, tick_marks
+from .canvas import ASCII_MARKS, Canvas
+from .lines import Line, cells, clip, length, overlay, pad, plain
+
+_SAMPLES: dict[Shape, str] = {
+    "points": "⠪",
+    "line": "⠤⠤",
+    "dashes": "⠤ ⠤",
+    "bars": "⣿",
+    "band": "⠭",
+}
+TALL = 14  # from this height, the x axis gets a line of tick marks
+SHORT = 8  # below it, both axes are named on the top line
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Chart:
+    lines: list[Line]
+    x: Ruler
+    y: Ruler
+    gutter: int  # cells to the left of the canvas, which starts on the second line
+
+    def locate(self, x: float, y: float) -> tuple[int, int] | None:
+        """A point's line and cell, if it is in view."""
+        column = self.x.cell(x)
+        row = self.y.cell(y)
+        if column is None or row is None or not self.lines:
+            return None
+        return self.y.size - row, self.gutter + column
+
+    def marked(self, x: float, y: float) -> list[Line]:
+        lines = list(self.lines)
+        if place := self.locate(x, y):
+            lines[place[0]] = overlay(lines[place[0]], place[1], [("◆", "bad")])
+        return lines
+
+    def nearest(self, points: RowPoints, line: int, cell: int) -> int | None:
+        """The place of the row that is drawn nearest to a cell, as for a click."""
+        across = self.x.places(points.x) - (cell - self.gutter + 0.5)
+        up = self.y.places(points.y) - (self.y.size - line + 0.5)
+        distances = np.hypot(across, 2 * up)  # a cell is twice as tall as it is wide
+        if np.isnan(distances).all():
+            return None
+        return int(points.places[np.nanargmin(distances)])
+
+
+def draw(plot: Plot, width: int, height: int, ascii_only: bool = False) -> Chart:
+    """There are no lines if the room is too small for a chart."""
+    rows = height - 2 - (height >= SHORT) - (height >= TALL)
+    y = ruler(plot.y, plot.y_span, max(rows, 2), apart=3)
+    gutter = min(max((cells(text) for _, text in y.ticks), default=0), width // 3) + 1
+    columns = width - gutter
+    x = ruler(plot.x, plot.x_span, max(columns, 6), apart=14 if plot.x.dates else 9)
+    if rows < 2 or columns < 6:
+        return Chart(lines=[], x=x, y=y, gutter=gutter)
+    labels = dict(y.ticks)
+    body: list[Line] = []
+    for place, line in enumerate(Canvas(x, y, ascii_only).lines(plot.series)):
+        label = labels.get(rows - 1 - place, "")
+        edge = pad(clip(label, gutter - 1), gutter - 1, left=False) + ("┤" if label else "│")
+        body.append([(edge, ""), *line])
+    if height >= TALL:
+        body.append([(" " * (gutter - 1) + "└" + tick_marks(x), "")])
+    body.append([(tick_labels(x, gutter), "")])
+    keys = _legend(plot, ascii_only)
+    up = f"↑ {plain(plot.y.title)}" if plot.y.title else ""
+    across = f"{plain(plot.x.title)} →" if plot.x.title else ""
+    if height < SHORT:
+        up = clip(up, max(width // 2, width - cells(across) - 2))
+        lines = [_caption(f"{up}  {across}", keys, width, left=True), *body]
+    else:
+        top = _caption(up, keys, width, left=True)
+        lines = [top, *body, _caption(across, keys, width, left=False)]
+    return Chart(lines=lines, x=x, y=y, gutter=gutter)
+
+
+def _legend(plot: Plot, ascii_only: bool) -> list[Line]:
+    samples = ASCII_MARKS if ascii_only else _SAMPLES
+    return [
+        [(f" {samples[series.shape]} ", series.tone), (f"{plain(series.label)} ", "dim")]
+        for series in plot.series
+        if series.label
+    ]
+
+
+def _caption(title: str, keys: list[Line], width: int, left: bool) -> Line:
+    """An axis's name, and opposite it as many keys as fit. Those are taken off the list."""
+    title = clip(title, width)
+    legend: Line = []
+    while keys and cells(title) + length(legend) + length(keys[0]) <= width:
+        legend += keys.pop(0)
+    name: Line = [(pad(title, width - length(legend), left), "dim")]
+    return name + legend if left else legend + name
