@@ -1,4 +1,4 @@
-"""Transforms that learn from the training rows: each is a `learn` that returns numbers, and a function of them."""
+"""The numerics of transforms that learn: a `learn` that gives numbers, and a function of them."""
 
 from __future__ import annotations
 
@@ -10,10 +10,20 @@ from ..errors import FitbenchError
 from ..libraries import blas
 from ..table import Floats
 
-State = tuple[float, ...]
+State = tuple[float | str, ...]  # what a call learned from the training rows; saved with a model
+Numbers = tuple[float, ...]
 
 
-def learn_scale(x: Floats, centre: bool, spread: bool) -> State:
+def numbers_in(state: State) -> Numbers:
+    return tuple(map(float, state))
+
+
+def median(x: Floats) -> float:
+    """Of halves, so that the middle two cannot overflow."""
+    return 2 * float(np.median(x / 2))
+
+
+def learn_scale(x: Floats, centre: bool, spread: bool) -> Numbers:
     middle = float(x.mean()) if centre else 0.0
     # A constant column keeps its zeros, and is then reported like any other constant.
     deviation = (
@@ -24,12 +34,12 @@ def learn_scale(x: Floats, centre: bool, spread: bool) -> State:
     return middle, deviation or 1.0
 
 
-def scaled(x: Floats, state: State) -> Floats:
+def scaled(x: Floats, state: Numbers) -> Floats:
     return (x - state[0]) / state[1]
 
 
-def learn_polynomial(x: Floats, degree: int) -> State:
-    """The three-term recurrence of R's orthonormal polynomials: the scaling, the row count, then pairs."""
+def learn_polynomial(x: Floats, degree: int) -> Numbers:
+    """R's orthonormal polynomials: the scaling, the row count, then each step of the recurrence."""
     if len(np.unique(x[:1000])) <= degree and len(np.unique(x)) <= degree:
         raise FitbenchError(
             f"needs more than {degree} distinct values in the training rows.", "Lower the degree."
@@ -37,26 +47,30 @@ def learn_polynomial(x: Floats, degree: int) -> State:
     scaling = learn_scale(x, centre=True, spread=True)
     x = scaled(x, scaling)
     pairs: list[float] = []
-    before, current, norm = np.zeros(len(x)), np.full(len(x), len(x) ** -0.5), 0.0
+    before = np.zeros(len(x))
+    current = np.full(len(x), len(x) ** -0.5)
+    norm = 0.0
     for _ in range(degree):
         shift = float(x @ current**2)
         following = (x - shift) * current - norm * before
         norm = float(np.linalg.norm(following))
-        before, current = current, following / norm
+        before = current
+        current = following / norm
         pairs += [shift, norm]
     return (*scaling, len(x), *pairs)
 
 
-def polynomial(x: Floats, state: State) -> Floats:
+def polynomial(x: Floats, state: Numbers) -> Floats:
     x = scaled(x, state)
-    columns, last_norm = [np.zeros(len(x)), np.full(len(x), state[2] ** -0.5)], 0.0
+    columns = [np.zeros(len(x)), np.full(len(x), state[2] ** -0.5)]
+    last_norm = 0.0
     for shift, norm in zip(state[3::2], state[4::2], strict=True):
         columns.append(((x - shift) * columns[-1] - last_norm * columns[-2]) / norm)
         last_norm = norm
     return np.array(columns[2:]).T
 
 
-def learn_spline(x: Floats, df: int, inner: Sequence[float] | None) -> State:
+def learn_spline(x: Floats, df: int, inner: Sequence[float] | None) -> Numbers:
     """All the knots: the ends of the data, with `inner` or evenly spaced quantiles between them."""
     knots = np.quantile(x, np.linspace(0, 1, df + 1) if inner is None else [0, 1])
     knots = knots if inner is None else np.array([knots[0], *sorted(inner), knots[1]])
@@ -72,8 +86,8 @@ def learn_spline(x: Floats, df: int, inner: Sequence[float] | None) -> State:
     return tuple(knots.tolist())
 
 
-def natural_spline(x: Floats, knots: State) -> Floats:
-    """R's ns(): cubic B-splines without the first, turned so that they are straight beyond the end knots."""
+def natural_spline(x: Floats, knots: Numbers) -> Floats:
+    """R's ns(): cubic B-splines without the first, turned to be straight beyond the end knots."""
     from scipy.interpolate import BSpline
 
     ends = np.array([knots[0], knots[-1]])
@@ -84,3 +98,12 @@ def natural_spline(x: Floats, knots: State) -> Floats:
     inside = np.clip(x, *ends)
     slopes = basis(ends, nu=1)[(x > ends[1]).astype(np.intp)]
     return np.asfortranarray(basis(inside) + (x - inside)[:, None] * slopes)
+
+
+def b_spline(x: Floats, knots: Numbers, degree: int) -> Floats:
+    """R's bs(): B-splines without the first. Beyond the end knots, their outer pieces go on."""
+    from scipy.interpolate import BSpline
+
+    padded = np.sort(np.concatenate([knots, np.repeat([knots[0], knots[-1]], degree)]))
+    splines = np.eye(len(padded) - degree - 1)[:, 1:]
+    return np.asfortranarray(BSpline(padded, splines, degree)(x))

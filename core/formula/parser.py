@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from .. import limits
 from ..errors import FitbenchError, Span
+from .spellings import our_name
+from .tokens import Token, refuse_unquoted_names, tokenize
 from .tree import (
     CONSTANTS,
-    NAME,
+    NAMED_NUMBERS,
     Call,
     Chain,
     Constant,
     Dot,
     Name,
+    NamedNumber,
     Node,
     Number,
     Prefix,
@@ -25,16 +26,7 @@ from .tree import (
     Text,
 )
 
-_TOKEN = re.compile(
-    rf"""(?P<space>\s+)
-    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-    |(?P<name>{NAME})
-    |(?P<quoted>`(?:[^`\\]|\\.)+`)
-    |(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’)
-    |(?P<operator>%in%|%%|\*\*|[<>=!]=|&&|\|\||[-+*/:^~(),<>=!&|])""",
-    re.VERBOSE | re.DOTALL,
-)
-_SYNONYMS = {"**": "^", "&&": "&", "||": "|"}
+_FLAGS = {"raw", "center", "scale", "right", "include.lowest", "labels", "na.rm"}
 _LEVELS = ("|", "&", "!", "< > <= >= == !=", "+ -", "* /", "%in% %%", ":", "sign", "^")
 _PRECEDENCE = {
     operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()
@@ -49,12 +41,6 @@ _HINTS = {
 }
 
 
-class Token(NamedTuple):
-    kind: str
-    value: str
-    span: Span
-
-
 @contextmanager
 def marking(text: str) -> Iterator[None]:
     """Errors raised inside point into `text`."""
@@ -66,19 +52,20 @@ def marking(text: str) -> Iterator[None]:
         raise
 
 
-def parse_expression(text: str) -> Node:
+def parse_expression(text: str, columns: Collection[str] = ()) -> Node:
+    """`columns` settles names that could mean something else. A node's own text has none."""
     with marking(text):
-        parser = _Parser(text)
+        parser = _Parser(text, columns)
         node = parser.expression()
         parser.finish()
         return node
 
 
-def parse_formula(text: str) -> tuple[Node, Node]:
+def parse_formula(text: str, columns: Collection[str] = ()) -> tuple[Node, Node]:
     """The two sides of the `~`."""
     example = "Write the response, a ~, then the predictors, as in y ~ x + z."
     with marking(text):
-        parser = _Parser(text)
+        parser = _Parser(text, columns)
         if parser.next.kind == "end" or parser.at("~"):
             raise FitbenchError("The formula has no response.", example, parser.next.span)
         left = parser.expression()
@@ -91,37 +78,16 @@ def parse_formula(text: str) -> tuple[Node, Node]:
         return left, right
 
 
-def _tokens(text: str) -> Iterator[Token]:
-    position = 0
-    while position < len(text):
-        found = _TOKEN.match(text, position)
-        if found is None:
-            stray, span = text[position], (position, position + 1)
-            if stray in "`\"'":
-                raise FitbenchError(
-                    f"This {stray} is never closed, or holds nothing.",
-                    f"Add a second {stray}.",
-                    span,
-                )
-            raise FitbenchError(
-                f"A formula cannot hold {stray!r}.", "Put an unusual name in `backticks`.", span
-            )
-        kind, value, position = found.lastgroup or "", found.group(), found.end()
-        if kind in ("quoted", "text"):
-            yield Token(kind, re.sub(r"\\([\\`\"'])", r"\1", value[1:-1]), found.span())
-        elif kind != "space":
-            yield Token(kind, _SYNONYMS.get(value, value), found.span())
-    yield Token("end", "", (len(text), len(text) + 1))
-
-
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, columns: Collection[str]) -> None:
         if len(text) > limits.FORMULA_LENGTH:
             message = (
                 f"The formula is longer than the limit of {limits.FORMULA_LENGTH:,} characters."
             )
             raise FitbenchError(message, "A . stands for all the other columns.", (0, 1))
-        self.tokens = list(_tokens(text))
+        self.tokens = list(tokenize(text))
+        refuse_unquoted_names(text, self.tokens, columns)
+        self.columns = columns
         self.position = 0
         self.depth = 0
 
@@ -174,7 +140,8 @@ class _Parser:
         if self.depth > limits.NESTING:
             message = f"The formula nests deeper than the limit of {limits.NESTING}."
             raise FitbenchError(message, "Use fewer brackets.", self.next.span)
-        node, depth = self.operand(), self.depth
+        node = self.operand()
+        depth = self.depth
         while (level := self.level()) >= lowest:
             rest = []
             while self.level() == level:
@@ -202,6 +169,8 @@ class _Parser:
             return self.call(value, span)
         if kind == "name" and value in CONSTANTS:
             return Constant(span, value)
+        if kind == "name" and value in NAMED_NUMBERS and value not in self.columns:
+            return NamedNumber(span, NAMED_NUMBERS[value], value)
         return Dot(span) if (kind, value) == ("name", ".") else Name(span, value)
 
     def prefix(self, operator: str, span: Span) -> Node:
@@ -224,15 +193,13 @@ class _Parser:
                 keyword = self.take().value
                 self.take()
             argument = self.expression()
-            if keyword in ("raw", "center", "scale") and argument.text in (
-                "T",
-                "F",
-            ):  # elsewhere they are columns
+            if keyword in _FLAGS and argument.text in ("T", "F"):  # elsewhere they are columns
                 argument = Constant(argument.span, "TRUE" if argument.text == "T" else "FALSE")
             arguments.append((keyword, argument))
             if not self.accept(","):
                 break
-        return Call((span[0], self.close(opening)), function, tuple(arguments))
+        whole = (span[0], self.close(opening))
+        return Call(whole, our_name(function, len(arguments)), tuple(arguments))
 
     def close(self, opening: Span) -> int:
         if self.next.kind == "end":

@@ -96,11 +96,13 @@ class Formula:
         return response + self.text[self.response.span[1] :]
 
 
-def expand(text: str, dot: Callable[[Node], Sequence[str]]) -> Formula:
-    """`dot` gives the columns that `.` stands for, from the response."""
-    response, whole_right = parse_formula(text)
+def expand(
+    text: str, dot: Callable[[Node], Sequence[str]], columns: Collection[str] = ()
+) -> Formula:
+    """`dot` gives the columns that `.` stands for, from the response. `columns` has them all."""
+    response, whole_right = parse_formula(text, columns)
     with marking(text):
-        _refuse_stray_cbind(response, whole_right)
+        _refuse_misplaced(response, whole_right)
         right, after_bar = _split_at_bar(whole_right)
         absorbed = tuple(map(_as_one_variable, groupings(after_bar))) if after_bar else ()
         # A column that already stands for groups would be redundant as a term too.
@@ -158,7 +160,7 @@ def _inside_offset(variable: Node) -> Node:
     return variable.children[0]
 
 
-def _refuse_stray_cbind(response: Node, right: Node) -> None:
+def _refuse_misplaced(response: Node, right: Node) -> None:
     for node in (*response.walk(), *right.walk()):
         if is_call(node, "cbind") and node is not response:
             hint = "Write cbind(hits, misses) ~ x. Join predictors with +."
@@ -167,6 +169,9 @@ def _refuse_stray_cbind(response: Node, right: Node) -> None:
         if isinstance(node, RandomIntercept):
             message = f"{node.text} cannot be part of the response."
             raise FitbenchError(message, "Move it to the right side.", node.span)
+        if is_call(node, "fill"):
+            message = "The response cannot be filled: its errors would be made up."
+            raise FitbenchError(message, "Remove the fill().", node.span)
 
 
 def _refuse_crossing(terms: Iterable[Term]) -> None:

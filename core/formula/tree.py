@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,12 +14,13 @@ from ..errors import Span
 # The ranges are combining marks, which \w leaves out.
 NAME = r"(?:[^\W\d]|\.(?!\d))[\w.\u0300-\u036f\u0900-\u0e7f]*"
 CONSTANTS = {"TRUE", "FALSE", "NA"}
+NAMED_NUMBERS = {"pi": math.pi, "Inf": math.inf}  # unless a column has the name
 _TIGHT = {"/", ":", "^"}
 
 
 def quote_name(name: str) -> str:
     """A column's name as a formula spells it."""
-    if re.fullmatch(NAME, name) and name not in CONSTANTS and name != ".":
+    if re.fullmatch(NAME, name) and name not in (*CONSTANTS, *NAMED_NUMBERS, "."):
         return name
     return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
@@ -65,6 +67,14 @@ class Number(Node):
 
     def _spell(self) -> str:
         return repr(self.value).removesuffix(".0")
+
+
+@dataclass(frozen=True, eq=False)
+class NamedNumber(Number):
+    word: str
+
+    def _spell(self) -> str:
+        return self.word
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,11 +27,21 @@ Value = Floats | Labels | Truth  # poly() and ns() give Floats with a column for
 LARGEST = 1e150  # past this, or below its inverse, sums of squares leave the range of float64
 _LOGICAL = {"false": 0, "true": 1}
 ARITHMETIC: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power, "%%": np.mod,
-}  # fmt: skip
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "%%": np.mod,
+}
 COMPARISONS: dict[str, Callable[[Floats, Floats], Flags]] = {
-    "<": np.less, ">": np.greater, "<=": np.less_equal, ">=": np.greater_equal, "==": np.equal, "!=": np.not_equal,
-}  # fmt: skip
+    "<": np.less,
+    ">": np.greater,
+    "<=": np.less_equal,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
 
 
 def absent(value: Value) -> Flags:
@@ -96,6 +106,12 @@ def as_number_label(text: str) -> str | None:
 def _merged(codes: NDArray[np.int32], names: list[str]) -> Labels:
     known = {name: code for code, name in enumerate(dict.fromkeys(names))}
     return Labels(Labels(codes, names).positions(known), list(known))
+
+
+def with_level(labels: Labels, rows: Flags, level: str) -> Labels:
+    """These rows get the level, which may be a new one."""
+    levels = labels.levels if level in labels.levels else [*labels.levels, level]
+    return Labels(np.where(rows, np.int32(levels.index(level)), labels.codes), levels)
 
 
 def crossed(parts: Sequence[Labels], separator: str) -> Labels:

@@ -10,12 +10,13 @@ import numpy as np
 
 from ..errors import FitbenchError
 from ..formula.bases import State
+from ..formula.bases import median as median
 from ..formula.evaluate import Learned, evaluate
-from ..formula.functions import Arguments, learn, learns
+from ..formula.functions import arguments_of, learn, learns
 from ..formula.tree import Call, Node
-from ..formula.values import as_numbers
+from ..formula.values import as_labels, as_numbers
 from ..notes import counted, listed
-from ..table import Flags, Floats, Indices
+from ..table import Flags, Indices, Values, join_values
 from .dataset import Dataset, Rows
 
 EXAMPLES = 5
@@ -45,13 +46,8 @@ class RowSet:
 
 def outside_domain(node: Node, rows: RowSet) -> FitbenchError:
     message = f"{node.text} has no finite value in {counted(rows.count, 'row')}: {rows}."
-    hint = "Correct or filter those rows, or use another function, such as log1p() for a column with zeros."
+    hint = "Correct or filter those rows, or use another function, such as log1p() for zeros."
     return FitbenchError(message, hint, node.span)
-
-
-def median(values: Floats) -> float:
-    """Of halves, so that the middle two cannot overflow."""
-    return 2 * float(np.median(values / 2))
 
 
 def learning_calls(nodes: Iterable[Node]) -> list[Call]:
@@ -66,17 +62,23 @@ def learning_calls(nodes: Iterable[Node]) -> list[Call]:
 
 
 def learn_transforms(dataset: Dataset, nodes: Iterable[Node], rows: Flags) -> dict[str, State]:
-    """What each scale(), poly() and ns() learns from these rows. Each holds one column in memory while it does."""
+    """What each call learns from these rows. Each holds one column in memory while it does."""
     learned: dict[str, State] = {}
     for call in learning_calls(nodes):
-        work = partial(_values, Arguments.of(call).given["x"], dict(learned))
-        learned[call.text] = learn(
-            call, np.concatenate(list(dataset.map(work, call.names, "Learning", rows)))
-        )
+        x = training_values(dataset, arguments_of(call).x, learned, rows)
+        learned[call.text] = learn(call, x, dataset.columns)
     return learned
 
 
-def _values(node: Node, learned: Learned, rows: Rows) -> Floats:
-    found = evaluate(node, rows.block, learned)
-    wanted: Flags = rows.marks & rows.kept & ~found.missing
-    return as_numbers(found.value, node)[wanted]
+def training_values(dataset: Dataset, node: Node, learned: Learned, rows: Flags) -> Values:
+    """An expression in those of the rows that the recipe keeps, holes included."""
+    work = partial(_values, node, dict(learned))
+    return join_values(list(dataset.map(work, node.names, "Learning", rows)))
+
+
+def _values(node: Node, learned: Learned, rows: Rows) -> Values:
+    value = evaluate(node, rows.block, learned).value
+    wanted: Flags = rows.marks & rows.kept
+    if isinstance(value, np.ndarray):
+        return as_numbers(value, node)[wanted]
+    return as_labels(value, node)[wanted]

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import FitbenchError
+from ..formula.bases import median
 from ..formula.evaluate import Learned, check, evaluate
 from ..formula.parser import marking
 from ..formula.tree import Chain, Name, Node, Text
@@ -19,7 +20,7 @@ from ..reading import parse_cell
 from ..settings import Reading, Split, Step
 from ..table import Column, Labels, Source, find_column, in_level_order, is_missing, number_label
 from .dataset import Dataset, Rows
-from .learning import RowSet, learn_transforms, median, outside_domain
+from .learning import RowSet, learn_transforms, outside_domain
 from .recipe import Applied, Recipe, expression
 from .split import TRAIN, partition, settled
 from .split_keys import split_keys

@@ -134,7 +134,7 @@ def cut_in_time(counts: Indices, sizes: Sequence[int]) -> Indices:
     least as many times as runs that want rows, and each of those runs gets one.
     """
     edges = np.concatenate([[0], np.cumsum(counts)])
-    waiting = np.count_nonzero(sizes)
+    waiting = sum(size > 0 for size in sizes)
     cuts = [0]
     for size, end in zip(sizes, accumulate(sizes), strict=True):
         waiting -= size > 0

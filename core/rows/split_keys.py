@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.dtypes import StringDType
@@ -17,7 +18,7 @@ from ..table import TEXT_ORDER, Labels, Piece, Source, Values, find_column, join
 
 Keys = NDArray[np.int32]
 # A million ids take 16 MB in numpy's own strings, and ten times that in lists and dicts.
-Strings = np.ndarray[tuple[int, ...], StringDType]
+Strings = NDArray[Any]
 _RUN = 1 << 16
 _PERIOD = re.compile(r"\d{4}(\D.*)?")  # such as 2024-Q1 or 2024W7
 

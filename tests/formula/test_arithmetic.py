@@ -22,41 +22,51 @@ BLOCK = Block(
 )
 
 
-@pytest.mark.parametrize(("text", "expected"), [
-    ("-x^2", [-4, -9, NA]),
-    ("2^-1 * 4", [2, 2, 2]),
-    ("2^3^2", [512, 512, 512]),
-    ("x - 1 - 1", [0, -5, NA]),
-    ("12 / x * 2", [12, -8, NA]),
-    ("x %% 2", [0, 1, NA]),
-    ("x^0", [1, 1, NA]),
-    ("!x == 2", [0, 1, NA]),
-    ("x > 0 & I < 5", [1, 0, 0]),
-    ("x > 0 | I > 5", [1, 0, 1]),
-    ("x > 0 | I > 5 & FALSE", [1, 0, NA]),
-    ("I(I + 1)", [1, 2, 1001]),
-    ("log(I, 10) == 3", [0, 0, 1]),
-    ("pmin(x, I, 1)", [0, -3, NA]),
-    ("ifelse(x > 0, sqrt(x^2), 7)", [2, 7, NA]),
-    ("g == 'a'", [1, 0, NA]),
-    ("g %in% c('b', 'c')", [0, 1, 0]),
-    ("x %in% c(-3, 5)", [0, 1, 0]),
-    ("is.na(g)", [0, 0, 1]),
-    ("flag == TRUE", [1, 0, NA]),
-    ("!flag", [0, 1, NA]),
-    ("ifelse(flag, x, 0) + flag", [3, 0, NA]),
-    ("zip == 7", [1, 0, NA]),
-    ("zip == '7'", [0, 0, NA]),
-    ("I > '1971-01-01'", [0, 0, 1]),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("-x^2", [-4, -9, NA]),
+        ("2^-1 * 4", [2, 2, 2]),
+        ("2^3^2", [512, 512, 512]),
+        ("x - 1 - 1", [0, -5, NA]),
+        ("12 / x * 2", [12, -8, NA]),
+        ("x %% 2", [0, 1, NA]),
+        ("x^0", [1, 1, NA]),
+        ("!x == 2", [0, 1, NA]),
+        ("x > 0 & I < 5", [1, 0, 0]),
+        ("x > 0 | I > 5", [1, 0, 1]),
+        ("x > 0 | I > 5 & FALSE", [1, 0, NA]),
+        ("I(I + 1)", [1, 2, 1001]),
+        ("log(I, 10) == 3", [0, 0, 1]),
+        ("pmin(x, I, 1)", [0, -3, NA]),
+        ("ifelse(x > 0, sqrt(x^2), 7)", [2, 7, NA]),
+        ("g == 'a'", [1, 0, NA]),
+        ("g %in% c('b', 'c')", [0, 1, 0]),
+        ("x %in% c(-3, 5)", [0, 1, 0]),
+        ("is.na(g)", [0, 0, 1]),
+        ("flag == TRUE", [1, 0, NA]),
+        ("!flag", [0, 1, NA]),
+        ("ifelse(flag, x, 0) + flag", [3, 0, NA]),
+        ("zip == 7", [1, 0, NA]),
+        ("zip == '7'", [0, 0, NA]),
+        ("I > '1971-01-01'", [0, 0, 1]),
+    ],
+)
 def test_precedence_and_missing_values(text, expected):
     node = parse_expression(text)
     assert as_numbers(evaluate(node, BLOCK, {}).value, node) == close(expected)
 
 
-@pytest.mark.parametrize(("text", "rows"), [
-    ("log(x)", [1]), ("1 / I", [0]), ("exp(I)", [2]), ("sqrt(x) > 1", [1]), ("ifelse(x > 0, log(x), 0)", []),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("log(x)", [1]),
+        ("1 / I", [0]),
+        ("exp(I)", [2]),
+        ("sqrt(x) > 1", [1]),
+        ("ifelse(x > 0, log(x), 0)", []),
+    ],
+)
 def test_leaving_a_domain_is_not_the_same_as_missing(text, rows):
     outside = evaluate(parse_expression(text), BLOCK, {}).outside
     assert ([] if outside is None else np.flatnonzero(outside).tolist()) == rows

@@ -16,68 +16,86 @@ def expanded(text):
 
 
 # attr(terms(y ~ ...), "term.labels")
-@pytest.mark.parametrize(("right", "terms"), [
-    ("a*b*c", "a b c a:b a:c b:c a:b:c"),
-    ("c:a + a + c", "a c c:a"),
-    ("(a+b+c)^2 - a:b", "a b c a:c b:c"),
-    ("(a+b+c)^20", "a b c a:b a:c b:c a:b:c"),
-    ("(a:b + c)^2", "c a:b a:b:c"),
-    ("a/b/c", "a a:b a:b:c"),
-    ("(a+b)/c", "a b a:b:c"),
-    ("a/(b+c)", "a a:b a:c"),
-    ("a + b %in% a", "a a:b"),
-    ("(a+b):(c+a)", "a a:c b:c a:b"),
-    ("a*b - a", "b a:b"),
-    ("-a + b", "b"),
-    (". - b", "a c"),
-    (".^2 - b:a", "a b c a:c b:c"),
-    ("a + a + a:a", "a"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("right", "terms"),
+    [
+        ("a*b*c", "a b c a:b a:c b:c a:b:c"),
+        ("c:a + a + c", "a c c:a"),
+        ("(a+b+c)^2 - a:b", "a b c a:c b:c"),
+        ("(a+b+c)^20", "a b c a:b a:c b:c a:b:c"),
+        ("(a:b + c)^2", "c a:b a:b:c"),
+        ("a/b/c", "a a:b a:b:c"),
+        ("(a+b)/c", "a b a:b:c"),
+        ("a/(b+c)", "a a:b a:c"),
+        ("a + b %in% a", "a a:b"),
+        ("(a+b):(c+a)", "a a:c b:c a:b"),
+        ("a*b - a", "b a:b"),
+        ("-a + b", "b"),
+        (". - b", "a c"),
+        (".^2 - b:a", "a b c a:c b:c"),
+        ("a + a + a:a", "a"),
+    ],
+)
 def test_terms_come_in_rs_order(right, terms):
     assert [term.text for term in expanded(f"y ~ {right}").terms] == terms.split()
 
 
-@pytest.mark.parametrize(("right", "intercept"), [
-    ("a", True), ("1", True), ("a - 1", False), ("0 + a", False), ("-1 + a + 1", True), ("a - 0", True),
-    ("a + (b - 1)", False), ("a - (b - 1)", True),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("right", "intercept"),
+    [
+        ("a", True),
+        ("1", True),
+        ("a - 1", False),
+        ("0 + a", False),
+        ("-1 + a + 1", True),
+        ("a - 0", True),
+        ("a + (b - 1)", False),
+        ("a - (b - 1)", True),
+    ],
+)
 def test_the_last_word_on_the_intercept_wins(right, intercept):
     assert expanded(f"y ~ {right}").intercept is intercept
 
 
-@pytest.mark.parametrize(("typed", "spelled"), [
-    ("log( x ,base=2 )", "log(x, base = 2)"),
-    ("x**2.0", "x^2"),
-    ("`x`+`wt[kg]`", "x + `wt[kg]`"),
-    ("größe*Sale.Price", "größe * Sale.Price"),
-    ("g=='a'&&x>1e3", 'g == "a" & x > 1000'),
-    ("`a\\`b`", "`a\\`b`"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("typed", "spelled"),
+    [
+        ("log( x ,base=2 )", "log(x, base = 2)"),
+        ("x**2.0", "x^2"),
+        ("`x`+`wt[kg]`", "x + `wt[kg]`"),
+        ("größe*Sale.Price", "größe * Sale.Price"),
+        ("g=='a'&&x>1e3", 'g == "a" & x > 1000'),
+        ("`a\\`b`", "`a\\`b`"),
+    ],
+)
 def test_an_expression_has_one_spelling(typed, spelled):
     assert parse_expression(typed).text == spelled == parse_expression(spelled).text
 
 
-@pytest.mark.parametrize(("formula", "marked", "says"), [
-    ("y ~ x + zz", "zz", "Did you mean z?"),
-    ("y ~ . - zz", "zz", "Did you mean z?"),
-    ("y ~ x + x^2", "x^2", "I(x^2)"),
-    ("y ~ lgo(x)", "lgo(x)", "log()"),
-    ("y ~ log(w)", "log(w)", "rows"),
-    ("y ~ (x + z", "(", "never closed"),
-    ("y ~ x z", "z", "operator"),
-    ("y = x", "=", "~"),
-    ("y ~ x + y", "y", "response"),
-    ("y ~ 2*x", "2*x", "I(2 * x)"),
-    ("y ~ x > 2", "x > 2", "I()"),
-    ("y ~ log(g)", "g", "is text"),
-    ("y ~ poly(x, 0)", "0", "whole number"),
-    ("y ~ poly(c, 2)", "poly(c, 2)", "distinct"),
-    ("y ~ log(poly(x, 2))", "poly(x, 2)", "several columns"),
-    ('y ~ relevel(g, "d")', '"d"', "no level"),
-    ("y ~ relevel(g, 4)", "4", "3 levels"),
-    ("g ~ x", "g", "--positive"),
-    ("y ~ x; z", ";", "backticks"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("formula", "marked", "says"),
+    [
+        ("y ~ x + zz", "zz", "Did you mean z?"),
+        ("y ~ . - zz", "zz", "Did you mean z?"),
+        ("y ~ x + x^2", "x^2", "I(x^2)"),
+        ("y ~ lgo(x)", "lgo(x)", "log()"),
+        ("y ~ log(w)", "log(w)", "rows"),
+        ("y ~ (x + z", "(", "never closed"),
+        ("y ~ x z", "z", "operator"),
+        ("y = x", "=", "~"),
+        ("y ~ x + y", "y", "response"),
+        ("y ~ 2*x", "2*x", "I(2 * x)"),
+        ("y ~ x > 2", "x > 2", "I()"),
+        ("y ~ log(g)", "g", "is text"),
+        ("y ~ poly(x, 0)", "0", "whole number"),
+        ("y ~ poly(c, 2)", "poly(c, 2)", "distinct"),
+        ("y ~ log(poly(x, 2))", "poly(x, 2)", "several columns"),
+        ('y ~ relevel(g, "d")', '"d"', "no level"),
+        ("y ~ relevel(g, 4)", "4", "3 levels"),
+        ("g ~ x", "g", "--positive"),
+        ("y ~ x; z", ";", "backticks"),
+    ],
+)
 def test_an_error_marks_its_place(formula, marked, says):
     with pytest.raises(core.FitbenchError) as caught:
         core.fit(MIXED, formula)
@@ -85,13 +103,17 @@ def test_an_error_marks_its_place(formula, marked, says):
     assert says in str(caught.value)
 
 
-@pytest.mark.parametrize("right", [
-    "(" * 10_000 + "x" + ")" * 10_000,
-    "-" * 10_000 + "x",
-    "x + " * 30_000 + "x",
-    "(" + " + ".join(f"I(x + {n})" for n in range(30)) + ")^20",
-    "poly(x, 25):poly(z, 25):poly(u, 25)",
-], ids=["brackets", "signs", "length", "terms", "width"])  # fmt: skip
+@pytest.mark.parametrize(
+    "right",
+    [
+        "(" * 10_000 + "x" + ")" * 10_000,
+        "-" * 10_000 + "x",
+        "x + " * 30_000 + "x",
+        "(" + " + ".join(f"I(x + {n})" for n in range(30)) + ")^20",
+        "poly(x, 25):poly(z, 25):poly(u, 25)",
+    ],
+    ids=["brackets", "signs", "length", "terms", "width"],
+)
 def test_a_formula_past_a_limit_is_refused(right):
     with pytest.raises(core.FitbenchError, match="limit"):
         core.fit(MIXED, f"y ~ {right}")
@@ -104,8 +126,14 @@ def test_many_levels_crossed_are_refused(levels):
         core.fit(frame, "y ~ k:factor(k)", split="100")
 
 
-WORDS = "x z g y w . 0 1 2 1e308 TRUE NA 'a' `x` + - * / : ^ ( ) , ~ = == < & | ! %in% %% ` \" \\ é \x1b log( I( c("
-CALLS = "log I poly ns scale factor relevel ifelse pmin sqrt exp is.na c"
+WORDS = (
+    "x z g y w . 0 1 2 1e308 TRUE NA 'a' `x` + - * / : ^ ( ) , ~ = == < & | ! %in% %% ` \" \\ é "
+    "\x1b log( I( c("
+)
+CALLS = (
+    "log I poly ns scale factor relevel ifelse pmin sqrt exp is.na c "
+    "cut bs round as.numeric interaction mean sd fill lump month"
+)
 
 
 def random_expression(rng, depth):

@@ -21,9 +21,13 @@ def with_holes(rows=120):
 def test_a_recipe_is_the_same_as_cleaning_by_hand():
     table = with_holes()
     steps = [
-        Step("edit", "x", "5", row=2), Step("exclude", row=3), Step("where", value="u < 1"), Step("fill", "z"),
-        Step("derive", "ratio", "z / x"), Step("baseline", "g", "c"),
-    ]  # fmt: skip
+        Step("edit", "x", "5", row=2),
+        Step("exclude", row=3),
+        Step("where", value="u < 1"),
+        Step("fill", "z"),
+        Step("derive", "ratio", "z / x"),
+        Step("baseline", "g", "c"),
+    ]
     data = dataset(table, "70/30", recipe=steps, block=25)
     table.loc[1, "x"] = 5
     train = table[(data.partition == TRAIN) & (table.u < 1) & (table.index != 2)]
@@ -35,16 +39,19 @@ def test_a_recipe_is_the_same_as_cleaning_by_hand():
     assert fit.rows["excluded"] == ((table.u >= 1) | (table.index == 2)).sum()
 
 
-@pytest.mark.parametrize(("step", "says"), [
-    (Step("where", value="g != 'A'"), "Did you mean a"),
-    (Step("where", value="x + 1"), "not a condition"),
-    (Step("derive", "x", "z"), "not in use"),
-    (Step("derive", "v", "log(w)"), "no finite value"),
-    (Step("edit", "x", "1,5", row=1), "not a number"),
-    (Step("exclude", row=121), "no row 121"),
-    (Step("baseline", "x", "1"), "not a category"),
-    (Step("fill", "y"), "made up"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("step", "says"),
+    [
+        (Step("where", value="g != 'A'"), "Did you mean a"),
+        (Step("where", value="x + 1"), "not a condition"),
+        (Step("derive", "x", "z"), "not in use"),
+        (Step("derive", "v", "log(w)"), "no finite value"),
+        (Step("edit", "x", "1,5", row=1), "not a number"),
+        (Step("exclude", row=121), "no row 121"),
+        (Step("baseline", "x", "1"), "not a category"),
+        (Step("fill", "y"), "made up"),
+    ],
+)
 def test_a_bad_step_is_refused(step, says):
     with pytest.raises(core.FitbenchError, match=says):
         core.fit(dataset(mixed(), recipe=[step]), "y ~ x")

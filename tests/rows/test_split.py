@@ -11,21 +11,28 @@ from support_core import NO_WARNINGS, dataset, mixed
 pytestmark = NO_WARNINGS
 TABLE = mixed(rows=300).assign(batch=np.random.default_rng(0).integers(0, 40, 300))
 SPLITS = [
-    Split(), Split(sampler="r-old"), Split(sampler="hash"), Split(method="in-order"),
-    Split(method="stratified", column="g"), Split(method="stratified", column="y"),
+    Split(),
+    Split(sampler="r-old"),
+    Split(sampler="hash"),
+    Split(method="in-order"),
+    Split(method="stratified", column="g"),
+    Split(method="stratified", column="y"),
     Split(method="grouped", column="batch"),
-]  # fmt: skip
+]
 
 
 # set.seed(seed, sample.kind = "Rejection" or "Rounding"); sample(size, 4)
-@pytest.mark.parametrize(("seed", "size", "new", "old"), [
-    (42, 1436, [561, 321, 1177, 1098], [1314, 1345, 411, 1191]),
-    (-7, 1, [1], [1]),
-    (-7, 16, [6, 5, 7, 15], [6, 9, 4, 3]),
-    (-7, 17, [8, 12, 9, 7], [6, 9, 4, 3]),
-    (-7, 65536, [35381, 12885, 35240, 9993], [21398, 35380, 16694, 12884]),
-    (-7, 65537, [12885, 35240, 9993, 22569], [21398, 35381, 16695, 12885]),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("seed", "size", "new", "old"),
+    [
+        (42, 1436, [561, 321, 1177, 1098], [1314, 1345, 411, 1191]),
+        (-7, 1, [1], [1]),
+        (-7, 16, [6, 5, 7, 15], [6, 9, 4, 3]),
+        (-7, 17, [8, 12, 9, 7], [6, 9, 4, 3]),
+        (-7, 65536, [35381, 12885, 35240, 9993], [21398, 35380, 16694, 12884]),
+        (-7, 65537, [12885, 35240, 9993, 22569], [21398, 35381, 16695, 12885]),
+    ],
+)
 def test_draws_are_rs(seed, size, new, old):
     for rounding, expected in ((False, new), (True, old)):
         assert (RStream(seed, rounding).sample(np.arange(size), len(new)) + 1).tolist() == expected
