@@ -19,17 +19,22 @@ class Reading:
     encoding: str | None = None
     header: int | None = None  # the header's line, from 1; 0 for a file with no header
     missing: tuple[str, ...] = ()  # further marks for missing, in every column
-    not_missing: tuple[
-        str, ...
-    ] = ()  # usual marks that are real values here, such as NA for Namibia
+    not_missing: tuple[str, ...] = ()  # usual marks that are values here, such as NA for Namibia
     day_first: bool | None = None
     keep_case: bool = False
     sheet: str | None = None  # a name, or a position from 1
     types: tuple[tuple[str, ColumnType], ...] = ()
     year_first: bool = False  # 24-01-31 is in 2024
-    literal: bool = (
-        False  # no tidying: subtotals are rows, "Lund." is a level, and 20240131 is a number
-    )
+    literal: bool = False  # subtotals are rows, "Lund." is a level, and 20240131 is a number
+    table: int | None = None  # which of a file's tables, from 1; 0 reads the whole file as one
+    keep_totals: bool = False  # rows that add up the rows above are data too
+    drop_last_total: bool = False  # last rows called Total or Mean go, even if they do not add up
+
+    @property
+    def numbering(self) -> tuple[object, ...]:
+        """The settings that decide which lines are rows, and so which number each row has."""
+        totals = (self.literal, self.keep_totals, self.drop_last_total)
+        return (self.header, self.sheet, self.separator, self.table, *totals)
 
 
 Sampler = Literal["r", "r-old", "hash"]

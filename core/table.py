@@ -22,7 +22,7 @@ Storage = Literal["number", "date", "label"]
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Text as codes into `levels`, -1 where missing. Levels are distinct, in any order, and may be unused."""
+    """Text as codes into `levels`, -1 where missing. Levels are distinct, and may be unused."""
 
     codes: NDArray[np.int32]
     levels: Sequence[str]
@@ -46,7 +46,8 @@ class Labels:
         return {self.levels[code]: int(tally[code]) for code in np.flatnonzero(tally).tolist()}
 
 
-# Numbers are finite or NaN for missing. Dates are days since 1970-01-01, with the time of day as a fraction.
+# Numbers are finite, or NaN for missing.
+# Dates are days since 1970-01-01, with the time of day as a fraction.
 Values = Floats | Labels
 
 
@@ -67,6 +68,9 @@ class Column:
     problem: str = ""  # what is ambiguous here and how to settle it; raised when the column is used
     empty: bool = False  # every value is missing
     unit: str = ""  # the sign or word that its numbers were written with
+    decimal: str = ""  # the decimal mark that its numbers were written with, if they had one
+    thousands: str = ""  # likewise, a point or a comma between thousands
+    ordered: bool = False  # its file gave the order of its levels, so the later of two is positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +89,7 @@ class Block:
 
 
 class Piece(Protocol):
-    """A run of rows that can be loaded again and again, from any thread or, once pickled, any process."""
+    """A run of rows that can be loaded again, from any thread or, once pickled, any process."""
 
     @property
     def size(self) -> int: ...
@@ -93,7 +97,7 @@ class Piece(Protocol):
     def load(self, names: Collection[str]) -> Block: ...
 
     def records(self) -> list[bytes]:
-        """Each row's cells as they were typed, as one UTF-8 CSV record that no spreadsheet will run."""
+        """Each row as it was typed, as one UTF-8 CSV record that no spreadsheet will run."""
 
 
 @dataclass(frozen=True)
@@ -111,9 +115,8 @@ class Source:
     pieces: tuple[Piece, ...]
     held: bool  # in memory; otherwise each pass reads the files again
     notes: tuple[Note, ...] = ()
-    headers: Mapping[str, str] = field(
-        default_factory=dict
-    )  # as typed, for columns that took a model's spelling
+    # As typed, for columns that took a model's spelling.
+    headers: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -164,8 +167,13 @@ def date_label(days: float) -> str:
     return str(moment).replace("T", " ").removesuffix(" 00:00:00")
 
 
+def day_label(days: float) -> str:
+    """The day on which a moment falls, without its time."""
+    return date_label(days).partition(" ")[0]
+
+
 def in_level_order(levels: Iterable[str]) -> list[str]:
-    """Numbers by value; other text without regard to case or accents, lower case first among equals, as in R."""
+    """As in R: numbers by value, and text without regard to accents or, but for ties, to case."""
     names = list(levels)
     try:
         return sorted(names, key=lambda name: (float(name), name))

@@ -40,10 +40,8 @@ class Workspace:
 
     def read_as(self, reading: Reading) -> Workspace:
         """A reading that may number the rows differently takes with it the steps that name a row."""
-        layouts = {
-            (one.header, one.sheet, one.separator, one.literal) for one in (self.reading, reading)
-        }
-        return replace(self if len(layouts) == 1 else self.without_row_steps(), reading=reading)
+        same_rows = self.reading.numbering == reading.numbering
+        return replace(self if same_rows else self.without_row_steps(), reading=reading)
 
     def without_row_steps(self) -> Workspace:
         return replace(self, recipe=tuple(step for step in self.recipe if not step.row))

@@ -101,6 +101,9 @@ READING = together(
     ),
     option("--keep-case", is_flag=True, help="Keep North and NORTH apart."),
     option("--sheet", metavar="NAME", help="A spreadsheet's sheet, by name or from 1."),
+    option("--table", type=click.IntRange(0), metavar="N", help="Which table of a file; 0: all."),
+    option("--keep-totals", is_flag=True, help="Keep rows that add up the rows above."),
+    option("--drop-last-total", is_flag=True, help="Drop a last Total that does not add up."),
     option("--type", "types", multiple=True, metavar="COL=TYPE", help="Overrule a column's type."),
 )
 RESOURCES = together(
@@ -156,6 +159,7 @@ class Options:
     def reading(self, base: Reading) -> Reading:
         given = self.given(*(field.name for field in fields(Reading)))
         types = dict(base.types) | dict(_column_type(text) for text in given.pop("types", ()))
+        given["missing"] = tuple(dict.fromkeys([*base.missing, *given.get("missing", ())]))
         return replace(base, **given, types=tuple(types.items()))
 
     def split(self, base: Split) -> Split:

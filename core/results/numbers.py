@@ -6,7 +6,7 @@ import math
 import re
 
 from ..notes import figure
-from ..table import Column, Labels, Values, date_label, number_label
+from ..table import Column, Labels, Values, date_label, day_label, number_label
 
 _UNGROUPED = re.compile(r"(?i)(?<![a-z])(year|yr|zip|postcode)(?![a-z])")
 
@@ -65,7 +65,7 @@ def datum(value: float, column: Column, digits: int = 8) -> str:
     if math.isnan(value):
         return "NA"
     if column.storage == "date":
-        return date_label(value if digits >= 8 else round(value))
+        return date_label(value) if digits >= 8 else day_label(value)
     text = f"{value:,.0f}" if 1e10 <= abs(value) < 1e15 and digits >= 8 else figure(value, digits)
     return text.replace(",", "") if column.type == "id" or _UNGROUPED.search(column.name) else text
 
