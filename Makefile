@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: run test lint bench wheel-check docs clean
+.PHONY: run test test-lowest lint bench wheel-check docs clean
 
 run: .venv/.app
 	@$(BIN)/fitbench $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+
+# On the oldest version of each dependency that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear build/lowest
+	build/lowest/bin/pip install -q packaging
+	build/lowest/bin/python tests/lowest_versions.py > build/lowest/constraints.txt
+	build/lowest/bin/pip install -q -c build/lowest/constraints.txt -e '.[dev]'
+	build/lowest/bin/pytest -q -n auto --maxprocesses 4 $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ DEGREE = 25
 
 
 def memory_budget() -> int:
-    """Bytes that this process may fill: the least of the machine, its cgroup, `ulimit -v` and `--memory`."""
+    """Bytes to fill: the least that the machine, the cgroup, `ulimit -v` and `--memory` allow."""
     import resource
 
     bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), current().memory]
@@ -34,7 +34,7 @@ def memory_budget() -> int:
 
 
 def scratch_budget() -> int:
-    """Bytes that may go to the temporary folder merely to save time: none if that folder is itself in memory."""
+    """Bytes that may go to the temporary folder merely to save time; none if it is in memory."""
     try:
         folder = Path(tempfile.gettempdir()).resolve()
         free = shutil.disk_usage(folder).free
@@ -49,16 +49,18 @@ def scratch_budget() -> int:
 
 
 def _cgroup_files() -> list[Path]:
-    """The memory limit of this process's cgroup and of each one above it, in either cgroup version."""
+    """The memory limits of this process's cgroup and those above it, in either cgroup version."""
     files = []
     for line in _read(Path("/proc/self/cgroup")).splitlines():
         _, controllers, group = line.split(":", 2)
         if controllers in ("", "memory"):
-            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            # Past memory.high a process is not killed, but is slowed almost to a stop.
+            names = ["memory.limit_in_bytes"] if controllers else ["memory.max", "memory.high"]
             inside = Path(group.lstrip("/"))
             files += [
                 Path("/sys/fs/cgroup", controllers, folder, name)
                 for folder in (inside, *inside.parents)
+                for name in names
             ]
     return files
 

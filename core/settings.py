@@ -92,10 +92,21 @@ class Step:
 
     kind: StepKind
     column: str = ""
-    value: str = ""  # the new cell, the condition, the expression or the baseline level
+    value: str = ""  # a cell, a condition, an expression, a baseline, or "mode" for a fill
     row: int = 0  # counted from 1
 
+    @property
+    def fills_predictors(self) -> bool:
+        """`--fill .` changes no column: each model puts its predictors with holes in fill()."""
+        return self.kind == "fill" and self.column == "."
+
+    @property
+    def fills_column(self) -> bool:
+        return self.kind == "fill" and not self.fills_predictors
+
     def __str__(self) -> str:
+        if self.fills_predictors:
+            return "put every predictor that has holes in fill()"
         return {
             "edit": f"set {self.column} in row {self.row:,} to {self.value or 'missing'}",
             "exclude": f"exclude row {self.row:,}",

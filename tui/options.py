@@ -37,6 +37,16 @@ SPLIT_METHODS: dict[str, SplitMethod] = {
 }
 
 
+class OrderedCommand(click.Command):
+    """Adds `order` to the values: an option's name for each time that it was given."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        rest = super().parse_args(ctx, args)
+        ctx.params["order"] = tuple(parameter.name for parameter in given)
+        return rest
+
+
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
     def apply(function: Function) -> Function:
         for decorator in reversed(decorators):
@@ -73,9 +83,7 @@ MODEL = together(
 RECIPE = together(
     option("--where", multiple=True, metavar="CONDITION", help="Keep the rows where this holds."),
     option("--derive", multiple=True, metavar="NAME=EXPR", help="Add a column."),
-    option(
-        "--fill", multiple=True, metavar="COL", help="Fill holes with the training median or mode."
-    ),
+    option("--fill", multiple=True, metavar="COL", help="Fill holes; . for every predictor."),
     option("--baseline", multiple=True, metavar="COL=LEVEL", help="Choose a category's baseline."),
     option(
         "--set",
@@ -186,26 +194,17 @@ class Options:
         )
 
     def steps(self) -> list[Step]:
-        """Filters, fills, then derived columns; a step that needs a derived column comes after them."""
-        derived = [
-            Step("derive", *pair(text, "--derive", "NAME=EXPRESSION"))
-            for text in self["derive"] or ()
-        ]
-        steps = [_edit(text) for text in self["set"] or ()] + [
-            Step("exclude", row=row) for row in self["exclude"] or ()
-        ]
-        steps += [Step("where", value=text) for text in self["where"] or ()]
-        steps += [Step("fill", name) for name in self["fill"] or ()]
-        steps += [
-            Step("baseline", *pair(text, "--baseline", "COLUMN=LEVEL"))
-            for text in self["baseline"] or ()
-        ]
-
-        def late(step: Step) -> bool:
-            names = parse_expression(step.value).names if step.kind == "where" else (step.column,)
-            return any(new.column in names for new in derived)
-
-        return [*(step for step in steps if not late(step)), *derived, *filter(late, steps)]
+        """In the order given, except that a step waits for a derived column that it needs."""
+        texts = {name: iter(self[name] or ()) for name in _STEP_READERS}
+        order = self["order"] or [name for name in texts for _ in self[name] or ()]
+        waiting = [_STEP_READERS[name](next(texts[name])) for name in order if name in texts]
+        steps = []
+        while waiting:
+            unmade = {step.column for step in waiting if step.kind == "derive"}
+            ready = (step for step in waiting if unmade.isdisjoint(_needs(step)))
+            steps.append(next(ready, waiting[0]))
+            waiting.remove(steps[-1])
+        return steps
 
     def workspace(self, base: Workspace) -> Workspace:
         base, steps = base.read_as(self.reading(base.reading)), self.steps()
@@ -244,6 +243,21 @@ def _edit(text: str) -> Step:
     if not row.strip().isdecimal():
         raise FitbenchError(f"--set {text} is not understood.", "Write ROW:COLUMN=VALUE.")
     return Step("edit", *pair(rest, "--set", "ROW:COLUMN=VALUE"), int(row))
+
+
+_STEP_READERS: dict[str, Callable[[Any], Step]] = {
+    "set": _edit,
+    "exclude": lambda row: Step("exclude", row=row),
+    "where": lambda text: Step("where", value=text),
+    "fill": lambda name: Step("fill", name),
+    "baseline": lambda text: Step("baseline", *pair(text, "--baseline", "COLUMN=LEVEL")),
+    "derive": lambda text: Step("derive", *pair(text, "--derive", "NAME=EXPRESSION")),
+}
+
+
+def _needs(step: Step) -> tuple[str, ...]:
+    computes = step.kind in ("where", "derive")
+    return parse_expression(step.value).names if computes else (step.column,)
 
 
 def parse_size(text: str) -> int:

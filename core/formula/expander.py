@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import reduce
 from operator import or_
 
 from .. import limits
 from ..errors import FitbenchError, Span
+from .mending import filling
 from .tree import Call, Chain, Dot, Name, Node, Number, Prefix, RandomIntercept, is_call
 
 
 class Expander:
     """A term is a bit mask over the variables, in the order that they first appear."""
 
-    def __init__(self, dot: Callable[[], Sequence[str]]) -> None:
+    def __init__(self, dot: Callable[[], Sequence[str]], to_fill: Collection[str] = ()) -> None:
         self.dot = dot
+        self.to_fill = to_fill
         self.variables: list[Node] = []
         self.bits: dict[str, int] = {}
         self.intercept = True
@@ -30,6 +32,7 @@ class Expander:
         return tuple(found)
 
     def bit(self, variable: Node) -> int:
+        variable = filling(variable, self.to_fill)
         if variable.text not in self.bits:
             self.bits[variable.text] = 1 << len(self.variables)
             self.variables.append(variable)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from dataclasses import replace
+
 import numpy as np
 
-from ..table import Floats, Labels
+from ..table import Floats, Labels, in_level_order
 from . import values
 from .bases import State, median
 from .calls import Arguments, Evaluation, Function, LevelsOfCall, Training
+from .tree import Call, Chain, Name, Node, Prefix, is_call
 from .values import Value
 
 MISSING = "(missing)"  # the level of a category's holes
@@ -17,10 +21,15 @@ _LARGEST_COUNT = 10**9
 
 def filler(training: Training) -> float | str:
     """What goes in a hole. If training had none, a level for them could not be estimated."""
-    if not isinstance(training.values, Labels):
-        return median(training.numbers)
-    commonest = max(training.counts, key=training.counts.__getitem__)
-    return MISSING if training.holes else commonest
+    if isinstance(training.values, Labels):
+        return MISSING if training.holes else commonest(training)
+    # A sparse column may be all holes in one fold. It is then constant, whatever fills it.
+    return median(training.numbers) if training.holes < len(training.values) else 1.0
+
+
+def commonest(training: Training) -> str:
+    """Among equals, the first in the usual order."""
+    return max(in_level_order(training.counts), key=training.counts.__getitem__)
 
 
 def _learn_fill(arguments: Arguments, training: Training) -> State:
@@ -72,6 +81,23 @@ def _lump(arguments: Arguments, run: Evaluation) -> Labels:
 def _own_levels_first(arguments: Arguments, levels: LevelsOfCall) -> list[str]:
     own = [level for level in levels.present if level not in (MISSING, OTHER)]
     return [*levels.order(arguments.x, own), MISSING, OTHER]
+
+
+def filling(node: Node, names: Collection[str]) -> Node:
+    """A variable with these columns put in fill()."""
+    if not any(name in names for name in node.names) or is_call(node, "fill", "is.na", "offset"):
+        return node
+    # Filled from inside, a category's holes would join the level of the median.
+    if isinstance(node, Name) or is_call(node, "factor", "as.factor", "cut"):
+        already = any(is_call(part, "fill") for part in node.walk())
+        return node if already else Call(node.span, "fill", ((None, node),))
+    if isinstance(node, Call):
+        filled = tuple((keyword, filling(child, names)) for keyword, child in node.arguments)
+        return replace(node, arguments=filled)
+    if isinstance(node, Chain):
+        rest = tuple((operator, filling(child, names)) for operator, child in node.rest)
+        return replace(node, first=filling(node.first, names), rest=rest)
+    return replace(node, operand=filling(node.operand, names)) if isinstance(node, Prefix) else node
 
 
 FUNCTIONS = {

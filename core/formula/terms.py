@@ -97,9 +97,15 @@ class Formula:
 
 
 def expand(
-    text: str, dot: Callable[[Node], Sequence[str]], columns: Collection[str] = ()
+    text: str,
+    dot: Callable[[Node], Sequence[str]],
+    columns: Collection[str] = (),
+    to_fill: Collection[str] = (),
 ) -> Formula:
-    """`dot` gives the columns that `.` stands for, from the response. `columns` has them all."""
+    """`dot` gives the columns that `.` stands for, from the response. `columns` has them all.
+
+    The terms get the columns of `to_fill` inside fill().
+    """
     response, whole_right = parse_formula(text, columns)
     with marking(text):
         _refuse_misplaced(response, whole_right)
@@ -108,7 +114,9 @@ def expand(
         # A column that already stands for groups would be redundant as a term too.
         random = [node for node in right.walk() if isinstance(node, RandomIntercept)]
         grouping = {name for node in (*absorbed, *random) for name in node.names}
-        expander = Expander(lambda: [name for name in dot(response) if name not in grouping])
+        expander = Expander(
+            lambda: [name for name in dot(response) if name not in grouping], to_fill
+        )
         masks = sorted(expander.terms(right), key=int.bit_count)
         found = [Term(expander.variables_in(mask)) for mask in masks]
         _refuse_crossing(found)
@@ -185,6 +193,6 @@ def _refuse_crossing(terms: Iterable[Term]) -> None:
 def _refuse_response_as_predictor(formula: Formula) -> None:
     for variable in (*formula.variables, *formula.offsets, *formula.absorbed):
         for node in variable.factors if isinstance(variable, RandomIntercept) else (variable,):
-            if node.text == formula.response.text:
+            if node.text in (formula.response.text, f"fill({formula.response.text})"):
                 message = f"{node.label} is the response, so it cannot also be a predictor."
                 raise FitbenchError(message, "Remove it from the right side.", node.span)

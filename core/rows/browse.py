@@ -1,4 +1,4 @@
-"""The rows that a user may look at: all of a held table or a sample of a streamed one, with the test set sealed."""
+"""The rows that a user may look at: all, or a sample if streamed, with the test set sealed."""
 
 from __future__ import annotations
 
@@ -17,12 +17,13 @@ from ..jobs import checkpoint
 from ..reading import parse_cell
 from ..table import Block, Flags, Indices, Labels, Values, in_level_order, is_missing, join_values
 from .dataset import Dataset, Rows, join_rows, sampled
-from .split import TEST, Partition
+from .learning import learn_transforms
+from .split import TEST, TRAIN, Partition
 
 
 @dataclass(frozen=True, eq=False)
 class ShownRows:
-    """Rows are addressed by their place here, which is their row number only when nothing was sampled."""
+    """Rows are addressed by their place here, which is their row number unless sampled."""
 
     dataset: Dataset
     runs: tuple[Rows, ...]  # left in their blocks, which share memory with the source
@@ -41,7 +42,9 @@ class ShownRows:
     def sealing(self, response: Iterable[str]) -> ShownRows:
         sealed = frozenset(self.dataset.recipe.relatives(response))
         if sealed not in self._sealings:
-            self._sealings[sealed] = ShownRows(self.dataset, self.runs, sealed)
+            dataset = self.dataset.sealing(sealed)
+            runs = tuple(map(dataset.refiltered, self.runs)) if dataset.sealed else self.runs
+            self._sealings[sealed] = ShownRows(dataset, runs, sealed)
         return self._sealings[sealed]
 
     @cached_property
@@ -66,13 +69,7 @@ class ShownRows:
 
     @cached_property
     def kept(self) -> Flags:
-        """A filter on a sealed column would give a test row's value away, so its verdict is not shown."""
-        kept = np.concatenate([run.kept for run in self.runs])
-        telling = any(
-            self.sealed.intersection(applied.reads)
-            for applied in self.dataset.recipe.only("where").steps
-        )
-        return kept | (self.partition == TEST) if telling else kept
+        return np.concatenate([run.kept for run in self.runs])
 
     @cached_property
     def _starts(self) -> Indices:
@@ -92,7 +89,8 @@ class ShownRows:
 
     def row(self, place: int, names: Iterable[str]) -> Block:
         run = int(np.searchsorted(self._starts, place, "right")) - 1
-        at, rows = slice(place - self._starts[run], place - self._starts[run] + 1), self.runs[run]
+        at = slice(place - self._starts[run], place - self._starts[run] + 1)
+        rows = self.runs[run]
         block = Block(rows.block.index[at], {name: rows.block.values[name][at] for name in names})
         one = Rows(block, rows.partition[at], rows.kept[at], rows.marks[at])
         return Block(block.index, {name: self.values(name, one) for name in block.values})
@@ -109,16 +107,19 @@ def sort_order(values: Values, descending: bool) -> Indices:
 
 
 def find_rows(table: ShownRows, text: str) -> dict[str, Flags]:
-    """By column, the rows where it holds `text`: part of a word in any case, or a whole number or date.
+    """By column, the rows that hold `text`: part of a word in any case, or a number or date.
 
     A condition such as `CC > 5000` finds the rows where it is true, under its first column.
     """
-    columns, found = table.dataset.columns, dict[str, Flags]()
+    columns = table.dataset.columns
+    found: dict[str, Flags] = {}
     with suppress(FitbenchError):
-        node = parse_expression(text)
+        node = parse_expression(text, columns)
         if node.names and isinstance(check(node, columns), Truth):
             block = Block(table.index, {name: table.column(name) for name in node.names})
-            rows = as_numbers(evaluate(node, block, {}).value, node) == 1
+            dataset = table.dataset
+            learned = learn_transforms(dataset, [node], dataset.partition == TRAIN)
+            rows = as_numbers(evaluate(node, block, learned).value, node) == 1
             return {node.names[0]: rows} if rows.any() else {}
     for column in columns.values():
         checkpoint()
@@ -126,12 +127,8 @@ def find_rows(table: ShownRows, text: str) -> dict[str, Flags]:
             cell = text.casefold() if column.storage == "label" else parse_cell(text, column)
             values = table.column(column.name)
             if isinstance(values, Labels):
-                rows = (
-                    values.positions(
-                        {level: 1 for level in values.levels if str(cell) in level.casefold()}
-                    )
-                    == 1
-                )
+                hits = {level: 1 for level in values.levels if str(cell) in level.casefold()}
+                rows = values.positions(hits) == 1
             else:
                 rows = values == cell
             if text == "NA":

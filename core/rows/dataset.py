@@ -79,6 +79,8 @@ class Dataset:
     columns: dict[str, Column]  # after the recipe
     recipe: Recipe
     split_keys: Keys | None = None  # each row's group or time, if the split goes by one
+    to_fill: frozenset[str] = frozenset()  # the columns that a formula's terms get inside fill()
+    sealed: frozenset[str] = frozenset()  # columns that no filter reads in a test row
 
     @property
     def rows(self) -> int:
@@ -109,7 +111,18 @@ class Dataset:
             (piece, self.partition[run], marks[run])
             for piece, run in zip(self.source.pieces, runs, strict=True)
         ]
-        return each(partial(_run, work, self.recipe, self.recipe.raw_names(names)), tasks, label)
+        raw = self.recipe.raw_names(names)
+        return each(partial(_run, work, self.recipe, self.sealed, raw), tasks, label)
+
+    def sealing(self, response: Iterable[str]) -> Dataset:
+        """Which test rows a filter on the response removes would give it away, so it waits."""
+        sealed = frozenset(self.recipe.relatives(response))
+        sealed = sealed if self.recipe.filters_on(sealed) else frozenset()
+        return self if sealed == self.sealed else replace(self, sealed=sealed)
+
+    def refiltered(self, rows: Rows) -> Rows:
+        """Rows that were cleaned before `sealing`, with the verdicts that they get after it."""
+        return replace(rows, kept=_spared(self.recipe, self.sealed, rows.block, rows))
 
     def gather(
         self, names: Collection[str], wanted: Callable[[Rows], Flags], marks: Flags | None = None
@@ -127,7 +140,14 @@ class Dataset:
         piece = _Gathered(Block(np.arange(len(rows)), rows.block.values))
         source = Source(tuple(columns.values()), (Part("sample", len(rows)),), (piece,), held=True)
         keys = None if self.split_keys is None else self.split_keys[rows.block.index]
-        return Dataset(source, self.reading, self.split, rows.partition, columns, Recipe(), keys)
+        return replace(
+            self,
+            source=source,
+            partition=rows.partition,
+            columns=columns,
+            recipe=Recipe(),
+            split_keys=keys,
+        )
 
     def training_on(self, train: Flags, validate: Flags | None = None) -> Dataset:
         """The same table with other rows to learn from. See `relearned` for its recipe."""
@@ -161,9 +181,17 @@ def _subset(rows: Rows, wanted: Flags) -> Rows:
 def _run(
     work: Callable[[Rows], Result],
     recipe: Recipe,
+    sealed: frozenset[str],
     names: set[str],
     task: tuple[Piece, Partition, NDArray[Any]],
 ) -> Result:
     piece, partition, marks = task
-    block, kept = recipe.apply(piece.load(names))
-    return work(Rows(block, partition, kept, marks))
+    raw = piece.load(names)
+    block, kept = recipe.apply(raw)
+    rows = Rows(block, partition, kept, marks)
+    return work(replace(rows, kept=_spared(recipe, sealed, raw, rows)) if sealed else rows)
+
+
+def _spared(recipe: Recipe, sealed: frozenset[str], block: Block, rows: Rows) -> Flags:
+    """The rows that are kept when no filter reads a sealed column in a test row."""
+    return np.where(rows.partition == TEST, recipe.apply(block, unread=sealed)[1], rows.kept)

@@ -18,6 +18,7 @@ from ..notes import Note
 from ..table import Column, Flags, Floats, Labels, Values, in_level_order
 from .browse import ShownRows
 from .dataset import Rows
+from .notes import preparation_notes
 from .split import TRAIN
 
 QUARTILES = np.array([0.25, 0.5, 0.75])
@@ -71,7 +72,8 @@ class _Sums:
         return _Sums(len(known), len(values) - len(known), levels, *map(float, figures))
 
     def __add__(self, other: _Sums) -> _Sums:
-        count, gap = self.count + other.count, other.mean - self.mean
+        count = self.count + other.count
+        gap = other.mean - self.mean
         share = other.count / (count or 1)
         spread = self.spread + other.spread + gap * gap * self.count * share
         ends = min(self.low, other.low), max(self.high, other.high)
@@ -93,14 +95,17 @@ def _wanted(sealed: frozenset[str], name: str, rows: Rows, training_only: bool) 
 
 
 def describe(table: ShownRows, training_only: bool = False) -> Description:
-    dataset, columns = table.dataset, list(table.dataset.columns.values())
+    dataset = table.dataset
+    columns = list(dataset.columns.values())
     sketches = list(each(partial(_sketch, table, training_only), columns))
     bounds = [bounds for _, bounds in sketches] if table.is_sample else None
     work = partial(_block_sums, columns, table.sealed, training_only, bounds)
-    rows, sums = 0, [_Sums(0, 0, Counter()) for _ in columns]
+    rows = 0
+    sums = [_Sums(0, 0, Counter()) for _ in columns]
     near = [[_Near() for _ in QUARTILES] for _ in columns]
     for count, found, close in dataset.map(work, dataset.columns, "Describing"):
-        rows, sums = rows + count, list(map(add, sums, found))
+        rows += count
+        sums = list(map(add, sums, found))
         for total, (below, between) in zip(chain.from_iterable(near), close, strict=False):
             total.below += below
             total.between.frombytes(between.tobytes())
@@ -108,14 +113,13 @@ def describe(table: ShownRows, training_only: bool = False) -> Description:
         _profile(column, own, *sketch, close if table.is_sample else [])
         for column, own, sketch, close in zip(columns, sums, sketches, near, strict=True)
     )
-    notes = dataset.source.notes + tuple(
-        Note("unclear", c.problem, 0.5, column=c.name) for c in columns if c.problem
-    )
+    unclear = (Note("unclear", c.problem, 0.5, column=c.name) for c in columns if c.problem)
+    notes = (*dataset.source.notes, *preparation_notes(dataset, dataset.columns), *unclear)
     return Description(rows, training_only, tuple(profiles), notes)
 
 
 def _sketch(table: ShownRows, training_only: bool, column: Column) -> tuple[Floats, Floats]:
-    """An even sample, and the quartiles or, of a sampled table, bounds that all but surely hold the true ones."""
+    """An even sample, and the quartiles or, if sampled, bounds that all but surely hold them."""
     runs = (
         _wanted(table.sealed, column.name, run, training_only)
         for run in table.runs
@@ -140,9 +144,8 @@ class _Near:
     """For one quartile: how many values are up to its lower bound, and those between the bounds."""
 
     below: int = 0
-    between: array[float] = field(
-        default_factory=lambda: array("d")
-    )  # one buffer; many small ones fragment the heap
+    # One buffer, since many small ones fragment the heap.
+    between: array[float] = field(default_factory=lambda: array("d"))
 
 
 def _block_sums(
@@ -152,7 +155,8 @@ def _block_sums(
     bounds: list[Floats] | None,
     rows: Rows,
 ) -> tuple[int, list[_Sums], list[tuple[int, Floats]]]:
-    sums, near = [], []
+    sums = []
+    near = []
     for place, column in enumerate(columns):
         values = _wanted(sealed, column.name, rows, training_only)
         sums.append(_Sums.of(column, values))
@@ -201,7 +205,7 @@ def shown_rows(table: ShownRows, training_only: bool) -> Flags:
 
 
 def correlations(table: ShownRows, training_only: bool = False) -> tuple[list[str], Floats, int]:
-    """Pearson's r for each pair of numeric columns on the rows that have both; and how many rows were looked at."""
+    """The numeric columns, Pearson's r for each pair on the rows with both, and the rows used."""
     names = [
         column.name
         for column in table.dataset.columns.values()
@@ -215,7 +219,8 @@ def correlations(table: ShownRows, training_only: bool = False) -> tuple[list[st
     known = (~np.isnan(x)).astype(float)
     with np.errstate(all="ignore"):
         x = np.nan_to_num(x - (np.nansum(x, axis=1) / known.sum(axis=1))[:, None])
-        counts, sums = known @ known.T, x @ known.T
+        counts = known @ known.T
+        sums = x @ known.T
         spreads = x**2 @ known.T - sums**2 / counts
         spreads[spreads <= 1e-12 * (x**2 @ known.T)] = np.nan
         return (

@@ -1,8 +1,7 @@
-"""From a source and the user's choices to a dataset: split it, then check and learn each step of the recipe."""
+"""From a source to a dataset: split it, then check and learn each step of the recipe."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,18 +10,19 @@ import numpy as np
 
 from .. import limits
 from ..errors import FitbenchError
-from ..formula.bases import median
 from ..formula.evaluate import Learned, check, evaluate
-from ..formula.parser import marking
+from ..formula.functions import ordered_levels, training
+from ..formula.mending import MISSING, commonest, filler
+from ..formula.parser import marking, parse_expression
 from ..formula.tree import Chain, Name, Node, Text
-from ..formula.values import as_labels, as_numbers, is_logical, no_such_level
+from ..formula.values import as_numbers, is_logical, no_such_level
 from ..reading import parse_cell
 from ..settings import Reading, Split, Step
 from ..table import Column, Labels, Source, find_column, in_level_order, is_missing, number_label
 from .dataset import Dataset, Rows
-from .learning import RowSet, learn_transforms, outside_domain
+from .learning import RowSet, learn_transforms, outside_domain, training_values
 from .recipe import Applied, Recipe, expression
-from .split import TRAIN, partition, settled
+from .split import TEST, TRAIN, partition, settled
 from .split_keys import split_keys
 
 
@@ -43,11 +43,22 @@ def with_steps(dataset: Dataset, steps: Sequence[Step]) -> Dataset:
             applied, column = _STEPS[step.kind](dataset, step)
         columns = dataset.columns if column is None else {**dataset.columns, column.name: column}
         dataset = replace(dataset, columns=columns, recipe=Recipe((*dataset.recipe.steps, applied)))
-    return dataset
+    fills = any(step.fills_predictors for step in steps)
+    return replace(dataset, to_fill=columns_with_holes(dataset) if fills else frozenset())
+
+
+def columns_with_holes(dataset: Dataset) -> frozenset[str]:
+    """In any row that the recipe keeps, so that every fold gets the same formula."""
+    return frozenset().union(*dataset.map(_with_holes, dataset.columns, "Looking for holes"))
+
+
+def _with_holes(rows: Rows) -> set[str]:
+    columns = rows.block.values.items()
+    return {name for name, values in columns if (is_missing(values) & rows.kept).any()}
 
 
 def relearned(dataset: Dataset) -> Dataset:
-    """After the training rows have changed: fills and transforms in the recipe, learned from the new ones."""
+    """After the training rows have changed: the recipe, learned again from the new ones."""
     if not dataset.recipe.learns:
         return dataset
     return with_steps(dataset, [applied.step for applied in dataset.recipe.steps])
@@ -80,16 +91,22 @@ def _edit(dataset: Dataset, step: Step) -> Outcome:
     return Applied(step, cell), column
 
 
+def _parsed(dataset: Dataset, step: Step) -> tuple[Step, Node]:
+    """The step's expression, and the step spelled so that it means the same with no table."""
+    node = parse_expression(step.value, dataset.columns)
+    same = node.text == expression(step.value).text
+    return step if same else replace(step, value=node.text), node
+
+
 def _where(dataset: Dataset, step: Step) -> Outcome:
-    node = expression(step.value)
+    step, node = _parsed(dataset, step)
     if not is_logical(check(node, dataset.columns)):
         raise FitbenchError(
             f"{node.text} is not a condition.", "Compare something, as in Age < 50.", node.span
         )
     _check_levels(node, dataset)
-    return Applied(
-        step, learned=learn_transforms(dataset, [node], dataset.partition == TRAIN)
-    ), None
+    learned = learn_transforms(dataset, [node], dataset.partition == TRAIN)
+    return Applied(step, learned=learned), None
 
 
 def _check_levels(condition: Node, dataset: Dataset) -> None:
@@ -100,7 +117,8 @@ def _check_levels(condition: Node, dataset: Dataset) -> None:
             and chain.rest[0][0] in ("==", "!=", "%in%")
             and isinstance(chain.first, Name)
         ):
-            column, compared = dataset.columns[chain.first.name], chain.rest[0][1]
+            column = dataset.columns[chain.first.name]
+            compared = chain.rest[0][1]
             for text in (node for node in (compared, *compared.children) if isinstance(node, Text)):
                 if column.storage == "label" and column.levels and text.value not in column.levels:
                     raise no_such_level(column.name, text.value, column.levels, text)
@@ -112,20 +130,23 @@ def _derive(dataset: Dataset, step: Step) -> Outcome:
             f"The new column cannot be called {step.column!r}.",
             "Give it a name that is not in use.",
         )
-    node = expression(step.value)
+    step, node = _parsed(dataset, step)
     kind = check(node, dataset.columns)
     if not isinstance(kind, Labels):
         as_numbers(kind, node)
     learned = learn_transforms(dataset, [node], dataset.partition == TRAIN)
-    outside, levels = RowSet(), set[str]()
+    outside = RowSet()
+    levels: set[str] = set()
     for rows, found in dataset.map(partial(_inspect, node, learned), node.names, "Deriving"):
-        outside, levels = outside + rows, levels | found
+        outside += rows
+        levels |= found
     if outside:
         raise outside_domain(node, outside)
     ordered = tuple(in_level_order(levels))
     if isinstance(kind, Labels) and len(levels) > limits.CATEGORY_LEVELS:
         column = Column(step.column, "text", "label")
     elif isinstance(kind, Labels):
+        ordered = tuple(ordered_levels(node, dataset.columns, levels))
         column = Column(step.column, "binary" if len(levels) == 2 else "category", "label", ordered)
     elif ordered in (("0", "1"), ("1", "2")):
         column = Column(step.column, "binary", "number", ordered)
@@ -135,7 +156,7 @@ def _derive(dataset: Dataset, step: Step) -> Outcome:
 
 
 def _inspect(node: Node, learned: Learned, rows: Rows) -> tuple[RowSet, set[str]]:
-    """The rows outside the expression's domain, and enough of its distinct values to judge its type."""
+    """The rows outside the expression's domain, and enough of its values to judge its type."""
     found = evaluate(node, rows.block, learned)
     outside = (
         RowSet()
@@ -150,22 +171,30 @@ def _inspect(node: Node, learned: Learned, rows: Rows) -> tuple[RowSet, set[str]
 
 
 def _fill(dataset: Dataset, step: Step) -> Outcome:
+    if step.fills_predictors:
+        return Applied(step), None
     column = find_column(dataset.columns.values(), step.column)
     node = Name((0, 0), column.name)
     check(node, dataset.columns)
-    known = dataset.gather(
-        [node.name], lambda rows: rows.within(TRAIN) & ~is_missing(rows.block.values[node.name])
-    )
-    values = known.block.values[column.name]
-    if len(values) == 0:
-        raise FitbenchError(
-            f"{column.name} has no value in any training row.", "There is nothing to fill it with."
-        )
-    if not isinstance(values, Labels) and column.type != "binary":
-        return Applied(step, median(values)), None
-    counts = Counter(as_labels(values, node).counts())
-    mode = max(in_level_order(counts), key=counts.__getitem__)
-    return Applied(step, mode if isinstance(values, Labels) else float(mode)), None
+    values = training_values(dataset, node, {}, dataset.partition == TRAIN)
+    if is_missing(values).all():
+        message = f"{column.name} has no value in any training row."
+        raise FitbenchError(message, "There is nothing to fill it with.")
+    known = training(node, values, dataset.columns)
+    cell = filler(known)
+    if not isinstance(values, Labels) and column.type == "binary":
+        cell = float(commonest(known))
+    elif isinstance(values, Labels) and step.value == "mode":
+        cell = commonest(known)
+    if cell == MISSING and column.levels and MISSING not in column.levels:
+        column = replace(column, type="category", levels=(*column.levels, MISSING))
+    holes = sum(dataset.map(partial(_count_holes, column.name), [column.name], "Filling"))
+    return Applied(step, cell, filled=holes), column
+
+
+def _count_holes(name: str, rows: Rows) -> int:
+    """Not in test rows: whether a filter keeps one of those may depend on its sealed response."""
+    return int((is_missing(rows.block.values[name]) & rows.kept & (rows.partition < TEST)).sum())
 
 
 def _baseline(dataset: Dataset, step: Step) -> Outcome:
@@ -180,5 +209,10 @@ def _baseline(dataset: Dataset, step: Step) -> Outcome:
 
 
 _STEPS: dict[str, Callable[[Dataset, Step], Outcome]] = {
-    "edit": _edit, "exclude": _exclude, "where": _where, "derive": _derive, "fill": _fill, "baseline": _baseline,
-}  # fmt: skip
+    "edit": _edit,
+    "exclude": _exclude,
+    "where": _where,
+    "derive": _derive,
+    "fill": _fill,
+    "baseline": _baseline,
+}

@@ -6,9 +6,13 @@ import errno
 import hashlib
 import os
 import secrets
+import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +21,8 @@ from ..workspace import DataFile
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "data"
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+_ENDINGS = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
+_UNFINISHED: set[Path] = set()
 
 
 def refuse_input(target: Path, inputs: Iterable[str | Path]) -> None:
@@ -73,17 +79,59 @@ def _explained(target: Path) -> Iterator[None]:
 
 @contextmanager
 def _replacing(target: Path, private: bool) -> Iterator[BinaryIO]:
-    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
-    mode = 0o600 if private else target.stat().st_mode & 0o777 if target.exists() else 0o666
+    part = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
+    inherits = target.exists() and not private
+    opener = partial(os.open, mode=0o600 if private or inherits else 0o666)
+    with _removed_at_end(part), open(part, "xb", opener=opener) as stream:
+        if inherits:
+            _copy_access(target, part)
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
+        part.replace(target)
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """Whoever could read or write the old file can do so with the new one, and nobody else."""
+    status = old.stat()
+    for owner in (-1, status.st_uid):  # only root may give a file away
+        with suppress(OSError):
+            os.chown(new, owner, status.st_gid)
+    with suppress(OSError):  # some file systems have no permissions
+        shutil.copystat(old, new)
+        os.utime(new)
+        mode = status.st_mode & 0o777
+        if new.stat().st_gid != status.st_gid:
+            mode = mode & ~0o070 | (mode & 0o007) << 3  # another group gets what everyone had
+        new.chmod(mode)
+
+
+@contextmanager
+def _removed_at_end(part: Path) -> Iterator[None]:
+    """Even by a hang-up or a kill, which would otherwise end the process where it stands."""
+    in_main = threading.current_thread() is threading.main_thread()
+    fatal = [
+        number for number in _ENDINGS if in_main and signal.getsignal(number) == signal.SIG_DFL
+    ]
+    _UNFINISHED.add(part)
+    for number in fatal:
+        signal.signal(number, _tidy_and_end)
     try:
-        with open(partial, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(target)
+        yield
     finally:
         with suppress(OSError):
-            partial.unlink()
+            part.unlink()
+        _UNFINISHED.discard(part)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _tidy_and_end(number: int, frame: object) -> None:
+    for part in list(_UNFINISHED):
+        with suppress(OSError):
+            part.unlink()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
 
 
 def checksum(path: str | Path) -> str:
@@ -115,7 +163,7 @@ def relative_to(files: Iterable[DataFile], folder: Path) -> tuple[DataFile, ...]
 
 
 def located(file: DataFile, folder: Path) -> DataFile:
-    """A saved file's data: where it says, beside it, here, or among the examples. The same contents win."""
+    """A saved file's data: where it says, beside it, here or among the examples; unchanged wins."""
     name = Path(file.path).name
     places = [
         place

@@ -1,13 +1,14 @@
-"""Autosave. Each running copy holds a lock on a slot of its own, so two copies never write to one file."""
+"""Autosave. Each running copy has a slot of its own, so two copies never write to one file."""
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import hashlib
 import os
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,14 +42,15 @@ class Autosave:
         return sorted(times, key=lambda path: -times[path])
 
     def resume(self) -> tuple[Project | None, str]:
-        """The latest work, and a message about any that could not be read. Work in use elsewhere is copied."""
+        """The latest work, and a message about any that was unreadable. Work in use is copied."""
         message = ""
         for slot in self.slots():
             try:
                 project = read_slot(slot)
             except formats.Malformed:
                 with suppress(OSError):
-                    message = f"Damaged saved work was set aside as {slot.rename(slot.with_suffix('.damaged'))}."
+                    aside = slot.rename(slot.with_suffix(".damaged"))
+                    message = f"Damaged saved work was set aside as {aside}."
             except FitbenchError as error:
                 message = str(error)
             else:
@@ -74,19 +76,22 @@ class Autosave:
         self.slot = self._lock = None
 
     def _claim(self, slot: Path) -> None:
-        self._lock, self.slot = _locked(slot), slot
+        """OSError unless the slot is sure to be free. The work then goes on in a new one."""
+        self._lock = _locked(slot)
+        self.slot = slot
         _remove_partial_saves(slot)
 
     def _new_slot(self) -> Path:
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         for old in self.slots()[KEPT_SLOTS - 1 :]:
-            with suppress(OSError), _locked(old):
+            with suppress(OSError), _locked_if_possible(old) or nullcontext():
                 _remove_partial_saves(old)
                 old.unlink()
                 old.with_suffix(".lock").unlink()
         slot = self.folder / f"{secrets.token_hex(6)}.json"
-        self._claim(slot)
+        self._lock = _locked_if_possible(slot)
+        self.slot = slot
         return slot
 
 
@@ -101,7 +106,7 @@ def _remove_partial_saves(slot: Path) -> None:
 
 
 def _locked(slot: Path) -> BinaryIO:
-    """The lock lasts until this file is closed or the process dies. BlockingIOError if another has it."""
+    """Locked until the file is closed or the process dies. BlockingIOError if another has it."""
     stream = open(  # noqa: SIM115
         slot.with_suffix(".lock"), "ab", opener=lambda path, flags: os.open(path, flags, 0o600)
     )
@@ -111,3 +116,13 @@ def _locked(slot: Path) -> BinaryIO:
         stream.close()
         raise
     return stream
+
+
+def _locked_if_possible(slot: Path) -> BinaryIO | None:
+    """None on a file system without locks, such as some NFS homes. No slot is reused there."""
+    try:
+        return _locked(slot)
+    except OSError as error:
+        if error.errno in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.EINVAL):
+            return None
+        raise

@@ -1,5 +1,8 @@
 import os
+import signal
 import stat
+import subprocess
+import sys
 
 import pytest
 
@@ -80,3 +83,26 @@ def test_a_project_moves_with_its_data(tmp_path):
     (theirs / "raw" / "cars.csv").rename(theirs / "cars.csv")
     (theirs / "raw" / "cars.csv").write_text("another file of that name")
     assert load_project(theirs / "p.fitbench").workspace.files[0].path == str(theirs / "cars.csv")
+
+
+def test_a_replaced_file_keeps_its_group_and_group_write(tmp_path):
+    target = tmp_path / "shared"
+    target.touch()
+    group = 4321 if os.geteuid() == 0 else [os.getegid(), *os.getgroups()][-1]
+    os.chown(target, -1, group)
+    target.chmod(0o664)
+    write(target)
+    assert (target.stat().st_gid, stat.S_IMODE(target.stat().st_mode)) == (group, 0o664)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGTERM])
+def test_a_hang_up_leaves_no_part_file(tmp_path, ending):
+    program = f"""
+import pathlib, signal
+from fitbench.core.saving.files import writing
+signal.signal({ending.value}, signal.SIG_DFL)
+with writing(pathlib.Path("out")):
+    signal.raise_signal({ending.value})
+"""
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -ending
+    assert not list(tmp_path.iterdir())

@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 
@@ -110,3 +111,17 @@ def test_what_a_kill_left_half_written_is_ignored_and_removed():
     slot = left_behind("whole")
     (half := slot.with_name(f".{slot.name}.abcd.part")).write_text("{")
     assert Autosave(KEY).resume() == (work("whole"), "") and not half.exists()
+
+
+def test_work_is_saved_and_resumed_where_files_cannot_be_locked(monkeypatch):
+    def no_locks(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", no_locks)
+    for number in range(KEPT_SLOTS + 2):
+        latest = left_behind(str(number))
+    autosave = Autosave(KEY)
+    assert autosave.resume() == (work(str(KEPT_SLOTS + 1)), "")
+    autosave.save(work("more"))
+    assert autosave.slot != latest  # its owner may still be running
+    assert len(autosave.slots()) == KEPT_SLOTS
