@@ -52,24 +52,40 @@ def _column_name(source: Source, split: Split) -> str:
     return column.name
 
 
-def _ranks(source: Source, split: Split, order: Callable[[Strings], NDArray[np.intp]]) -> Keys:
+def _ranks(
+    source: Source, split: Split, order: Callable[[Strings], NDArray[np.signedinteger]]
+) -> Keys:
     """Each row's place among the column's distinct values, or -1. `order` sorts text."""
     name = _column_name(source, split)
     if find_column(source.columns, name).storage != "label":
         numbers = np.asarray(whole_column(source, split))
         ranks = np.unique(numbers, return_inverse=True)[1]
         return np.where(np.isnan(numbers), -1, ranks).astype(np.int32)
-    runs = list(each(partial(_compact_text, name), source.pieces, "Splitting"))
-    distinct, places = np.unique(np.concatenate([text for _, text in runs]), return_inverse=True)
-    rank_of_text = np.argsort(order(distinct)).astype(np.int32)[places]
-    ends = np.cumsum([len(text) for _, text in runs])
-    lookups = np.split(rank_of_text, ends[:-1])
-    return np.concatenate(
-        [
-            np.append(lookup, np.int32(-1))[codes]
-            for (codes, _), lookup in zip(runs, lookups, strict=True)
-        ]
-    )
+    distinct, codes = _factorized(source, name)
+    ranks = np.full(len(distinct) + 1, -1, np.int32)  # the last is for holes
+    ranks[order(distinct)] = np.arange(len(distinct), dtype=np.int32)
+    return ranks[codes]
+
+
+def _factorized(source: Source, name: str) -> tuple[Strings, Keys]:
+    """A text column's sorted distinct values, and each row's place among them or -1."""
+    runs = []
+    texts = []
+    before = 0
+    for codes, text in each(partial(_compact_text, name), source.pieces, "Splitting"):
+        runs.append(np.where(codes < 0, codes, codes + before))
+        texts.append(text)
+        before += len(text)
+    # np.unique would hold five copies of the text at once.
+    text = np.concatenate(texts)
+    texts.clear()
+    order = np.argsort(text)
+    text = text[order]
+    first = np.ones(len(text), dtype=bool)
+    first[1:] = text[1:] != text[:-1]
+    places = np.full(len(text) + 1, -1, np.int32)
+    places[order] = np.cumsum(first, dtype=np.int32) - 1
+    return text[first], places[np.concatenate(runs)]
 
 
 def _compact_text(name: str, piece: Piece) -> tuple[Keys, Strings]:
@@ -82,7 +98,7 @@ def _compact_text(name: str, piece: Piece) -> tuple[Keys, Strings]:
     return codes.astype(np.int32), text
 
 
-def _level_order(text: Strings) -> NDArray[np.intp]:
+def _level_order(text: Strings) -> NDArray[np.signedinteger]:
     """The order of `in_level_order`, for text that is already sorted by code point."""
     try:
         return np.argsort(text.astype(float), kind="stable")
@@ -90,7 +106,7 @@ def _level_order(text: Strings) -> NDArray[np.intp]:
         return _sorted_by(text, TEXT_ORDER)
 
 
-def _time_order(name: str, text: Strings) -> NDArray[np.intp]:
+def _time_order(name: str, text: Strings) -> NDArray[np.signedinteger]:
     """Text is in time order only if it starts with the year: Apr 2024 would precede Jan 2020."""
     for value in text:
         if not _PERIOD.fullmatch(value) and not value.isdecimal():
@@ -103,11 +119,11 @@ def _time_order(name: str, text: Strings) -> NDArray[np.intp]:
     return _sorted_by(text, [lambda value: re.sub(r"\d+", lambda run: run[0].zfill(20), value)])
 
 
-def _sorted_by(text: Strings, keys: Sequence[Callable[[str], str]]) -> NDArray[np.intp]:
+def _sorted_by(text: Strings, keys: Sequence[Callable[[str], str]]) -> NDArray[np.signedinteger]:
     """The order by the first key, with ties settled by the later ones."""
-    order = np.arange(len(text))
+    order = np.arange(len(text), dtype=np.int32)
+    keyed = np.empty(len(text), StringDType())
     for key in reversed(keys):
-        keyed = np.empty(len(text), StringDType())
         for start in range(0, len(text), _RUN):
             run = slice(start, start + _RUN)
             keyed[run] = [key(value) for value in text[order[run]].tolist()]
