@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         coefficients,
         cross_validate,
         describe,
+        export,
         final_model,
         fit,
         fit_chosen,
@@ -23,12 +24,31 @@ if TYPE_CHECKING:
         save_model,
         score,
         select,
+        tables,
     )
 
 __all__ = [
-    "FitbenchError", "Job", "Reading", "Split", "Step", "coefficients", "cross_validate", "describe", "final_model",
-    "fit", "fit_chosen", "load", "load_model", "notes_on", "running", "save_model", "score", "select",
-]  # fmt: skip
+    "FitbenchError",
+    "Job",
+    "Reading",
+    "Split",
+    "Step",
+    "coefficients",
+    "cross_validate",
+    "describe",
+    "export",
+    "final_model",
+    "fit",
+    "fit_chosen",
+    "load",
+    "load_model",
+    "notes_on",
+    "running",
+    "save_model",
+    "score",
+    "select",
+    "tables",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -19,6 +19,9 @@ from .models.model import Model, predict
 from .models.residuals import model_of
 from .notes import Note
 from .reading import from_frame, open_source
+from .results.export import chart_named, write_export
+from .results.frames import PrintableFit, frames_of
+from .results.side_by_side import side_by_side
 from .rows.browse import ShownRows
 from .rows.dataset import Dataset
 from .rows.describe import Description
@@ -124,11 +127,28 @@ def fit(
 ) -> Fit:
     """Fit on the training rows and measure on the validation rows; on the test rows too, with `test`."""
     spec = _spec(formula, family, positive, weights, robust=robust, miss_cost=miss_cost)
-    return fit_model(_dataset(data, options), spec, test_open=test)
+    return PrintableFit.of(fit_model(_dataset(data, options), spec, test_open=test))
 
 
 def coefficients(fitted: Fit) -> pd.DataFrame:
     return pd.DataFrame([asdict(row) for row in fitted.coefficients]).set_index("name")
+
+
+def tables(result: Fit | selection.Selection | Description) -> dict[str, pd.DataFrame]:
+    """Every table of a result, by name."""
+    return frames_of(result)
+
+
+def export(fitted: Fit | Sequence[Fit], path: str | Path, *, chart: str | None = None) -> None:
+    """A report, a table or a chart, as the path's suffix says. Several fits go side by side."""
+    fits = [fitted] if isinstance(fitted, Fit) else list(fitted)
+    if not fits or (chart and not isinstance(fitted, Fit)):
+        raise FitbenchError("There is no such export.", "Pass one fit, or several and no chart.")
+    files = [file for one in fits for file in one.dataset.source.files]
+    if not isinstance(fitted, Fit):
+        write_export(side_by_side(fits), Path(path), files=files)
+    else:
+        write_export(chart_named(fitted, chart) if chart else fitted, Path(path), files=files)
 
 
 def notes_on(fitted: Fit) -> tuple[Note, ...]:
@@ -165,7 +185,7 @@ def select(
 
 def fit_chosen(dataset: Dataset, found: selection.Selection, *, test: bool = False) -> Fit:
     """The chosen model. It remembers the search, which `cross_validate` then repeats in each fold."""
-    return fit_model(dataset, found.spec, test_open=test)
+    return PrintableFit.of(fit_model(dataset, found.spec, test_open=test))
 
 
 def final_model(fitted: Fit) -> Model:

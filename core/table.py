@@ -117,6 +117,7 @@ class Source:
     notes: tuple[Note, ...] = ()
     # As typed, for columns that took a model's spelling.
     headers: Mapping[str, str] = field(default_factory=dict)
+    files: tuple[str, ...] = ()  # as full paths, or - for standard input; none for a DataFrame
 
     @property
     def rows(self) -> int:

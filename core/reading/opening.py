@@ -46,9 +46,12 @@ def open_source(
     Columns named in `like`, a saved model's, get its storage whatever they look like here.
     With `hold` as None, the table is held if it fits comfortably in memory, and otherwise streamed.
     """
+    source = None
     with suppress(TextFault):  # nearly every file can be read in one pass
-        return _source(_tables(files, reading, hasty=True), reading, like, hold)
-    return _source(_tables(files, reading), reading, like, hold)
+        source = _source(_tables(files, reading, hasty=True), reading, like, hold)
+    source = source or _source(_tables(files, reading), reading, like, hold)
+    paths = ("-" if file == "-" else str(Path(file).absolute()) for file in files)
+    return replace(source, files=tuple(paths))
 
 
 def from_frame(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 # Controls, lone surrogates, line separators, and marks that reorder text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -71,3 +72,11 @@ def wrapped(text: str, width: int, first: str = "", indent: int | None = None) -
         line += word if fresh else f" {word}"
         fresh = False
     return [*lines, line]
+
+
+def narrowed(widths: Sequence[int], floors: Sequence[int], room: int) -> list[int]:
+    """Widths that add up to `room` if they can: the widest gives way first, down to its floor."""
+    result = list(widths)
+    for place in sorted(range(len(widths)), key=lambda place: -widths[place]):
+        result[place] -= max(0, min(sum(result) - room, widths[place] - floors[place]))
+    return result

@@ -11,6 +11,7 @@ from ..diagnosis.checks import (
     Influence,
     ResidualTest,
     errors_by_level,
+    influential,
     normal_quantiles,
     smoother,
 )
@@ -19,10 +20,12 @@ from ..formula.tree import Name
 from ..formula.values import as_labels
 from ..models.fit import Fit, TermTest
 from ..models.residuals import Residuals
+from ..notes import figure
 from ..rows.browse import ShownRows
 from ..rows.split import TRAIN, VALIDATION
 from ..table import Floats, Indices, in_level_order
 from .binning import along, spread_by_level
+from .document import Block, Sentences
 from .plot import Axis, Figure, Intervals, Plot, RowPoints, Series, extent, guide
 from .table import Table, TableColumn, Tone
 
@@ -33,7 +36,22 @@ RESIDUAL_KINDS = (
     "Residuals vs leverage",
     "Cook's distance",
 )
+LISTED_ROWS = 5
 _STANDARDISED = Axis("standardised residual")
+
+
+def check_blocks(
+    residuals: Residuals, tests: Mapping[str, ResidualTest], charts: Sequence[str] = ()
+) -> list[Block]:
+    """The checks as a part of a document, with those of `RESIDUAL_KINDS` that are named."""
+    sample = f"The checks below are on a sample of {len(residuals.rows):,} training rows."
+    return [
+        term_table(residuals.fit.terms),
+        Sentences([sample] if len(residuals.rows) < residuals.fit.rows["train"] else []),
+        *(residual_plot(kind, residuals) for kind in charts),
+        residual_test_table(tests),
+        influence_table(influential(residuals)[:LISTED_ROWS]),
+    ]
 
 
 def term_table(terms: Sequence[TermTest]) -> Table:
@@ -50,12 +68,13 @@ def term_table(terms: Sequence[TermTest]) -> Table:
 
 def residual_test_table(tests: Mapping[str, ResidualTest]) -> Table:
     rows = list(tests.values())
+    verdicts = [test.verdict for test in rows]
     tones: list[Tone] = ["warn" if test.p_value < 0.05 else "good" for test in rows]
     columns = [
         TableColumn("test", "", [test.name for test in rows], kind="name"),
         TableColumn("statistic", "", [test.statistic for test in rows], digits=3),
         TableColumn("p_value", "p", [test.p_value for test in rows], kind="p"),
-        TableColumn("verdict", "", [t.verdict for t in rows], kind="text", least=20, tone=tones),
+        TableColumn("verdict", "", verdicts, kind="sentence", least=20, tone=tones),
     ]
     return Table(columns, "Tests of the residuals")
 
@@ -97,11 +116,11 @@ def level_error_table(fit: Fit, table: ShownRows, name: str) -> Table:
 def idea_table(ideas: Ideas, error_name: str) -> Table:
     rows = ideas.ideas
     columns = [
-        TableColumn("move", "", [idea.move for idea in rows], kind="text", least=20),
+        TableColumn("move", "", [idea.move for idea in rows], kind="sentence", least=20),
         TableColumn("error", f"cv {error_name}", [idea.error for idea in rows]),
         TableColumn("gain", "gain", [idea.gain for idea in rows], kind="percent", tone="good"),
     ]
-    return Table(columns, "Ideas")
+    return Table(columns, f"Ideas, against cv {error_name} {figure(ideas.error)}")
 
 
 def residual_plot(kind: str, found: Residuals) -> Plot:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..design.encoding import Coding, Design
@@ -18,6 +18,7 @@ Order = Literal["formula", "p", "estimate", "name"]
 ORDERS: tuple[Order, ...] = ("formula", "p", "estimate", "name")
 NAME_WIDTH = 24  # at 80 columns this leaves room for an interval
 INTERCEPT = "(Intercept)"
+SIGNIFICANCE = "Signif. codes: *** 0.001, ** 0.01, * 0.05, . 0.1"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,9 +49,22 @@ class Outline:
 def coefficient_table(fit: Fit) -> Table:
     """Every coefficient under its whole name, as it is printed and exported."""
     rows = fit.coefficients
-    names = TableColumn("name", "", [row.name for row in rows], kind="name", least=NAME_WIDTH)
-    table = Table([names, *_figures(fit, rows)], "Coefficients", _footnotes(fit))
+    names = TableColumn("name", "", [row.name for row in rows], kind="name", least=16)
+    footnotes = _footnotes(fit)
+    if baselines := [f"{g.label} vs {g.baseline}" for g in term_groups(fit) if g.baseline]:
+        footnotes.append(f"Baselines: {'; '.join(baselines)}.")
+    table = Table([names, *_figures(fit, rows)], "Coefficients", footnotes)
     return table.changed("p_value", kind="exact p")
+
+
+def grouped_table(fit: Fit) -> Table:
+    """For a page: grouped under terms, and narrower by the statistic if there are ratios."""
+    table = coefficient_outline(fit).table
+    names = [name.removeprefix("▾ ") for name in table["name"].texts]
+    table = replace(table, footnotes=_footnotes(fit)).changed("name", cells=names)
+    if any(column.key == "ratio" for column in table.columns):
+        table = table.without("statistic")
+    return table
 
 
 def term_groups(fit: Fit) -> list[TermGroup]:
@@ -138,10 +152,7 @@ def _baseline(design: Design, codings: Sequence[Coding]) -> str:
 
 
 def _footnotes(fit: Fit) -> list[str]:
-    baselines = [f"{g.label} vs {g.baseline}" for g in term_groups(fit) if g.baseline]
-    notes = ["Signif. codes: *** 0.001, ** 0.01, * 0.05, . 0.1"]
-    if baselines:
-        notes.append(f"Baselines: {'; '.join(baselines)}.")
+    notes = [SIGNIFICANCE]
     if absent := sum(math.isnan(row.estimate) for row in fit.coefficients):
         notes.append(f"{absent} not defined, as other columns determine them.")
     return notes

@@ -19,6 +19,7 @@ Tone = Literal["", "dim", "bold", "accent", "good", "bad", "warn", "marked"]
 Kind = Literal[
     "name",  # text whose end matters, so it is shortened in the middle
     "text",
+    "sentence",  # text that wraps in print, rather than being cut
     "count",
     "row",  # a row's number, which gets no comma
     "figure",  # `digits` significant digits
@@ -61,7 +62,7 @@ class TableColumn:
 
     @property
     def left(self) -> bool:
-        return self.kind in ("name", "text", "stars")
+        return self.kind in ("name", "text", "sentence", "stars")
 
     @cached_property
     def texts(self) -> list[str]:
@@ -84,6 +85,7 @@ class Table:
     columns: Sequence[TableColumn]
     title: str = ""
     footnotes: Sequence[str] = ()
+    rules: Sequence[int] = ()  # rows that start a new part, and have a rule above them on paper
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)

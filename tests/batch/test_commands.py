@@ -217,7 +217,7 @@ def test_awkward_names_never_reach_the_terminal(shell, charset):
     ]:
         assert_printable(shell.text(line, charset=charset))
         assert shell.text(line + " --json").replace("\n", "").isprintable()
-    assert_printable(shell.text("export odd.json --to markdown"))
+    assert shell.text("export odd.json --to markdown").replace("\n", "").isprintable()
     assert "\x1b" not in shell.refusal("fit odd.csv -f 'price ~ nothing'")
 
 

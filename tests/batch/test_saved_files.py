@@ -121,12 +121,12 @@ def test_data_that_moved_or_was_piped_is_named_with_data(shell):
     for name in ("linear.json", "piped.json"):
         assert "--data" in shell.refusal(f"export {name} --to markdown")
         assert "Name the original" in shell.refusal(f"export {name} --to markdown --data other.csv")
-        assert "Predicted against observed" in shell.text(
+        assert "Predicted vs observed" in shell.text(
             f"export {name} --to markdown --data moved.csv"
         )
 
 
-def test_a_report_keeps_the_users_text_inside_code_blocks(shell):
+def test_a_report_keeps_the_users_text_from_being_markup(shell):
     pd.read_csv("cars.csv").rename(columns={"age": "```<script>"}).to_csv("odd.csv", index=False)
     shell.text("fit odd.csv -f 'sold ~ . - price' --save m.json")
     shell.text("export m.json --to markdown -o report.md")
@@ -139,7 +139,7 @@ def test_a_report_keeps_the_users_text_inside_code_blocks(shell):
         else:
             outside.append(line)
     assert (
-        "<script>" in report
-        and "## ROC: validation rows" in outside
+        "&lt;script&gt;" in report
+        and "### ROC: validation rows" in outside
         and "<" not in "".join(outside)
     )

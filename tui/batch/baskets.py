@@ -7,13 +7,11 @@ from typing import Any
 from ...core import recommend as core
 from ...core.errors import FitbenchError
 from ...core.notes import Note, counted, listed
+from ...core.results.baskets import advice_table, evaluation_table, rule_table
+from ...core.results.document import Block, Facts, Notes, Sentences
 from ...core.settings import Reading
 from ..options import Options
-from ..render.baskets import advice_columns, evaluation_columns, rule_columns
-from ..render.lines import Line
-from ..render.models import note_lines
-from ..render.summary import WIDTH, section, text, with_notes
-from .console import show, show_json
+from .console import show_document, show_json
 
 LISTED_RULES = 40
 
@@ -39,9 +37,10 @@ def rules(options: Options) -> None:
         )
         return
     head = f"{counted(len(found), 'rule')} in {counted(len(found.baskets.users), 'basket')}"
-    more = f"; here are the first {len(rows):,} (--top sets how many)" * (len(rows) < len(found))
-    lines = text(f"{head}, at support {found.support:g} and confidence {found.confidence:g}{more}")
-    show(lines + (section("", rule_columns(rows)) if rows else []) + note_lines(found.notes, WIDTH))
+    head += f", at support {found.support:g} and confidence {found.confidence:g}"
+    if len(rows) < len(found):
+        head += f"; here are the first {len(rows):,} (--top sets how many)"
+    show_document([Sentences([head]), rule_table(rows), Notes(found.notes)])
 
 
 def recommend(options: Options) -> None:
@@ -53,25 +52,22 @@ def recommend(options: Options) -> None:
         )
     baskets = _baskets(options)
     result: dict[str, Any] = {}
-    lines: list[Line] = []
+    blocks: list[Block] = []
     notes: list[Note] = []
     if options.given("buyer", "basket"):
         owned = options["buyer"] or [baskets.item_number(name) for name in options["basket"]]
         advice = core.recommend(baskets, owned, options["top"])
-        result, notes = {"owned": advice.owned, "items": advice.items}, list(advice.notes)
-        lines = text(listed(advice.owned, 12) or "nothing", "Has ") + section(
-            "", advice_columns(advice)
-        )
+        result = {"owned": advice.owned, "items": advice.items}
+        notes = list(advice.notes)
+        blocks = [Facts([("Has", listed(advice.owned, 12) or "nothing")]), advice_table(advice)]
     if options["evaluate"]:
         checked = core.evaluate(baskets, options["top"], options["seed"])
         result["evaluation"] = {
             key: value for key, value in vars(checked).items() if key != "notes"
         }
-        lines, notes = (
-            lines + section("", evaluation_columns(checked)),
-            list(dict.fromkeys([*notes, *checked.notes])),
-        )
+        blocks.append(evaluation_table(checked))
+        notes = list(dict.fromkeys([*notes, *checked.notes]))
     if options["as_json"]:
         show_json(result, notes)
     else:
-        show(with_notes(lines, notes))
+        show_document([*blocks, Notes(notes)])

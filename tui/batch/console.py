@@ -1,4 +1,4 @@
-"""Where a command's output goes: results to standard output, progress and errors to standard error."""
+"""A command's results go to standard output, and its progress and errors to standard error."""
 
 from __future__ import annotations
 
@@ -8,16 +8,20 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import Any, NoReturn, TextIO
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 from ...core.errors import FitbenchError
 from ...core.jobs import Cancelled, Job, running
 from ...core.notes import Note
+from ...core.results.characters import cells, clip, plain, wrapped
 from ..options import Options
-from ..render.lines import Line, cells, clip, in_ascii, plain, unstyled, wrap
+from ..render.lines import in_ascii
+
+if TYPE_CHECKING:  # the app starts through this module, and must not wait for numpy
+    from ...core.results.document import Block
 
 WIDTH = 80
 QUIET_SECONDS = 0.5
@@ -30,7 +34,8 @@ class _Progress:
 
     def __call__(self, label: str, done: float | None) -> None:
         if time.monotonic() >= self.next and sys.stderr.isatty():
-            self.next, self.showing = time.monotonic() + 0.2, True
+            self.next = time.monotonic() + 0.2
+            self.showing = True
             words = label if done is None else f"{label} {done:.0%}"
             print(
                 f"\r{plain(clip(words, WIDTH - 1)):{WIDTH - 1}}",
@@ -48,10 +53,16 @@ class _Progress:
 _progress = _Progress()
 
 
-def show(lines: Iterable[Line], stream: TextIO | None = None) -> None:
+def show_document(blocks: Sequence[Block], stream: TextIO | None = None) -> None:
+    from ...core.results.formats.text import text_lines
+
+    show(text_lines(blocks), stream)
+
+
+def show(lines: Iterable[str], stream: TextIO | None = None) -> None:
     _progress.clear()
     stream = stream or sys.stdout
-    text = "".join(unstyled(line) + "\n" for line in lines)
+    text = "".join(plain(line).rstrip() + "\n" for line in lines)
     stream.write(text if (stream.encoding or "utf-8").lower().startswith("utf") else in_ascii(text))
     stream.flush()
 
@@ -64,33 +75,28 @@ def show_json(result: dict[str, Any], notes: Iterable[Note]) -> None:
         **result,
         "notes": [{"kind": note.kind, "message": plain(note.message)} for note in notes],
     }
-    # The first encoder writes null for NaN; the second escapes everything that a terminal might act on.
+    # The first encoder writes null for NaN; the second escapes what a terminal might act on.
     encoded = msgspec.json.encode(result, enc_hook=lambda value: value.item())
     print(json.dumps(json.loads(encoded), indent=2), flush=True)
 
 
-def show_file(contents: str) -> None:
-    """A script or a report, which is UTF-8 whatever the locale."""
+def show_file(contents: bytes) -> None:
+    """A script, a report or a picture. Its text is UTF-8 whatever the locale."""
     _progress.clear()
-    sys.stdout.buffer.write(contents.encode())
+    sys.stdout.buffer.write(contents)
     sys.stdout.buffer.flush()
 
 
-def error_lines(error: FitbenchError) -> list[Line]:
-    width = (
-        WIDTH if sys.stderr.isatty() else sys.maxsize
-    )  # in a log, a message stays on one line for grep
-    lines = wrap(error.message, width, first="Error: ")
+def error_lines(error: FitbenchError) -> list[str]:
+    # In a log, a message stays on one line for grep.
+    width = WIDTH if sys.stderr.isatty() else sys.maxsize
+    lines = wrapped(error.message, width, first="Error: ")
     if error.span and error.text:
         start = max(0, error.span[0] - WIDTH // 2) if len(error.text) > WIDTH - 4 else 0
-        marks = " " * cells(error.text[start : error.span[0]]) + "^" * max(
-            cells(error.text[slice(*error.span)]), 1
-        )
-        lines += [
-            [("  " + clip(error.text[start:], WIDTH - 2), "")],
-            [("  " + marks[: WIDTH - 2], "")],
-        ]
-    return lines + (wrap(error.hint, width) if error.hint else [])
+        before = " " * cells(error.text[start : error.span[0]])
+        marks = before + "^" * max(cells(error.text[slice(*error.span)]), 1)
+        lines += ["  " + clip(error.text[start:], WIDTH - 2), "  " + marks[: WIDTH - 2]]
+    return lines + (wrapped(error.hint, width) if error.hint else [])
 
 
 def _refuse(error: FitbenchError) -> NoReturn:
@@ -122,7 +128,7 @@ def reported(options: Options) -> Iterator[None]:
             FitbenchError("Memory ran out.", "Use fewer terms, or --memory to stream the table.")
         )
     except (Cancelled, KeyboardInterrupt):
-        show([[("Cancelled.", "")]], sys.stderr)
+        show(["Cancelled."], sys.stderr)
         sys.exit(130)
     except BrokenPipeError:  # the reader left, as `head` does
         _abandon_output()

@@ -5,19 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.notes import counted
+from ...core.results.columns import correlation_table, profile_table
+from ...core.results.document import Block, Notes, Sentences
 from ...core.rows import describe as core
 from ...core.rows.browse import ShownRows
-from ...core.table import Floats
 from ..options import Options
-from ..render.columns import profile_columns
-from ..render.grid import Col
-from ..render.lines import Line, clip_middle
-from ..render.numbers import decimals
-from ..render.summary import section, text, with_notes
-from .console import show, show_json
+from .console import show_document, show_json
 from .loading import load
-
-ACROSS = 6
 
 
 def describe(options: Options) -> None:
@@ -37,28 +31,17 @@ def describe(options: Options) -> None:
             found.notes,
         )
         return
-    lines = text(
-        f"{counted(found.rows, 'training row' if options.splits else 'row')}, {counted(len(found.columns), 'column')}"
-    )
-    lines += section("", profile_columns(found.columns, sparks=False))
-    lines += [] if matrix is None else _correlation_lines(names, matrix)
-    show(with_notes(lines, found.notes))
+    rows = counted(found.rows, "training row" if options.splits else "row")
+    blocks: list[Block] = [
+        Sentences([f"{rows}, {counted(len(found.columns), 'column')}"]),
+        profile_table(found.columns, sparks=False),
+    ]
+    if matrix is not None:
+        blocks.append(correlation_table(names, matrix))
+    show_document([*blocks, Notes(found.notes)])
 
 
 def _as_json(profile: core.Profile) -> dict[str, Any]:
     head = {"name": profile.column.name, "type": profile.column.type, "missing": profile.missing}
     quantiles = dict(zip(("min", "q1", "median", "q3", "max"), profile.quantiles, strict=True))
     return {**head, "mean": profile.mean, "sd": profile.sd, **quantiles, "levels": profile.levels}
-
-
-def _correlation_lines(names: list[str], matrix: Floats) -> list[Line]:
-    columns = [
-        Col(clip_middle(name, 9), [decimals(r, 2) for r in row])
-        for name, row in zip(names, matrix, strict=True)
-    ]
-    pages = (columns[start : start + ACROSS] for start in range(0, len(columns), ACROSS))
-    return [
-        line
-        for page in pages
-        for line in section("", [Col("correlation", names, left=True, least=18), *page])
-    ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from ...core.errors import FitbenchError
 from ...core.models.fit import Fit, fit_model, refit_on_all_rows
 from ...core.reading import open_source
+from ...core.results.document import Sentences
+from ...core.results.export import FORMATS, Format, Result, chart_named, exported, write_export
 from ...core.rows.prepare import prepare
 from ...core.saving import formats, model_file
 from ...core.saving.files import checksum
@@ -17,30 +20,46 @@ from ...core.saving.project import load_project
 from ...core.saving.scripts import data_path, script, write_data, write_script
 from ...core.workspace import Workspace
 from ..options import Options
-from ..render.report import report, write_report
-from ..render.summary import text
-from .console import show, show_file
+from ..render.chart import text_chart
+from .console import show_document, show_file
 
 _OTHER_DATA = "Name the original with --data, or fit the model again."
 
 
 def export(options: Options) -> None:
-    saved, language = Path(options["model"]), options["to"]
+    saved = Path(options["model"])
+    to = options["to"]
+    if options["chart"] and to not in ("png", "svg"):
+        raise FitbenchError("--chart chooses a picture.", "Give it with --to png or --to svg.")
     workspace = load_project(saved, options["data"]).workspace
-    fit, files = _refit(saved, workspace), [file.path for file in workspace.files]
+    fit = _refit(saved, workspace)
+    files = [file.path for file in workspace.files]
+    if to in FORMATS:
+        result = chart_named(fit, options["chart"]) if options["chart"] else fit
+        hand_over(result, to, options["output"], files, [str(saved)])
+        return
     inputs = [*files, str(saved)]
     target = None if options["output"] in (None, "-") else Path(options["output"])
-    if language == "markdown" and target:
-        write_report(fit, target, inputs)
-    elif language == "markdown":
-        show_file(report(fit, files))
-    elif target:
-        write_script(fit, language, target, inputs)
+    if target:
+        write_script(fit, to, target, inputs)
     else:
         write_data(fit, data_path(saved), inputs)
-        show_file(script(fit, language, str(data_path(saved).absolute())))
-    if language != "markdown":
-        show(text(f"Wrote {data_path(target or saved)}, which the script reads."), sys.stderr)
+        show_file(script(fit, to, str(data_path(saved).absolute())).encode())
+    show_document(
+        [Sentences([f"Wrote {data_path(target or saved)}, which the script reads."])], sys.stderr
+    )
+
+
+def hand_over(
+    result: Result, to: Format, output: str | None, files: Sequence[str], inputs: Sequence[str] = ()
+) -> None:
+    """To the file that -o names, or else to standard output."""
+    if output and output != "-":
+        write_export(result, Path(output), to, files=files, inputs=inputs, draw=text_chart)
+    elif to == "png" and sys.stdout.isatty():
+        raise FitbenchError("A terminal cannot show a PNG file.", "Name a file with -o.")
+    else:
+        show_file(exported(result, to, files, text_chart))
 
 
 def _refit(saved: Path, workspace: Workspace) -> Fit:
@@ -63,8 +82,9 @@ def _refit(saved: Path, workspace: Workspace) -> Fit:
         return fit
     model = model_file.load_model(saved)
     fit = refit_on_all_rows(fit) if model.all_rows else fit
-    # Piped data left no checksum. The means of the columns tell its rows from others, however unstable the slopes.
-    old, new = model.estimates.centre, fit.estimates.centre
+    # Piped data left no checksum. The columns' means tell its rows from others.
+    old = model.estimates.centre
+    new = fit.estimates.centre
     if (
         old.shape != new.shape
         or not np.allclose(old, new, rtol=1e-6)

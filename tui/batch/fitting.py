@@ -1,7 +1,8 @@
-"""`fitbench fit`, and the results that `select` shares with it. What only an option needs is imported for it."""
+"""`fitbench fit`, and what `select` shares with it. What only an option needs is imported late."""
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import asdict
 from pathlib import Path
@@ -14,19 +15,18 @@ from ...core.families.class_scores import ClassScores
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit, fit_model, refit_on_all_rows
 from ...core.models.residuals import model_of
-from ...core.notes import Note, figure
+from ...core.notes import Note
+from ...core.results.document import Block, Notes, Sentences
+from ...core.results.summary import fit_summary
 from ...core.rows.dataset import Dataset
 from ...core.rows.split import VALIDATION
 from ...core.saving.files import check_target, identified, writing
 from ...core.settings import Folding, Spec
 from ..options import Options
-from ..render import models
-from ..render.lines import Line
-from ..render.summary import BLANK, WIDTH, fit_summary, section, text, with_notes
-from .console import show, show_json
+from .console import show_document, show_json
 from .loading import load, spec_of
 
-Extra = tuple[dict[str, Any], list[Line]]
+Extra = tuple[dict[str, Any], list[Block]]
 
 
 def fit(options: Options) -> None:
@@ -42,8 +42,8 @@ def fit(options: Options) -> None:
             notes,
         )
     else:
-        lines = fit_summary(fitted, cv) + [line for _, found in extras for line in found]
-        show(with_notes(lines, notes))
+        more = [block for _, blocks in extras for block in blocks]
+        show_document([*fit_summary(fitted, cv), *more, Notes(notes)])
 
 
 def folding_of(options: Options) -> Folding | None:
@@ -76,7 +76,8 @@ def check_outputs(options: Options) -> None:
 def fit_and_write(
     dataset: Dataset, spec: Spec, options: Options
 ) -> tuple[Fit, CrossValidation | None, list[Note]]:
-    folding, validation = folding_of(options), dataset.partition == VALIDATION
+    folding = folding_of(options)
+    validation = dataset.partition == VALIDATION
     if options["scores"] and not validation.any():
         raise FitbenchError(
             "--scores writes the validation rows, and there are none.",
@@ -103,8 +104,9 @@ def fit_and_write(
             Path(options["save"]),
             identified(options["files"]),
         )
-        message = f"The saved model was refitted on all {final.rows['train']:,} rows; the figures here are from before that."
-        notes += [Note("all-rows", message)] * options["all_rows"]
+        if options["all_rows"]:
+            refitted = f"The saved model was refitted on all {final.rows['train']:,} rows"
+            notes.append(Note("all-rows", f"{refitted}; the figures here are from before that."))
     return fitted, cv, notes
 
 
@@ -143,7 +145,7 @@ def fit_json(fitted: Fit, cv: CrossValidation | None) -> dict[str, Any]:
     if fitted.family.has_threshold:
         result["threshold"] = threshold
         coefficients = [
-            row | {"odds_ratio": models.odds_ratio(row["estimate"])} for row in coefficients
+            row | {"odds_ratio": math.exp(min(row["estimate"], 700))} for row in coefficients
         ]
     else:
         result["predicts"] = "median" if design.scale.gives_medians else "mean"
@@ -160,35 +162,23 @@ def fit_json(fitted: Fit, cv: CrossValidation | None) -> dict[str, Any]:
 
 def _checks(fitted: Fit) -> Extra:
     from ...core.diagnosis.checks import influential, residual_tests, training_residuals
+    from ...core.results.checks import check_blocks
 
     residuals = training_residuals(fitted)
-    tests, rows = residual_tests(residuals), influential(residuals)
-    found: dict[str, Any] = {"rows": len(residuals.rows), **tests, "influential": rows}
+    tests = residual_tests(residuals)
+    found: dict[str, Any] = {"rows": len(residuals.rows), **tests}
+    found["influential"] = influential(residuals)
     if "durbin_watson" in tests:
         found["durbin_watson"] = tests["durbin_watson"].statistic
-    lines = (
-        section("Dropping each term:", models.term_columns(fitted.terms)) if fitted.terms else []
-    )
-    if len(residuals.rows) < fitted.rows["train"]:
-        lines += [
-            BLANK,
-            *text(f"The checks below are on a sample of {len(residuals.rows):,} training rows."),
-        ]
-    lines += [BLANK] * bool(tests) + models.test_lines(tests, WIDTH)
-    return {"checks": found}, lines + section(
-        "Most influential rows:", models.influence_columns(rows[:5])
-    )
+    return {"checks": found}, check_blocks(residuals, tests)
 
 
 def _ideas(fitted: Fit) -> Extra:
     from ...core.diagnosis.ideas import find_ideas
+    from ...core.results.checks import idea_table
 
-    found, name = find_ideas(fitted), fitted.family.error_name
+    found = find_ideas(fitted)
     if not found.ideas:
-        return {"ideas": []}, [
-            BLANK,
-            *text(f"None of {found.tried:,} moves clearly lowers the cross-validated error."),
-        ]
-    return {"ideas": found.ideas}, section(
-        f"Ideas, against cv {name} {figure(found.error)}:", models.idea_columns(found, name)
-    )
+        nothing = f"None of {found.tried:,} moves clearly lowers the cross-validated error."
+        return {"ideas": []}, [Sentences([nothing])]
+    return {"ideas": found.ideas}, [idea_table(found, fitted.family.error_name)]

@@ -14,15 +14,16 @@ from typing import Any
 from ...core.errors import FitbenchError
 from ...core.models.cases import predict_cases, read_case
 from ...core.notes import Note, counted
+from ...core.results.document import Block, Facts, Notes, Sentences
+from ...core.results.measures import class_phrase, measure_table
+from ...core.results.prediction import prediction_phrases
 from ...core.saving.files import check_target, writing
 from ...core.saving.model_file import load_model
 from ...core.saving.scores import score_columns, write_scores
 from ...core.saving.scoring_input import open_for_scoring
 from ...core.settings import Reading
 from ..options import Options, pair
-from ..render import models
-from ..render.summary import WIDTH, section, text
-from .console import show, show_json
+from .console import show, show_document, show_json
 from .fitting import tally_json
 
 
@@ -58,21 +59,19 @@ def score(options: Options) -> None:
         show_json(result, notes)
         return
     if captured:  # a terminal must not be sent the file's own control characters
-        show([(line, "")] for line in captured.getvalue().decode().removesuffix("\n").split("\n"))
-    lines = text(f"Scored {found.rows - found.unscored:,} of {counted(found.rows, 'row')}.")
-    lines += (
-        text(models.class_phrase(model.design, model.spec), "Class: ")
-        if model.design.classes
-        else []
-    )
+        show(captured.getvalue().decode().removesuffix("\n").split("\n"))
+    scored = f"Scored {found.rows - found.unscored:,} of {counted(found.rows, 'row')}."
+    blocks: list[Block] = [Sentences([scored])]
+    if model.design.classes:
+        blocks.append(Facts([("Class:", class_phrase(model))]))
     if found.tally:
         metrics = {counted(found.tally.rows, "row"): found.tally.metrics(model.spec.cutoff)}
-        lines += section("Error where the response is known:", models.metric_columns(metrics))
-    show(lines + models.note_lines(notes, WIDTH), sys.stderr if to_screen else sys.stdout)
+        blocks.append(measure_table(metrics, "Error where the response is known"))
+    show_document([*blocks, Notes(notes)], sys.stderr if to_screen else sys.stdout)
 
 
 def _records(scores: str, inputs: int, says_class: bool) -> list[dict[str, Any]]:
-    """The score file's rows. The input's cells stay as typed, and ours that are numbers become numbers."""
+    """The score file's rows. The input's cells stay as typed, and our figures become numbers."""
     csv.field_size_limit(sys.maxsize)
     header, *rows = csv.reader(io.StringIO(scores, newline=""))
     numbers = {0, *range(inputs + 1, len(header) - 1)} - ({inputs + 2} if says_class else set())
@@ -101,5 +100,4 @@ def predict(options: Options) -> None:
         columns = score_columns(model, found, residuals=False)
         show_json({name: values[0] for name, values in columns.items()}, notes)
     else:
-        lines = [line for words in models.prediction_phrases(model, found) for line in text(words)]
-        show(lines + models.note_lines(notes, WIDTH))
+        show_document([Sentences(prediction_phrases(model, found)), Notes(notes)])

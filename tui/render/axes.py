@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.results.plot import Axis
-from ...core.table import Floats, date_label
+from ...core.table import Floats, day_label
 from .lines import cells, clip, pad
 
 
@@ -80,7 +80,7 @@ def _aligned(axis: Axis, span: tuple[float, float], size: int, step: float) -> R
 
 def _labels(axis: Axis, values: list[float]) -> list[str]:
     if axis.dates:
-        return [date_label(round(value)) for value in values]
+        return [day_label(value) for value in values]
     largest = max(map(abs, values), default=0)
     for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         # 16.97k reads worse than 16,970.

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.results.plot import Plot, RowPoints, Shape
 from .axes import Ruler, ruler, tick_labels, tick_marks
 from .canvas import ASCII_MARKS, Canvas
-from .lines import Line, cells, clip, length, overlay, pad, plain
+from .lines import Line, cells, clip, in_ascii, length, overlay, pad, plain, unstyled
 
 _SAMPLES: dict[Shape, str] = {
     "points": "⠪",
@@ -81,6 +81,11 @@ def draw(plot: Plot, width: int, height: int, ascii_only: bool = False) -> Chart
         top = _caption(up, keys, width, left=True)
         lines = [top, *body, _caption(across, keys, width, left=False)]
     return Chart(lines=lines, x=x, y=y, gutter=gutter)
+
+
+def text_chart(plot: Plot) -> list[str]:
+    """In ASCII, for a Markdown report."""
+    return [in_ascii(unstyled(line)) for line in draw(plot, 76, 20, ascii_only=True).lines]
 
 
 def _legend(plot: Plot, ascii_only: bool) -> list[Line]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
+from ...core.results.characters import narrowed
 from ...core.results.table import Table, TableColumn
 from .lines import Line, cells, clip, clip_middle, pad, plain, wrap
 
@@ -19,23 +19,16 @@ class TableLayout:
     """
 
     def __init__(self, table: Table, width: int, tight: bool = False) -> None:
-        self.width = width
         natural = dict(zip(table.columns, _natural_widths(table), strict=True))
         least = {column: min(size, column.least or size) for column, size in natural.items()}
         self.columns = _that_fit(least, width, 1 if tight else 2)
         roomy = sum((natural if tight else least)[column] + 2 for column in self.columns) - 2
         self.gap = 2 if roomy <= width else 1
-        self.widths = [natural[column] for column in self.columns]
-        self._shorten([least[column] for column in self.columns])
-        self._shorten([NARROWEST_NAME if c.least and c.left else least[c] for c in self.columns])
-
-    def _shorten(self, floors: Sequence[int]) -> None:
-        """Take what is too much from the widest columns."""
-        excess = sum(self.widths) + self.gap * (len(self.widths) - 1) - self.width
-        for place in sorted(range(len(floors)), key=lambda place: -self.widths[place]):
-            given = max(0, min(excess, self.widths[place] - floors[place]))
-            self.widths[place] -= given
-            excess -= given
+        room = width - self.gap * (len(self.columns) - 1)
+        floors = [least[column] for column in self.columns]
+        widths = narrowed([natural[column] for column in self.columns], floors, room)
+        floors = [NARROWEST_NAME if c.least and c.left else least[c] for c in self.columns]
+        self.widths = narrowed(widths, floors, room)
 
     @property
     def header(self) -> Line:
@@ -55,7 +48,7 @@ class TableLayout:
             while column.left and cells(text) > room and place < len(row) and not row[place][0]:
                 room += self.gap + self.widths[place]
                 place += 1
-            text = (clip if column.kind == "text" else clip_middle)(text, room)
+            text = (clip_middle if column.kind == "name" else clip)(text, room)
             line += [(" " * self.gap if line else "", ""), (pad(text, room, column.left), style)]
         return line
 

@@ -1,0 +1,1 @@
+"""One writer for each format. They take tables, plots and documents, and know nothing of models."""

@@ -1,0 +1,66 @@
+"""Results as Python's users meet them: printed, shown in a notebook, and as DataFrames."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+
+import pandas as pd
+
+from ..diagnosis.checks import influential, residual_tests, training_residuals
+from ..diagnosis.findings import all_notes
+from ..models.fit import Fit
+from ..rows.describe import Description
+from ..selection.search import Selection
+from . import checks
+from .coefficients import coefficient_table
+from .columns import profile_table
+from .document import Block, Notes
+from .formats.html import html_fragment
+from .formats.text import text_lines
+from .measures import confusion_table, measure_table
+from .report import judged_rows, row_table
+from .selection import selection_table
+from .summary import fit_summary
+from .table import Table
+
+
+class PrintableFit(Fit):
+    """A fit that prints as the command's table, and shows as HTML in a notebook."""
+
+    @staticmethod
+    def of(fit: Fit) -> PrintableFit:
+        return PrintableFit(**{field.name: getattr(fit, field.name) for field in fields(fit)})
+
+    def _blocks(self) -> list[Block]:
+        return [*fit_summary(self), Notes(all_notes(self))]
+
+    def __repr__(self) -> str:
+        return "\n".join(text_lines(self._blocks()))
+
+    def _repr_html_(self) -> str:
+        return html_fragment(self._blocks())
+
+
+def frames_of(result: Fit | Selection | Description) -> dict[str, pd.DataFrame]:
+    if isinstance(result, Selection):
+        tables = {"models": selection_table(result)}
+    elif isinstance(result, Description):
+        tables = {"columns": profile_table(result.columns, sparks=False)}
+    else:
+        tables = _fit_tables(result)
+    return {name: table.frame() for name, table in tables.items()}
+
+
+def _fit_tables(fit: Fit) -> dict[str, Table]:
+    residuals = training_residuals(fit)
+    tables = {
+        "rows": row_table(fit),
+        "coefficients": coefficient_table(fit),
+        "terms": checks.term_table(fit.terms),
+        "metrics": measure_table(fit.metrics),
+        "tests": checks.residual_test_table(residual_tests(residuals)),
+        "influential": checks.influence_table(influential(residuals)),
+    }
+    if fit.family.has_threshold:
+        tables["confusion"] = confusion_table(fit.design, fit.metrics[judged_rows(fit)])
+    return tables

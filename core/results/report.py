@@ -1,0 +1,149 @@
+"""A fit's report: everything that a reader needs to judge the model and to fit it again."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from ..diagnosis.checks import residual_tests, training_residuals
+from ..diagnosis.findings import all_notes
+from ..errors import FitbenchError
+from ..models.crossval import CrossValidation
+from ..models.fit import Fit
+from ..notes import counted, figure
+from ..rows.folds import usual_folding
+from ..selection.search import cross_validate
+from . import checks
+from .coefficients import grouped_table
+from .command import fit_command, uses_all_rows
+from .document import Block, Code, Facts, Heading, Notes, Sentences, filled
+from .fit_plots import chart_kinds, fit_chart
+from .measures import SET_NAMES
+from .numbers import rate
+from .plot import Figure, Plot
+from .summary import data_facts, error_blocks, fit_statistics, model_facts
+from .table import Table, TableColumn, Tone
+
+_LEFT_OUT = ("Precision-recall", "Cumulative gains", "Lift by decile", "Cost by threshold")
+
+
+def report_title(fit: Fit) -> str:
+    return f"A {fit.family.name} model of {fit.design.target.label}"
+
+
+def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
+    cv = None
+    with suppress(FitbenchError):  # too few rows for folds
+        cv = cross_validate(fit, usual_folding(fit.dataset, fit.sample.train))
+    rows = judged_rows(fit)
+    charts = [fit_chart(fit, kind, rows) for kind in chart_kinds(fit) if kind not in _LEFT_OUT]
+    if len(charts) == 1 and rows != "train":
+        charts.append(fit_chart(fit, chart_kinds(fit)[0], "train"))
+    sections: dict[str, Sequence[Block]] = {
+        "Summary": [Code(fit.spec.formula), Sentences(_verdict(fit, cv))],
+        "Data": _data(fit, files),
+        "Model": [Facts(model_facts(fit)), grouped_table(fit), Sentences(fit_statistics(fit))],
+        "How well it predicts": [
+            *error_blocks(fit, cv),
+            *(chart for chart in charts if isinstance(chart, Plot)),
+        ],
+        "Checks": _checks(fit),
+        "Notes": [Notes([*all_notes(fit), *(cv.notes if cv else ())])],
+        "To reproduce it": _reproduction(fit, files, cv),
+    }
+    return [
+        block
+        for title, blocks in sections.items()
+        if filled(blocks)
+        for block in (Heading(title), *filled(blocks))
+    ]
+
+
+def judged_rows(fit: Fit) -> str:
+    """The set of rows that says most about new ones, among those that may be seen."""
+    return next(name for name in ("test", "validation", "train") if name in fit.tallies)
+
+
+def named_charts(fit: Fit) -> dict[str, Callable[[], Figure | Table]]:
+    """Each chart of a fit, under the name by which it is exported. The usual one is first."""
+
+    def residuals(kind: str) -> Plot:
+        return checks.residual_plot(kind, training_residuals(fit))
+
+    makers: dict[str, Callable[[], Figure | Table]] = {
+        **{kind: partial(fit_chart, fit, kind, judged_rows(fit)) for kind in chart_kinds(fit)},
+        **{kind: partial(residuals, kind) for kind in checks.RESIDUAL_KINDS},
+    }
+    return {
+        re.sub(r"\W+", "-", kind.lower().replace("'", "")): make for kind, make in makers.items()
+    }
+
+
+def _checks(fit: Fit) -> list[Block]:
+    residuals = training_residuals(fit)
+    second = "Normal Q-Q" if fit.family.is_gaussian else "Residuals vs leverage"
+    return checks.check_blocks(
+        residuals, residual_tests(residuals), ["Residuals vs fitted", second]
+    )
+
+
+def _verdict(fit: Fit, cv: CrossValidation | None) -> list[str]:
+    def error(value: float) -> str:
+        return f"{fit.family.error_name} is {figure(value)}"
+
+    lines = [f"It was fitted on {counted(fit.rows['train'], 'row')}."]
+    if (name := judged_rows(fit)) != "train":
+        held = counted(fit.tallies[name].rows, f"held-out {SET_NAMES[name]} row")
+        lines.append(f"On {held}, its {error(fit.tallies[name].error)}.")
+        found = fit.metrics[name]
+        if "error_rate" in found:
+            lines.append(f"It puts {rate(found['error_rate'])} of them in the wrong class.")
+        elif found.get("r2", 0) > 0:
+            lines.append(f"It accounts for {rate(found['r2'])} of their variance.")
+    if cv:
+        lines.append(f"By {cv.folding} cross-validation, its {error(cv.tally.error)}.")
+    return [" ".join(lines)]
+
+
+def _data(fit: Fit, files: Sequence[str]) -> list[Block]:
+    facts = [pair for pair in data_facts(fit) if pair[0] != "Rows"]
+    if uses_all_rows(fit):
+        facts[0] = ("Split", "none: the model learned from all rows")
+    if names := [Path(file).name for file in files if file != "-"]:
+        facts.insert(0, ("Files" if len(names) > 1 else "File", ", ".join(names)))
+    return [Facts(facts), row_table(fit)]
+
+
+def row_table(fit: Fit) -> Table:
+    """Every row of the data, by what became of it."""
+    rows = fit.rows
+    fates = {
+        "Training: the model learned from these": rows["train"],
+        "Validation: held out, to measure it": rows["validation"],
+        f"Test: held out, {'and opened' if fit.test_open else 'and still sealed'}": rows["test"],
+        "Left out by the recipe": rows["excluded"],
+        "Not usable, or in no part of the split: see the notes": rows["dropped"] - rows["excluded"],
+    }
+    fates = {fate: count for fate, count in fates.items() if count}
+    fates["In all"] = total = sum(fates.values())
+    tones: list[Tone] = ["bold" if fate == "In all" else "" for fate in fates]
+    columns = [
+        TableColumn("part", "", list(fates), kind="name", tone=tones),
+        TableColumn("rows", "rows", list(fates.values()), kind="count"),
+        TableColumn("share", "share", [count / total for count in fates.values()], kind="percent"),
+    ]
+    return Table(columns, "Every row")
+
+
+def _reproduction(fit: Fit, files: Sequence[str], cv: CrossValidation | None) -> list[Block]:
+    # `fit` knows of no search, so its folds would give another, optimistic, error.
+    folding = cv.folding if cv and not cv.searched else None
+    cautions = []
+    if not set(files) - {"-"}:
+        cautions.append("The data came from no file. Put a file's name in the place of the dash.")
+    if fit.dataset.split.files_alike and len(files) > 1:
+        cautions.append("The project splits each file alike; this command draws other rows.")
+    return [Code(fit_command(fit, files, folding)), Sentences(cautions)]

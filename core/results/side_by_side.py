@@ -1,0 +1,114 @@
+"""Several models in one table, as a paper has them: each estimate over its standard error."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..estimators.estimates import Coefficient
+from ..models.fit import Fit
+from ..notes import figure
+from ..rows.split import VALIDATION
+from .coefficients import SIGNIFICANCE
+from .numbers import decimals, stars
+from .table import Cell, Table, TableColumn
+
+
+@dataclass(frozen=True)
+class _Row:
+    name: str
+    cells: Sequence[tuple[Cell, str]]  # for each model, the value and how it is written
+    labelled: bool = True
+
+
+def side_by_side(fits: Sequence[Fit], names: Sequence[str] = ()) -> Table:
+    """Each model is fitted on all of the training rows that it can use."""
+    heads = [f"({n + 1}) {names[n] if names else ''}".strip() for n in range(len(fits))]
+    by_name = [{row.name: row for row in fit.coefficients} for fit in fits]
+    rows = []
+    for name in dict.fromkeys(name for found in by_name for name in found):
+        models = [found.get(name) for found in by_name]
+        rows.append(_Row(name, [_estimate(row) for row in models]))
+        rows.append(_Row(f"{name} (std. error)", [_error(row) for row in models], labelled=False))
+    figures, cautions = _figures(fits)
+    first_figure = len(rows)
+    rows += figures
+    labels = [row.name if row.labelled else "" for row in rows]
+    columns = [
+        TableColumn("term", "", [r.name for r in rows], kind="name", least=24, written=labels)
+    ]
+    for place, head in enumerate(heads):
+        cells, written = zip(*(row.cells[place] for row in rows), strict=True)
+        columns.append(TableColumn(head, head, cells, written=written))
+    footnotes = ["Standard errors are in parentheses.", SIGNIFICANCE, *cautions]
+    if robust := [f"({n + 1})" for n, fit in enumerate(fits) if fit.spec.robust]:
+        footnotes.append(f"Robust standard errors (HC3) in {', '.join(robust)}.")
+    return Table(columns, "Models side by side", footnotes, rules=[first_figure])
+
+
+def _estimate(row: Coefficient | None) -> tuple[Cell, str]:
+    if row is None:
+        return None, ""
+    return row.estimate, f"{figure(row.estimate)} {stars(row.p_value)}".rstrip()
+
+
+def _error(row: Coefficient | None) -> tuple[Cell, str]:
+    if row is None or math.isnan(row.std_error):
+        return None, ""
+    return row.std_error, f"({figure(row.std_error)})"
+
+
+def _figures(fits: Sequence[Fit]) -> tuple[list[_Row], list[str]]:
+    """Only figures that can be compared from one model to the next, and why any are left out."""
+
+    def words(name: str, texts: list[str]) -> _Row:
+        return _Row(name, [(text, text) for text in texts])
+
+    def summary(name: str, key: str, places: int) -> _Row:
+        values = [fit.summary.get(key) for fit in fits]
+        return _Row(name, [(v, "" if v is None else decimals(v, places)) for v in values])
+
+    responses = [fit.design.formula.response.label for fit in fits]
+    rows = [
+        words("Response", responses),
+        words("Family", [fit.family.name for fit in fits]),
+        _Row("Training rows", [(fit.rows["train"], f"{fit.rows['train']:,}") for fit in fits]),
+        summary("R²", "r2", 3),
+        summary("Adjusted R²", "adj_r2", 3),
+    ]
+    cautions = []
+    first = fits[0]
+    same_rows = all(np.array_equal(fit.sample.train, first.sample.train) for fit in fits)
+    if (
+        same_rows
+        and len({(text, f.spec.weights) for text, f in zip(responses, fits, strict=True)}) == 1
+    ):
+        rows += [summary("AIC", "aic", 1), summary("BIC", "bic", 1)]
+    else:
+        cautions.append("AIC and BIC are left out, as the rows, responses or weights differ.")
+    if errors := _validation_errors(fits):
+        name = f"Validation {first.family.error_name}"
+        rows.append(_Row(name, [(error, figure(error)) for error in errors]))
+        cautions.append("The validation error is on the rows that every model can score.")
+    return [row for row in rows if any(text for _, text in row.cells)], cautions
+
+
+def _validation_errors(fits: Sequence[Fit]) -> list[float]:
+    """Empty unless the models predict the same thing, and were split alike."""
+    first = fits[0]
+    targets = {(fit.design.target.text, fit.design.classes, fit.family.error_name) for fit in fits}
+    alike = all(np.array_equal(fit.dataset.partition, first.dataset.partition) for fit in fits)
+    if len(targets) > 1 or not alike:
+        return []
+    common = first.dataset.partition[first.dataset.shown_index] == VALIDATION
+    for fit in fits:
+        common = common & fit.predictions.scored
+    if not common.any():
+        return []
+    return [
+        fit.family.tally(fit.predictions.observed[common], fit.predictions.predicted[common]).error
+        for fit in fits
+    ]

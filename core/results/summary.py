@@ -1,0 +1,121 @@
+"""A fit as a reader of R's summary() expects it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..families.class_scores import total_cost
+from ..models.crossval import CrossValidation
+from ..models.fit import Fit
+from ..notes import figure
+from ..rows.split import TRAIN
+from .coefficients import coefficient_table
+from .document import Block, Facts, Sentences
+from .measures import all_metrics, class_phrase, confusion_table, fold_phrase, measure_table
+from .numbers import decimals, p_value
+from .table import Table, TableColumn
+
+MOST_LISTED_FOLDS = 50
+
+
+def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Block]:
+    facts = Facts([("Formula", fit.spec.formula), *data_facts(fit), *model_facts(fit)])
+    estimates: list[Block] = [coefficient_table(fit), Sentences(fit_statistics(fit))]
+    return [facts, *_residual_quartiles(fit), *estimates, *error_blocks(fit, cv)]
+
+
+def data_facts(fit: Fit) -> list[tuple[str, str]]:
+    rows = fit.rows
+    parts = [f"train {rows['train']:,}", f"validation {rows['validation']:,}"]
+    if rows["test"]:
+        parts.append(f"test {rows['test']:,}{'' if fit.test_open else ' (sealed)'}")
+    if rows["dropped"]:
+        parts.append(f"dropped {rows['dropped']:,}")
+    recipe = [("Recipe", str(applied.step)) for applied in fit.dataset.recipe.steps]
+    return [("Split", str(fit.dataset.split)), ("Rows", ", ".join(parts)), *recipe]
+
+
+def model_facts(fit: Fit) -> list[tuple[str, str]]:
+    """What the formula does not say."""
+    spec = fit.spec
+    facts = {
+        "Class": f"{fit.family.name} model of {class_phrase(fit)}" if fit.design.classes else "",
+        "Weights": spec.weights,
+        "Chosen": f"by a {spec.chosen_by}" if spec.chosen_by else "",
+    }
+    return [(label, words) for label, words in facts.items() if words]
+
+
+def _residual_quartiles(fit: Fit) -> list[Block]:
+    if not fit.family.is_gaussian or fit.dataset.shown_share < 1:
+        return []
+    shown = fit.predictions
+    residuals = (shown.observed - shown.predicted)[shown.scored & (fit.dataset.partition == TRAIN)]
+    # np.quantile would make NaN of an infinite prediction's neighbours.
+    places = np.linspace(0, len(residuals) - 1, 5)
+    quartiles = np.interp(places, np.arange(len(residuals)), np.sort(residuals)).tolist()
+    heads = ("min", "1Q", "median", "3Q", "max")
+    columns = [TableColumn(h, h, [value]) for h, value in zip(heads, quartiles, strict=True)]
+    own_units = fit.design.scale.gives_medians
+    return [Table(columns, "Residuals in own units" if own_units else "Residuals")]
+
+
+def fit_statistics(fit: Fit) -> list[str]:
+    """A sentence for each of the figures that this fit's summary has."""
+    found = fit.summary
+    df = f"{figure(found['df_residual'])} degrees of freedom"
+    lines = []
+    if "sigma" in found:
+        lines.append(f"Residual standard error: {figure(found['sigma'])} on {df}")
+    if "adj_r2" in found:
+        kind = "Multiple" if fit.design.formula.intercept else "Uncentred"
+        adjusted = decimals(found["adj_r2"], 4)
+        lines.append(
+            f"{kind} R-squared: {decimals(found['r2'], 4)}, Adjusted R-squared: {adjusted}"
+        )
+    if "f" in found and found["df_model"]:
+        test = f"{figure(found['f'])} on {found['df_model']:,} and {found['df_residual']:,} DF"
+        lines.append(f"F-statistic: {test}, p-value: {p_value(found['f_p_value'], exact=True)}")
+    if "null_deviance" in found:
+        null_df = f"{found['df_null']:,} degrees of freedom"
+        lines.append(f"Null deviance: {figure(found['null_deviance'], 5)} on {null_df}")
+        lines.append(f"Residual deviance: {figure(found['deviance'], 5)} on {df}")
+    lines += [
+        f"{key.title()}: {figure(found[key])}" for key in ("theta", "dispersion") if key in found
+    ]
+    if "aic" in found:
+        lines.append(f"AIC: {decimals(found['aic'], 1)}, BIC: {decimals(found['bic'], 1)}")
+    return lines
+
+
+def error_blocks(fit: Fit, cv: CrossValidation | None) -> list[Block]:
+    design = fit.design
+    metrics = all_metrics(fit, cv)
+    title = "Error"
+    if design.scale.gives_medians:
+        title += f", in the units of {design.target.label} (predictions are medians)"
+    if design.weights:
+        title += ", with every row counted once, whatever its weight"
+    blocks: list[Block] = [replace(measure_table(metrics, title), footnotes=_cautions(fit, cv))]
+    for name, found in metrics.items() if fit.family.has_threshold else ():
+        cost = f"Total cost: {figure(total_cost(found, fit.spec.miss_cost))} false alarms."
+        footnotes = [cost] if fit.spec.miss_cost else []
+        blocks.append(replace(confusion_table(design, found, name), footnotes=footnotes))
+    return blocks
+
+
+def _cautions(fit: Fit, cv: CrossValidation | None) -> list[str]:
+    lines = []
+    if excluded := fit.rows["excluded_held_out"]:
+        lines.append(f"{excluded:,} held-out rows were excluded, and are not in these errors.")
+    if fit.spec.chosen_by and fit.spec.chosen_by.by == "validation":
+        lines.append("The validation error was used for choosing, so it is optimistic.")
+    if cv and fit.spec.tuned and not fit.spec.chosen_by:
+        lines.append("The cv error is optimistic, as terms were picked on its rows.")
+    if cv:
+        lines.append(fold_phrase(cv, fit.family.error_name))
+    if cv and len(cv.fold_errors) <= MOST_LISTED_FOLDS:
+        lines.append(f"Folds: {', '.join(map(figure, cv.fold_errors))}")
+    return lines

@@ -1,0 +1,110 @@
+"""`fitbench select`."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ...core.errors import FitbenchError
+from ...core.jobs import checkpoint, current
+from ...core.notes import ranked
+from ...core.results.document import Block, Facts, Notes
+from ...core.results.selection import criterion_column, selection_phrase, selection_table
+from ...core.results.summary import fit_summary
+from ...core.selection import search as searching
+from ...core.settings import Search
+from ..options import Options
+from .console import interrupt_cancels, show_document, show_json
+from .fitting import check_outputs, fit_and_write, fit_json, folding_of
+from .loading import load, spec_of
+
+
+def select(options: Options) -> None:
+    check_outputs(options)
+    if options["seconds"] is not None and (
+        options["method"] != "exhaustive" or math.isnan(options["seconds"])
+    ):
+        raise FitbenchError(
+            "--seconds limits an exhaustive search.", "Give a number, with --method exhaustive."
+        )
+    dataset = load(options)
+    folding = folding_of(options)
+    folds = (folding.folds or dataset.rows) if folding else 10
+    search = Search(
+        options["formula"],
+        options["method"],
+        options["by"],
+        options["force"],
+        options["max_size"],
+        folds,
+    )
+
+    def report(best: searching.Selection) -> None:
+        score = criterion_column(search.by, [best.chosen.figures[search.by]]).texts[0]
+        checkpoint(f"Best so far: size {best.chosen.size}, {search.by} {score}. Ctrl-C stops here.")
+
+    with interrupt_cancels(current()):
+        found = searching.select(
+            dataset, spec_of(options, search.candidates), search, options["seconds"], report
+        )
+    result = _selection_json(found)
+    notes = found.notes
+    facts = [
+        ("Among", search.candidates),
+        ("Split", str(dataset.split)),
+        ("Search", f"{search.method} by {search.by}. {selection_phrase(found)}"),
+    ]
+    if found.positive:
+        facts.append(("Class", found.positive))
+    chosen = Facts([("Chosen *", found.chosen.formula)])
+    blocks: list[Block] = [Facts(facts), selection_table(found), chosen]
+    if options.given("test", "cv", "repeats", "scores", "save"):
+        fitted, cv, more = fit_and_write(dataset, found.spec, options)
+        result["fit"] = fit_json(fitted, cv)
+        notes = ranked([*notes, *more])
+        blocks += fit_summary(fitted, cv)
+    if options["as_json"]:
+        show_json(result, notes)
+    else:
+        show_document([*blocks, Notes(notes)])
+
+
+def _selection_json(found: searching.Selection) -> dict[str, Any]:
+    linear = found.family == "linear"
+    error = "rmse" if linear else "log_loss"
+    keys = {
+        "adj-r2": "adj_r2",
+        "validation": f"validation_{error}",
+        "cv": f"cv_{error}",
+        "p": "p_value",
+    }
+
+    def model(candidate: searching.Candidate) -> dict[str, Any]:
+        head = {
+            "formula": candidate.formula,
+            "terms": candidate.terms,
+            "size": candidate.size,
+            "step": candidate.change,
+        }
+        losses = (
+            {"rss": candidate.loss}
+            if linear
+            else {"rss": None, "validation_rmse": None, "deviance": candidate.loss}
+        )
+        return (
+            head
+            | losses
+            | {keys.get(name, name): value for name, value in candidate.figures.items()}
+        )
+
+    head = {
+        "family": found.family,
+        "positive": found.positive,
+        "method": found.search.method,
+        "by": found.search.by,
+    }
+    models = {
+        "models": [model(candidate) for candidate in found.models],
+        "chosen": model(found.chosen),
+    }
+    return {**head, "rows": found.rows, "exact": found.exact, **models}
