@@ -128,7 +128,7 @@ def fit(**values: Any) -> None:
 @together(RESULTS, JSON, MODEL, TABLE, CLUSTER)
 def select(**values: Any) -> None:
     """Choose among the formula's terms."""
-    _run(".batch.choosing", "select", values)
+    _run(".batch.selecting", "select", values)
 
 
 @cli.command()
@@ -143,10 +143,15 @@ def select(**values: Any) -> None:
     help="Redraw the split for the last model.",
 )
 @option("--degrees", metavar="COL", help="Raise this column's degree in the last model.")
-@together(JSON, MODEL, TABLE)
+@option(
+    "--to",
+    type=click.Choice(["latex", "csv", "markdown", "html"]),
+    help="Write the coefficients side by side, as in a paper.",
+)
+@together(OUTPUT, JSON, MODEL, TABLE)
 def compare(**values: Any) -> None:
     """Set models side by side, on the same rows."""
-    _run(".batch.choosing", "compare", values)
+    _run(".batch.comparing", "compare", values)
 
 
 @cli.command()
@@ -165,10 +170,16 @@ def predict(**values: Any) -> None:
 
 @cli.command()
 @SAVED
-@option("--to", type=click.Choice(["r", "python", "markdown"]), required=True)
+@option(
+    "--to",
+    type=click.Choice(["html", "markdown", "latex", "csv", "png", "svg", "r", "python"]),
+    required=True,
+    help="A report, the coefficients, a chart or a script.",
+)
+@option("--chart", metavar="NAME", help="Which chart, such as roc or residuals-vs-fitted.")
 @together(OUTPUT, DATA, RESOURCES)
 def export(**values: Any) -> None:
-    """Write a saved model or project as a script or a report."""
+    """Write a saved model or project as a report, table, chart or script."""
     _run(".batch.exporting", "export", values)
 
 

@@ -1,4 +1,0 @@
-from .comparing import compare
-from .selecting import select
-
-__all__ = ["compare", "select"]
