@@ -57,13 +57,13 @@ def coefficient_table(fit: Fit) -> Table:
     return table.changed("p_value", kind="exact p")
 
 
-def grouped_table(fit: Fit) -> Table:
-    """For a page: grouped under terms, and narrower by the statistic if there are ratios."""
+def paper_table(fit: Fit) -> Table:
+    """For a page: grouped under terms, with one interval, which is the ratio's if there is one."""
     table = coefficient_outline(fit).table
     names = [name.removeprefix("▾ ") for name in table["name"].texts]
     table = replace(table, footnotes=_footnotes(fit)).changed("name", cells=names)
     if any(column.key == "ratio" for column in table.columns):
-        table = table.without("statistic")
+        return table.without("statistic", "low", "high")
     return table
 
 

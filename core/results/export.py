@@ -10,7 +10,7 @@ from ..errors import FitbenchError
 from ..models.fit import Fit
 from ..notes import listed
 from ..saving.files import check_target, writing
-from .coefficients import coefficient_table
+from .coefficients import coefficient_table, paper_table
 from .formats.delimited import csv_text
 from .formats.html import html_page
 from .formats.images import image
@@ -51,9 +51,10 @@ def exported(
     """
     if to in ("png", "svg"):
         return image(chart_named(result) if isinstance(result, Fit) else result, to)
-    if to in ("latex", "csv"):
-        table = _table_of(result)
-        return (latex(table) if to == "latex" else csv_text(table)).encode()
+    if to == "latex":
+        return latex(paper_table(result) if isinstance(result, Fit) else _table_of(result)).encode()
+    if to == "csv":
+        return csv_text(_table_of(result)).encode()
     title = report_title(result) if isinstance(result, Fit) else ""
     blocks = report(result, files) if isinstance(result, Fit) else [result]
     return (html_page(blocks, title) if to == "html" else markdown(blocks, title, draw)).encode()

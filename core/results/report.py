@@ -17,7 +17,7 @@ from ..notes import counted, figure
 from ..rows.folds import usual_folding
 from ..selection.search import cross_validate
 from . import checks
-from .coefficients import grouped_table
+from .coefficients import paper_table
 from .command import fit_command, uses_all_rows
 from .document import Block, Code, Facts, Heading, Notes, Sentences, filled
 from .fit_plots import chart_kinds, fit_chart
@@ -45,7 +45,7 @@ def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
     sections: dict[str, Sequence[Block]] = {
         "Summary": [Code(fit.spec.formula), Sentences(_verdict(fit, cv))],
         "Data": _data(fit, files),
-        "Model": [Facts(model_facts(fit)), grouped_table(fit), Sentences(fit_statistics(fit))],
+        "Model": [Facts(model_facts(fit)), paper_table(fit), Sentences(fit_statistics(fit))],
         "How well it predicts": [
             *error_blocks(fit, cv),
             *(chart for chart in charts if isinstance(chart, Plot)),

@@ -86,6 +86,12 @@ def test_users_text_stays_text_in_a_picture():
     assert {*AWKWARD, "走\ufffd"} <= set(svg_texts(exported(Intervals(items, Axis("y")), "svg")))
 
 
+def test_long_names_do_not_push_an_interval_off_a_latex_page(logistic):
+    text = exported(logistic, "latex").decode()
+    assert r"{p{\dimexpr\linewidth-" in text and r"Birch\_\allowbreak{}Hill" in text
+    assert text.count("ratio high") == 1
+
+
 def test_csv_has_every_digit(logistic):
     found = pd.read_csv(io.BytesIO(exported(logistic, "csv")))
     assert list(found.estimate) == [row.estimate for row in logistic.coefficients]
