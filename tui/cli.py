@@ -20,6 +20,7 @@ from .options import (
     RESOURCES,
     SPLIT,
     Options,
+    OrderedCommand,
     option,
     together,
 )
@@ -56,6 +57,8 @@ BASKETS = together(
 
 
 class _AppByDefault(click.Group):
+    command_class = OrderedCommand
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args and (args[0] in self.commands or args[0] in ("-h", "--help", "--version"))
         return super().parse_args(ctx, args if named else ["app", *args])
