@@ -80,27 +80,29 @@ def load(
     seed: int = 42,
     sampler: Sampler | None = None,
     group: str | None = None,
+    order_by: str | None = None,
     where: str | None = None,
+    fill: str | Sequence[str] = (),
     recipe: Sequence[Step] = (),
     reading: Reading | None = None,
 ) -> Dataset:
     """Read and split a table once, for any number of fits."""
-    if isinstance(split, Split) and (seed, sampler, group) != (42, None, None):
-        raise TypeError("seed, sampler and group: put these in the Split")
+    if isinstance(split, Split) and (seed, sampler, group, order_by) != (42, None, None, None):
+        raise TypeError("seed, sampler, group and order_by: put these in the Split")
+    if group and order_by:
+        raise FitbenchError("group and order_by each decide the split.", "Choose one.")
     if isinstance(split, str):
-        split = Split(parse_shares(split), seed, sampler, "grouped" if group else "random", group)
+        method: SplitMethod = "grouped" if group else "in-order" if order_by else "random"
+        split = Split(parse_shares(split), seed, sampler, method, group or order_by)
     parse_shares("/".join(map(str, split.shares)))
     _check_choice("sampler", split.sampler, Sampler)
     _check_choice("split method", split.method, SplitMethod)
     for step in recipe:
         _check_choice("step", step.kind, StepKind)
     reading = reading or Reading()
-    return prepare(
-        _source(data, reading),
-        reading,
-        split,
-        [*recipe, *([Step("where", value=where)] if where else [])],
-    )
+    steps = [*recipe, *([Step("where", value=where)] if where else [])]
+    steps += [Step("fill", name) for name in ([fill] if isinstance(fill, str) else fill)]
+    return prepare(_source(data, reading), reading, split, steps)
 
 
 def _dataset(data: Data | Dataset, options: dict[str, Any]) -> Dataset:
