@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .errors import Remedy
 
 
 @dataclass(frozen=True)
 class Note:
-    """One line with a number and a next step. `row`, `column` and `formula` say where that step leads."""
+    """One line with a number and a next step. The fields after `effect` say where that leads."""
 
     kind: str
     message: str
@@ -24,6 +24,19 @@ class Note:
 
 def ranked(notes: Iterable[Note]) -> tuple[Note, ...]:
     return tuple(sorted(dict.fromkeys(notes), key=lambda note: -note.effect))
+
+
+def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """Ranked, and at most two of a kind. Where there are more, the second holds all the rest."""
+    by_kind: dict[str, list[Note]] = {}
+    for note in ranked(notes):
+        by_kind.setdefault(note.kind, []).append(note)
+    kept = []
+    for first, *rest in by_kind.values():
+        kept.append(first)
+        if rest:
+            kept.append(replace(rest[0], message=" ".join(note.message for note in rest)))
+    return ranked(kept)
 
 
 def counted(count: int, noun: str) -> str:
@@ -40,7 +53,7 @@ def listed(items: Iterable[object], most: int = 5, total: int | None = None) -> 
 
 
 def figure(value: float | None, digits: int = 4) -> str:
-    """The one way a measured number is written: `digits` significant digits, whole thousands kept."""
+    """The one way a measured number is written: to `digits`, but keeping whole thousands."""
     if value is None or math.isnan(value):
         return "NA"
     if math.isinf(value):

@@ -117,7 +117,7 @@ class Step:
         }[self.kind]
 
 
-FamilyName = Literal["linear", "logistic"]
+FamilyName = Literal["linear", "logistic", "poisson", "negbin", "gamma", "multinomial"]
 Method = Literal["forward", "backward", "stepwise", "exhaustive"]
 Criterion = Literal["cp", "aic", "bic", "adj-r2", "p", "validation", "cv"]
 

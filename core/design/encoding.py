@@ -5,60 +5,26 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from operator import or_
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..families import Family, Linear
 from ..formula.bases import State
-from ..formula.evaluate import check, evaluate
+from ..formula.evaluate import evaluate, evaluate_variable, variable_suffixes
 from ..formula.terms import Formula, Term
-from ..formula.tree import Name, Node
-from ..formula.values import absent, as_labels
-from ..settings import FamilyName
-from ..table import Block, Column, Flags, Floats, Indices, Labels, as_places
+from ..formula.tree import Name, Node, is_call
+from ..formula.values import as_labels, as_numbers
+from ..table import Block, Column, Flags, Floats, Indices, Labels
+from .frame import UNSEEN, Frame, Variable
 from .response import Classes, Scale, response_values, scale_of
 
-UNSEEN = -2
-CHUNK_CELLS = (
-    1_500_000  # smaller chunks make more calls, and threads then queue for the interpreter
-)
-WIDE_CATEGORY = (
-    40  # columns; from here on, a category is cheaper to handle by level than by dummies
-)
-Entry = tuple[
-    int | Indices, Floats | None
-]  # a column, or one for each row; and its values, or None for ones
+CHUNK_CELLS = 1_500_000  # smaller chunks make more calls, and threads then queue for Python
+WIDE_CATEGORY = 40  # columns; from here on, a category is cheaper by level than by dummies
 
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """A block's variables, evaluated. A category is codes into the design's levels."""
-
-    variables: dict[str, Floats | NDArray[np.int32]]
-    known: Flags  # rows that have a known level of every category
-    response: Floats  # on the fitted scale
-    weights: Floats | None
-
-    def __len__(self) -> int:
-        return len(self.known)
-
-    @cached_property
-    def complete(self) -> Flags:
-        """Rows that can be predicted. A pass over rows that were surveyed as usable need only ask `known`."""
-        numbers = (values for values in self.variables.values() if values.dtype == np.float64)
-        return ~reduce(or_, (absent(np.asarray(values, float)) for values in numbers), ~self.known)
-
-    def take(self, rows: Indices | Flags | slice) -> Frame:
-        rows = as_places(rows)
-        variables = {
-            key: x[rows] if isinstance(rows, slice) else x.take(rows, 0)
-            for key, x in self.variables.items()
-        }
-        weights = None if self.weights is None else self.weights[rows]
-        return Frame(variables, self.known[rows], self.response[rows], weights)
+# A column of the design, or one for each row; and its values, or None for ones.
+Entry = tuple[int | Indices, Floats | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,25 +36,23 @@ class Coding:
     skipped: int | None  # for a category: 1 if the baseline has no column, else 0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
     formula: Formula
-    family: FamilyName
     columns: dict[str, Column]  # those that it reads
     levels: dict[str, tuple[str, ...]]  # of each categorical variable, the baseline first
-    learned: dict[str, State]
-    classes: Classes | None
-    weights: str | None
-    hollow: int | None = (
-        None  # a category's term that gets no columns, because the caller handles it
-    )
+    learned: dict[str, State] = field(default_factory=dict)
+    family: Family = field(default_factory=Linear)
+    classes: Classes | None = None  # where the response is one class against another
+    weights: str | None = None
+    omitted_term: int | None = None  # a category that gets no columns: the caller handles it
+
+    # The response
 
     @cached_property
     def _scale(self) -> tuple[Scale, Node]:
-        if self.classes:
-            return Scale(
-                "logit" if self.family == "logistic" else "identity"
-            ), self.formula.response
+        if self.classes or not self.family.is_gaussian:
+            return Scale(), self.formula.response
         return scale_of(self.formula.response, self.columns)
 
     @property
@@ -100,33 +64,59 @@ class Design:
         """What is predicted, in its own units."""
         return self._scale[1]
 
+    @property
+    def ratio_rate(self) -> float | None:
+        """Where coefficients are logs of ratios, a ratio is exp(this times the coefficient)."""
+        if self.scale.kind == "log":
+            return self.scale.rate
+        return None if self.family.link == "identity" else 1.0
+
+    def expected(self, linear: Floats) -> Floats:
+        """From the linear predictor to the response's own units, or to probabilities."""
+        return self.scale.to_own(self.family.mean(linear))
+
+    def observed(self, block: Block) -> Floats:
+        """The response in its own units. NaN where the family cannot have such a value."""
+        values = self._response(self.target, block)[0]
+        outside = self.family.outside_domain(values)
+        return np.where(outside, np.nan, values) if outside.any() else values
+
+    def _response(self, node: Node, block: Block) -> tuple[Floats, Floats | None]:
+        """Its values and, for cbind(), the trials."""
+        if not all(name in block.values for name in node.names):
+            return np.full(len(block), np.nan), None
+        value = evaluate(node, block, self.learned).value
+        if is_call(node, "cbind"):
+            hits, misses = np.asarray(value, float).T
+            with np.errstate(all="ignore"):
+                return hits / (hits + misses), hits + misses
+        return response_values(value, node, self.classes, self.family.levels), None
+
+    # The columns
+
     @cached_property
     def codings(self) -> tuple[tuple[Coding, ...], ...]:
-        """R's rule: a category drops its baseline if the rest of the term is part of an earlier term."""
-        terms, result = self.formula.terms, []
-        stands_for_intercept = not self.formula.intercept
+        """R's rule: a category drops its baseline if the rest of the term is in an earlier one."""
+        terms = self.formula.terms
+        result = []
+        needs_intercept = not self.formula.intercept  # the first category then stands in for it
         for position, term in enumerate(terms):
             codings = []
             for variable in term.variables:
                 if variable.text not in self.levels:
-                    codings.append(Coding(variable, self._basis_suffixes(variable), None))
+                    suffixes = tuple(variable_suffixes(variable, self.columns, self.learned))
+                    codings.append(Coding(variable, suffixes, None))
                     continue
                 rest = term.key - {variable.text}
                 skipped = int(not rest or any(rest <= earlier.key for earlier in terms[:position]))
-                if stands_for_intercept:
-                    skipped, stands_for_intercept = 0, False
-                suffixes = tuple(f"[{level}]" for level in self.levels[variable.text][skipped:])
-                codings.append(
-                    Coding(variable, () if position == self.hollow else suffixes, skipped)
-                )
+                if needs_intercept:
+                    skipped = 0
+                    needs_intercept = False
+                levels = () if position == self.omitted_term else self.levels[variable.text]
+                suffixes = tuple(f"[{level}]" for level in levels[skipped:])
+                codings.append(Coding(variable, suffixes, skipped))
             result.append(tuple(codings))
         return tuple(result)
-
-    def _basis_suffixes(self, variable: Node) -> tuple[str, ...]:
-        kind = None if isinstance(variable, Name) else check(variable, self.columns)
-        if isinstance(kind, np.ndarray) and kind.ndim == 2:
-            return tuple(f"[{number + 1}]" for number in range(kind.shape[1]))
-        return ("",)
 
     @cached_property
     def widths(self) -> tuple[int, ...]:
@@ -142,47 +132,73 @@ class Design:
     @cached_property
     def spans(self) -> tuple[range, ...]:
         """Each term's columns."""
-        ends = itertools.accumulate(self.widths)
-        return tuple(range(end - width, end) for end, width in zip(ends, self.widths, strict=True))
+        edges = itertools.accumulate(self.widths, initial=0)
+        return tuple(itertools.starmap(range, itertools.pairwise(edges)))
 
     @cached_property
     def wide_term(self) -> int | None:
         """The widest term that is just one category, if it is wide."""
-        alone = [
+        categories = [
             term
             for term, codings in enumerate(self.codings)
-            if [c.skipped is None for c in codings] == [False]
+            if len(codings) == 1 and codings[0].skipped is not None
         ]
-        widest = max(alone, key=self.widths.__getitem__, default=None)
+        widest = max(categories, key=self.widths.__getitem__, default=None)
         return widest if widest is not None and self.widths[widest] >= WIDE_CATEGORY else None
+
+    @property
+    def wide_span(self) -> range:
+        return range(0) if self.wide_term is None else self.spans[self.wide_term]
 
     @cached_property
     def narrowed(self) -> Design:
         """Without the columns of the wide term."""
-        return self if self.wide_term is None else replace(self, hollow=self.wide_term)
+        return self if self.wide_term is None else replace(self, omitted_term=self.wide_term)
 
     @cached_property
     def term_of(self) -> tuple[Term, ...]:
-        return tuple(
-            term for term, span in zip(self.formula.terms, self.spans, strict=True) for _ in span
-        )
+        """Each column's term."""
+        pairs = zip(self.formula.terms, self.spans, strict=True)
+        return tuple(term for term, span in pairs for _ in span)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Each column's name. Within an interaction the first variable changes fastest, as in R."""
-        parts = (
-            [[c.variable.label + suffix for suffix in c.suffixes] for c in codings]
-            for codings in self.codings
-        )
-        return tuple(
-            ":".join(names[::-1]) for term in parts for names in itertools.product(*term[::-1])
-        )
+        """Each column's name. In an interaction the first variable changes fastest, as in R."""
+        names = []
+        for codings in self.codings:
+            parts = [[one.variable.label + suffix for suffix in one.suffixes] for one in codings]
+            names += [":".join(words[::-1]) for words in itertools.product(*parts[::-1])]
+        return tuple(names)
 
     @cached_property
     def from_file(self) -> Flags:
-        return np.array(
-            [[type(node) for node in term.variables] == [Name] for term in self.term_of], dtype=bool
-        )
+        """The columns that are a file's own, and so may have been rounded."""
+        kinds = ([type(node) for node in term.variables] for term in self.term_of)
+        return np.array([kind == [Name] for kind in kinds], dtype=bool)
+
+    def within(self, wider: Design) -> list[int] | None:
+        """Where a design from the same rows has each of these columns, if it has them all and y."""
+        spans = dict(zip(wider._term_keys, wider.spans, strict=True))
+        if self._response_key != wider._response_key:
+            return None
+        if not all(key in spans for key in self._term_keys):
+            return None
+        return [column for key in self._term_keys for column in spans[key]]
+
+    @property
+    def _response_key(self) -> tuple[object, ...]:
+        formula = self.formula
+        nodes = (formula.response, *formula.offsets)
+        return [node.text for node in nodes], self.classes, self.family.levels, self.weights
+
+    @cached_property
+    def _term_keys(self) -> list[tuple[tuple[str, tuple[str, ...]], ...]]:
+        return [
+            tuple((coding.variable.text, coding.suffixes) for coding in codings)
+            for codings in self.codings
+        ]
+
+    # The rows
 
     @cached_property
     def _codes(self) -> dict[str, dict[str, int]]:
@@ -191,50 +207,30 @@ class Design:
             for key, levels in self.levels.items()
         }
 
-    def within(self, wider: Design) -> list[int] | None:
-        """Where a design that was learned from the same rows has each of these columns, if it has them all and y."""
-        ours, theirs = (
-            (one.formula.response.text, one.classes, one.weights) for one in (self, wider)
-        )
-        keys, spans = self._term_keys(), dict(zip(wider._term_keys(), wider.spans, strict=True))
-        if ours != theirs or not all(key in spans for key in keys):
-            return None
-        return [column for key in keys for column in spans[key]]
-
-    def _term_keys(self) -> list[tuple[tuple[str, tuple[str, ...]], ...]]:
-        return [
-            tuple((coding.variable.text, coding.suffixes) for coding in codings)
-            for codings in self.codings
-        ]
-
     def frame(self, block: Block) -> Frame:
-        """A block that lacks the response gets a missing one; one that lacks the weights gets none."""
-        variables: dict[str, Floats | NDArray[np.int32]] = {}
-        lacking = np.zeros(len(block), dtype=bool)
+        """A block without the response gets a missing one; one without the weights gets none."""
+        variables: dict[str, Variable] = {}
+        known = np.ones(len(block), dtype=bool)
         for variable in self.formula.variables:
-            found = evaluate(variable, block, self.learned)
+            value = evaluate_variable(variable, block, self.learned).value
             if variable.text in self.levels:
-                codes = as_labels(found.value, variable).positions(
-                    self._codes[variable.text], UNSEEN
-                )
+                codes = as_labels(value, variable).positions(self._codes[variable.text], UNSEEN)
                 variables[variable.text] = codes
-                lacking |= codes < 0
-            elif isinstance(found.value, np.ndarray):
-                variables[variable.text] = found.value
-        weights = block.values.get(self.weights or "")
-        response = self._values(self.formula.response, block)
+                known &= codes >= 0
+            elif isinstance(value, np.ndarray):
+                variables[variable.text] = value
+        response, trials = self._response(self.formula.response, block)
+        given = block.values.get(self.weights or "")
+        weights = None if isinstance(given, Labels) else given
+        if trials is not None:
+            weights = trials if weights is None else weights * trials
+        offset = None
+        for node in self.formula.offsets:
+            values = as_numbers(evaluate(node, block, self.learned).value, node)
+            offset = values if offset is None else offset + values
         return Frame(
-            variables, ~lacking, response, None if isinstance(weights, Labels) else weights
+            variables=variables, known=known, response=response, weights=weights, offset=offset
         )
-
-    def observed(self, block: Block) -> Floats:
-        """The response in its own units."""
-        return self._values(self.target, block)
-
-    def _values(self, node: Node, block: Block) -> Floats:
-        if not all(name in block.values for name in node.names):
-            return np.full(len(block), np.nan)
-        return response_values(node, self.classes, block, self.learned)
 
     def entries(self, frame: Frame, term: int) -> Iterator[Entry]:
         """A term's non-zero cells. Rows at a baseline point one past the last column."""
@@ -249,36 +245,34 @@ class Design:
                 numbers = np.asarray(values, dtype=float)
                 bases = numbers.T if numbers.ndim == 2 else [numbers]
                 products = [
-                    (offset + stride * number, basis if earlier is None else earlier * basis)
+                    (place + stride * number, basis if earlier is None else earlier * basis)
                     for number, basis in enumerate(bases)
-                    for offset, earlier in products
+                    for place, earlier in products
                 ]
             else:
-                steps = np.full(
-                    len(self.levels[coding.variable.text]) - UNSEEN, self.width
-                )  # negative codes wrap
+                # The two spare places at the end are where the negative codes land.
+                steps = np.full(len(self.levels[coding.variable.text]) - UNSEEN, self.width)
                 steps[coding.skipped : UNSEEN] = stride * np.arange(len(coding.suffixes))
                 start = start + steps.take(np.asarray(values, np.int32))
             stride *= len(coding.suffixes)
-        for offset, product in products:
-            yield (
-                start + offset
-                if isinstance(start, int)
-                else np.minimum(start + offset, self.width),
-                product,
-            )
+        for place, product in products:
+            if isinstance(start, int):
+                yield start + place, product
+            else:
+                yield np.minimum(start + place, self.width), product
 
     def matrix(self, frame: Frame) -> Floats:
-        """`[X y]`, column by column in memory as LAPACK wants it."""
+        """`[X y]`, (rows, width + 1), in LAPACK's order. y is the response less any offset."""
         matrix = np.zeros((len(frame), self.width + 1), order="F")
-        cells, rows = matrix.reshape(-1, order="F"), np.arange(len(frame))
+        cells = matrix.reshape(-1, order="F")
+        rows = np.arange(len(frame))
         for term in range(len(self.widths)):
             for column, values in self.entries(frame, term):
                 if isinstance(column, int):
                     matrix[:, column] = values
                 else:
                     cells[column * len(frame) + rows] = 1.0 if values is None else values
-        matrix[:, -1] = frame.response
+        matrix[:, -1] = frame.response if frame.offset is None else frame.response - frame.offset
         return matrix
 
     def chunks(self, rows: Indices) -> Iterator[Indices]:
@@ -289,19 +283,20 @@ class Design:
     def combine(
         self, frame: Frame, slopes: Floats, which: Indices | None = None, terms: range | None = None
     ) -> Floats:
-        """X times slopes, without building X. With `which`, slopes has one row per model and each row uses its own."""
+        """X times slopes, without building X: shape (rows,).
+
+        `slopes` is (width,). With `which`, it is (models, width), and each row uses its own model.
+        """
         padded = np.concatenate([slopes, np.zeros((*slopes.shape[:-1], 1))], axis=-1).T
         total = np.zeros(len(frame))
         for term in range(len(self.widths)) if terms is None else terms:
             for column, values in self.entries(frame, term):
                 if which is None:
                     slope = padded.take(column)
+                elif isinstance(column, int):
+                    slope = padded[column].take(which)
                 else:
-                    slope = (
-                        padded[column].take(which)
-                        if isinstance(column, int)
-                        else padded[column, which]
-                    )
+                    slope = padded[column, which]
                 total += slope if values is None else slope * values
         total[~frame.known] = np.nan  # a missing number has spread already
         return total

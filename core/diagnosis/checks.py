@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from ..distributions import chi_square_tail
 from ..estimators.factor import solve
 from ..estimators.folding import factor_of_frame
-from ..families.linear import least_squares
 from ..libraries import special
 from ..models.fit import Fit
 from ..models.residuals import Residuals, scored_rows
-from ..rows.dataset import sampled
+from ..rows.dataset import Rows, sampled
 from ..table import Flags, Floats, Labels
 
 INFLUENTIAL = 10
-SMOOTHED_POINTS = 2_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ResidualTest:
     name: str
     statistic: float
@@ -28,7 +28,7 @@ class ResidualTest:
     verdict: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Influence:
     row: int
     cooks_distance: float
@@ -41,27 +41,31 @@ class LevelError:
     level: str
     rows: int
     error: float
-    bias: float  # mean of observed less predicted
+    bias: float  # the mean of observed less predicted; NaN with several classes
 
 
 def training_residuals(fit: Fit) -> Residuals:
     """Of every training row or, for a streamed table, of its sample."""
-    share = fit.dataset.shown_share
-    rows = fit.dataset.gather(
-        fit.design.columns, lambda r: r.marks & sampled(r.block.index, share), fit.sample.train
-    )
+    wanted = partial(_marked_sample, fit.dataset.shown_share)
+    rows = fit.dataset.gather(fit.design.columns, wanted, fit.sample.train)
     return Residuals(fit, *scored_rows(fit, rows))
 
 
+def _marked_sample(share: float, rows: Rows) -> Flags:
+    return np.asarray(rows.marks & sampled(rows.block.index, share))
+
+
 def influential(residuals: Residuals) -> list[Influence]:
+    if not residuals.fit.estimates.has_covariance:
+        return []
     cooks = np.nan_to_num(residuals.cooks, nan=-1)
     top = np.argpartition(-cooks, min(INFLUENTIAL, len(cooks) - 1))[:INFLUENTIAL]
     return [
         Influence(
-            int(residuals.rows.block.index[row]) + 1,
-            cooks[row],
-            residuals.leverage[row],
-            residuals.standardised[row],
+            row=int(residuals.rows.block.index[row]) + 1,
+            cooks_distance=cooks[row],
+            leverage=residuals.leverage[row],
+            standardised_residual=residuals.standardised[row],
         )
         for row in sorted(top.tolist(), key=lambda row: (-cooks[row], row))
         if cooks[row] >= 0
@@ -70,91 +74,85 @@ def influential(residuals: Residuals) -> list[Influence]:
 
 def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
     """For a linear model with something left to test."""
-    fit, errors = residuals.fit, residuals.pearson
-    if fit.design.family != "linear" or fit.summary["df_residual"] < 2 or not errors.any():
+    fit = residuals.fit
+    errors = residuals.pearson
+    if not fit.family.is_gaussian or not fit.summary["df_residual"] >= 2 or not errors.any():
         return {}
     from statsmodels.stats.stattools import durbin_watson, jarque_bera
 
     with warnings.catch_warnings(action="ignore"):
         errors = errors / np.abs(errors).max()
         spread, spread_p = _breusch_pagan(residuals, errors)
-        order, (shape, shape_p, skew, _) = float(durbin_watson(errors)), jarque_bera(errors)
+        order = float(durbin_watson(errors))
+        shape, shape_p, skew, _ = jarque_bera(errors)
     order_p = float(2 * special.ndtr(-abs(order - 2) * np.sqrt(len(errors)) / 2))
-    uneven = f"The spread is uneven: try robust errors{'' if fit.design.scale.gives_medians else ', or a log'}."
-    linked = f"Neighbours err {'alike' if order < 2 else 'in turn'}: if order matters, doubt p."
-    odd = (
-        f"Residuals are {'skewed' if abs(skew) > 0.5 else 'not normal'}: intervals are only rough."
-    )
-
-    def test(name: str, statistic: float, chance: float, failed: str, passed: str) -> ResidualTest:
-        verdict = (
-            "There is nothing to test." if np.isnan(chance) else failed if chance < 0.05 else passed
-        )
-        return ResidualTest(name, float(statistic), float(chance), verdict)
-
+    or_log = "" if fit.design.scale.gives_medians else ", or a log"
     return {
-        "breusch_pagan": test(
-            "Breusch-Pagan", spread, spread_p, uneven, "No sign of uneven spread."
+        "breusch_pagan": _test(
+            "Breusch-Pagan",
+            (spread, spread_p),
+            failed=f"Heteroscedastic: try robust errors{or_log}.",
+            passed="No sign of heteroscedasticity.",
         ),
-        "durbin_watson": test(
-            "Durbin-Watson", order, order_p, linked, "No sign that neighbouring rows err alike."
+        "durbin_watson": _test(
+            "Durbin-Watson",
+            (order, order_p),
+            failed="Autocorrelated: if row order matters, doubt p.",
+            passed="No sign of autocorrelation.",
         ),
-        "jarque_bera": test("Jarque-Bera", shape, shape_p, odd, "The residuals look normal."),
+        "jarque_bera": _test(
+            "Jarque-Bera",
+            (shape, shape_p),
+            failed=f"Residuals are {'skewed' if abs(skew) > 0.5 else 'not normal'}:"
+            " intervals are only rough.",
+            passed="The residuals look normal.",
+        ),
     }
 
 
-def _breusch_pagan(residuals: Residuals, errors: Floats) -> tuple[float, float]:
-    """Studentised. Its regression is reduced to one column first, which statsmodels then fits in no time."""
-    from statsmodels.stats.diagnostic import het_breuschpagan
+def _test(name: str, result: tuple[float, float], failed: str, passed: str) -> ResidualTest:
+    statistic, chance = map(float, result)
+    verdict = failed if chance < 0.05 else passed
+    if np.isnan(chance):
+        verdict = "There is nothing to test."
+    return ResidualTest(name=name, statistic=statistic, p_value=chance, verdict=verdict)
 
-    design, frame = residuals.fit.design, replace(residuals.frame, response=errors**2, weights=None)
-    factor = factor_of_frame(design, frame)
-    solution = solve(factor, True, design.from_file)
-    if not len(solution.kept):
+
+def _breusch_pagan(residuals: Residuals, errors: Floats) -> tuple[float, float]:
+    """Studentised: the rows times the R² of the squared residuals on the model's columns."""
+    design = residuals.fit.design
+    frame = replace(residuals.frame, response=errors**2, weights=None, offset=None)
+    if design.width >= len(frame) - 1:
         return np.nan, np.nan
-    explained = least_squares(factor, solution, True).fitted(design, frame)
-    statistic = float(
-        het_breuschpagan(errors, np.column_stack([np.ones(len(errors)), explained]))[0]
-    )
-    return statistic, float(special.chdtrc(len(solution.kept), statistic))
+    solution = solve(factor_of_frame(design, frame), True, design.from_file)
+    if not len(solution.kept) or not solution.total:
+        return np.nan, np.nan
+    statistic = len(frame) * (1 - solution.rss / solution.total)
+    return statistic, chi_square_tail(statistic, len(solution.kept))
 
 
 def normal_quantiles(values: Floats) -> Floats:
     """Where each value would lie in a normal sample of this size, as R's qqnorm()."""
-    ranks, offset = np.empty(len(values)), 3 / 8 if len(values) <= 10 else 1 / 2
+    ranks = np.empty(len(values))
     ranks[np.argsort(values)] = np.arange(1, len(values) + 1)
+    offset = 3 / 8 if len(values) <= 10 else 1 / 2
     return np.asarray(special.ndtri((ranks - offset) / (len(values) + 1 - 2 * offset)))
-
-
-def smoother(x: Floats, y: Floats, robust: bool = True) -> tuple[Floats, Floats]:
-    """Lowess, as R's plots draw it, on at most a few thousand evenly spaced rows."""
-    from statsmodels.nonparametric.smoothers_lowess import lowess
-
-    known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-    known = known[:: max(1, len(known) // SMOOTHED_POINTS)]
-    if len(np.unique(x[known])) < 5:
-        return np.empty(0), np.empty(0)
-    with warnings.catch_warnings(action="ignore"):
-        line = lowess(y[known], x[known], it=3 * robust, delta=0.01 * np.ptp(x[known]))
-    return line[:, 0], line[:, 1]
 
 
 def errors_by_level(fit: Fit, labels: Labels, rows: Flags) -> list[LevelError]:
     """`labels` and `rows` run over the shown rows."""
-    rows = rows & fit.predictions.scored & (labels.codes >= 0)
-    codes, observed, predicted = (
-        labels.codes[rows],
-        fit.predictions.observed[rows],
-        fit.predictions.predicted[rows],
-    )
-    counts, losses = np.bincount(codes), np.bincount(codes, fit.family.losses(observed, predicted))
-    misses = np.bincount(codes, observed - predicted)
+    shown = fit.predictions
+    rows = rows & shown.scored & (labels.codes >= 0)
+    codes = labels.codes[rows]
+    counts = np.bincount(codes)
+    losses = np.bincount(codes, shown.losses[rows])
+    misses = np.bincount(codes, (shown.observed - shown.predicted)[rows])
     return [
         LevelError(
             labels.levels[code],
             int(counts[code]),
             fit.family.error(losses[code] / counts[code]),
-            misses[code] / counts[code],
+            np.nan if fit.family.shape else misses[code] / counts[code],
         )
         for code in np.flatnonzero(counts).tolist()
     ]

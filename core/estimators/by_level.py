@@ -1,4 +1,4 @@
-"""A category with many levels is folded by its level means, so that its dummies are never written out for each row."""
+"""A category with many levels is folded by its level means, so its dummies are never written."""
 
 from __future__ import annotations
 
@@ -12,48 +12,57 @@ from ..table import Floats
 from .factor import Factor, triangle_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ByLevel:
-    """A factor with one category held apart: each level's weight and means, and R of the rows about those means."""
+    """A factor with one category held apart."""
 
     rows: int
     log_weights: float
-    weights: Floats
-    means: Floats
-    within: Floats
+    weights: Floats  # (levels,)
+    means: Floats  # (levels, columns)
+    within: Floats  # R of the rows about their level's means
 
     @staticmethod
     def of(matrix: Floats, levels: NDArray[Any], count: int, row_weights: Floats | None) -> ByLevel:
         """`matrix` is `[X y]` without the category, whose level in each row is one of `count`."""
-        codes, each = (
-            levels.astype(np.intp),
-            np.ones(len(matrix)) if row_weights is None else row_weights,
-        )
+        codes = levels.astype(np.intp)
+        each = np.ones(len(matrix)) if row_weights is None else row_weights
         weights = np.bincount(codes, each, count).astype(float)
         sums = np.array([np.bincount(codes, each * column, count) for column in matrix.T])
         means = sums / np.where(weights > 0, weights, 1)
-        within = triangle_of(((matrix.T - means[:, codes]) * np.sqrt(each)).T)
-        return ByLevel(len(matrix), float(np.log(each).sum()), weights, means.T, within)
+        return ByLevel(
+            rows=len(matrix),
+            log_weights=float(np.log(each).sum()),
+            weights=weights,
+            means=means.T,
+            within=triangle_of(((matrix.T - means[:, codes]) * np.sqrt(each)).T),
+        )
 
     def __add__(self, other: ByLevel) -> ByLevel:
-        weights, gaps = self.weights + other.weights, other.means - self.means
+        weights = self.weights + other.weights
+        gaps = other.means - self.means
         shares = other.weights / np.where(weights > 0, weights, 1)
-        within = triangle_of(
-            np.vstack([self.within, other.within, np.sqrt(self.weights * shares)[:, None] * gaps])
-        )
-        means = self.means + gaps * shares[:, None]
+        between = np.sqrt(self.weights * shares)[:, None] * gaps
         return ByLevel(
-            self.rows + other.rows, self.log_weights + other.log_weights, weights, means, within
+            rows=self.rows + other.rows,
+            log_weights=self.log_weights + other.log_weights,
+            weights=weights,
+            means=self.means + gaps * shares[:, None],
+            within=triangle_of(np.vstack([self.within, other.within, between])),
         )
 
     def spelled_out(self, span: range) -> Factor:
-        """The ordinary factor: each level's rows collapse into one weighted row, whose dummies are known."""
+        """The ordinary factor: each level's rows become one weighted row, with known dummies."""
         present = self.weights > 0
         dummies = np.eye(len(self.weights))[present, len(self.weights) - len(span) :]
-        levels = np.hstack(
-            [self.means[present, : span.start], dummies, self.means[present, span.start :]]
-        )
+        means = self.means[present]
+        levels = np.hstack([means[:, : span.start], dummies, means[:, span.start :]])
         between = Factor.of(levels, self.weights[present])
         within = np.insert(self.within, [span.start] * len(span), 0, axis=1)
-        triangle = triangle_of(np.vstack([between.triangle, within]))
-        return Factor(self.rows, between.weight, self.log_weights, between.mean, triangle)
+        return Factor(
+            rows=self.rows,
+            weight=between.weight,
+            log_weights=self.log_weights,
+            mean=between.mean,
+            triangle=triangle_of(np.vstack([between.triangle, within])),
+        )

@@ -1,62 +1,102 @@
-"""Fitted coefficients with their uncertainty, in the centred form that both families share."""
+"""Fitted coefficients with their classical covariance, in the centred form that all models share."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..design.encoding import Design, Frame
+from ..design.encoding import Design
+from ..design.frame import Frame
 from ..libraries import special
 from ..table import Floats, Indices
-from .factor import inverse_of, triangle_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Estimates:
-    """On the fitted scale, prediction = level + (x - centre) . slopes, over the kept columns."""
+    """The linear predictor is `level + (x - centre) . slopes + offset`, over the kept columns.
 
-    kept: Indices
-    centre: Floats
-    level: float
-    slopes: Floats
-    root: Floats  # the covariance of (level, slopes) is sigma² root rootᵀ
-    sigma: float  # 1 for a logistic model
-    df: int | None  # None where tests use the normal distribution
+    With several classes, the parameters have a column for each class but the first.
+    """
+
+    kept: Indices  # the design's columns that have an estimate
+    centre: Floats  # (kept,)
+    parameters: Floats  # (1 + kept, *family.shape): the level, then the slopes
+    # The covariance of `parameters.ravel()` is sigma² root rootᵀ. With no columns, there is none.
+    root: Floats
+    sigma: float = 1.0  # the square root of the dispersion
+    df: float | None = None  # of the residuals; None where tests use the normal distribution
+
+    @property
+    def level(self) -> float:
+        """The linear predictor at the centre, where there is only one."""
+        return float(self.parameters[0])
+
+    @property
+    def slopes(self) -> Floats:
+        return self.parameters[1:]
 
     @property
     def intercept(self) -> float:
         return self.level - float(self.centre @ self.slopes)
 
+    @property
+    def has_covariance(self) -> bool:
+        return bool(self.root.shape[1])
+
+    @cached_property
+    def by_outcome(self) -> tuple[Estimates, ...]:
+        """One for each linear predictor."""
+        if self.parameters.ndim == 1:
+            return (self,)
+        count = self.parameters.shape[1]
+        return tuple(
+            replace(self, parameters=self.parameters[:, place], root=self.root[place::count])
+            for place in range(count)
+        )
+
     def all_slopes(self, design: Design) -> Floats:
-        """One for every column; 0 where there is no estimate."""
-        slopes = np.zeros(design.width)
+        """(width, *family.shape), with 0 where there is no estimate."""
+        slopes = np.zeros((design.width, *self.parameters.shape[1:]))
         slopes[self.kept] = self.slopes
         return slopes
 
     def fitted(self, design: Design, frame: Frame) -> Floats:
-        return design.combine(frame, self.all_slopes(design)) + self.intercept
+        """The linear predictor: (rows, *family.shape)."""
+        if self.parameters.ndim > 1:
+            return np.column_stack([one.fitted(design, frame) for one in self.by_outcome])
+        linear = design.combine(frame, self.all_slopes(design)) + self.intercept
+        return linear if frame.offset is None else linear + frame.offset
 
     def whitened(self, design: Design, frame: Frame) -> Floats:
-        """Rows whose squared length is the variance of their prediction, over sigma²."""
-        root, centre = np.zeros((design.width + 1, len(self.root))), np.zeros(design.width)
-        root[self.kept], centre[self.kept] = self.root[1:], self.centre
-        wide = range(0) if design.wide_term is None else design.spans[design.wide_term]
+        """`[1, x - centre] @ root`: (rows, *family.shape, the root's columns).
+
+        A row's squared length is the variance of its linear predictor, over sigma².
+        """
+        if self.parameters.ndim > 1:
+            return np.stack([one.whitened(design, frame) for one in self.by_outcome], axis=1)
+        root = np.zeros((design.width + 1, self.root.shape[1]))  # the last row is for baselines
+        root[self.kept] = self.root[1:]
+        centre = np.zeros(design.width)
+        centre[self.kept] = self.centre
+        wide = design.wide_span
         others = np.delete(np.arange(design.width), wide)
         centred = design.narrowed.matrix(frame)[:, :-1] - centre[others]
         whitened: Floats = centred @ root[others] + (self.root[0] - centre[wide] @ root[wide])
-        for column, _ in (
-            design.entries(frame, design.wide_term) if design.wide_term is not None else ()
-        ):
-            whitened += root[column]  # a dummy picks one row of the root
+        if design.wide_term is not None:
+            for column, _ in design.entries(frame, design.wide_term):
+                whitened += root[column]  # a dummy picks one row of the root
         return whitened
 
     def variances(self, design: Design, frame: Frame) -> Floats:
-        """Of each row's prediction, over sigma². Times the row's weight, this is its leverage."""
-        result = np.empty(len(frame))
+        """Of each row's linear predictor over sigma², summed over any classes: (rows,)."""
+        result = np.zeros(len(frame))
         for chunk in design.chunks(np.arange(len(frame))):
-            rows = self.whitened(design, frame.take(slice(chunk[0], chunk[-1] + 1)))
-            result[chunk] = np.einsum("ij,ij->i", rows, rows)
+            part = frame.take(slice(chunk[0], chunk[-1] + 1))
+            for one in self.by_outcome:
+                rows = one.whitened(design, part)
+                result[chunk] += np.einsum("ij,ij->i", rows, rows)
         return result
 
     @property
@@ -65,54 +105,6 @@ class Estimates:
         return float(special.ndtri(0.975) if self.df is None else special.stdtrit(self.df, 0.975))
 
     def p_values(self, statistics: Floats) -> Floats:
-        tails = (
-            special.ndtr(-np.abs(statistics))
-            if self.df is None
-            else special.stdtr(self.df, -np.abs(statistics))
-        )
+        below = -np.abs(statistics)
+        tails = special.ndtr(below) if self.df is None else special.stdtr(self.df, below)
         return np.asarray(2 * tails)
-
-
-@dataclass(frozen=True)
-class Coefficient:
-    """NaN where a figure does not exist."""
-
-    name: str
-    estimate: float
-    std_error: float
-    statistic: float
-    p_value: float
-    low: float
-    high: float
-
-
-def coefficients(
-    design: Design, estimates: Estimates, root: Floats, withheld: frozenset[int]
-) -> tuple[Coefficient, ...]:
-    """`root` is the scaled root of the covariance. Columns in `withheld` get no test; -1 is the intercept."""
-    values, errors = np.full((2, design.width + 1), np.nan)
-    places = [0, *(estimates.kept + 1)]
-    values[places] = [estimates.intercept, *estimates.slopes]
-    errors[places] = np.hypot.reduce(
-        np.vstack([root[0] - estimates.centre @ root[1:], root[1:]]), axis=1
-    )
-    errors[[column + 1 for column in withheld]] = np.nan
-    with np.errstate(all="ignore"):
-        statistics = values / errors
-    reach = estimates.critical * errors
-    table = np.array(
-        [values, errors, statistics, estimates.p_values(statistics), values - reach, values + reach]
-    )
-    rows = [
-        Coefficient(name, *row)
-        for name, row in zip(("(Intercept)", *design.names), table.T.tolist(), strict=True)
-    ]
-    return tuple(rows if design.formula.intercept else rows[1:])
-
-
-def wald(slopes: Floats, root: Floats) -> float:
-    """The chi-square statistic for these slopes being zero, from their rows of the covariance's root."""
-    triangle = triangle_of(root.T.copy())
-    if not np.all(np.isfinite(triangle)) or not np.all(triangle.diagonal()):
-        return np.nan
-    return float(np.sum((slopes @ inverse_of(triangle)) ** 2))

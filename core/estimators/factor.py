@@ -1,19 +1,20 @@
-"""Least squares on triangular factors: rows are folded into the R of their QR, and factors merge by stacking."""
+"""Least squares on triangular factors: rows are folded into the R of their QR, and Rs merge."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..libraries import lapack
 from ..table import Flags, Floats, Indices
 
-EXACT = 1e-13  # of a column's own norm plus those of the columns that explain it
-ROUNDED = (
-    1e-7  # of its centred norm, for a column straight from the file, which may be a rounded total
-)
+# A column is redundant when the earlier ones leave no more of it than:
+EXACT = 1e-13  # this share of its own norm plus the norms of the columns that explain it; or,
+ROUNDED = 1e-7  # for a column from the file, which may have been rounded, this share of its norm,
+NEARLY_ALL = 1e-4  # if that is also at most this share of its spread about its mean.
+
 TALL = 1000  # rows; from here on, a quicker way to R is worth trying
 MILD_INFLATION = 1000  # of variance; cross products then lose three of their sixteen digits at most
 
@@ -55,72 +56,68 @@ def inverse_of(triangle: Floats) -> Floats:
 
 
 def without_column(triangle: Floats, column: int) -> Floats:
-    """The factor of the other columns: the row that is left over is folded into the triangle below it."""
+    """The factor of the other columns: the spare row is folded into the triangle below it."""
     others = np.delete(np.arange(len(triangle)), column)
     result = triangle[np.ix_(others, others)]
     if column < len(others):
-        below, spare = result[column:, column:], triangle[column : column + 1, column + 1 :]
+        below = result[column:, column:]
+        spare = triangle[column : column + 1, column + 1 :]
         result[column:, column:] = lapack.dtpqrt(0, min(8, len(below)), below, spare)[0]
     return result
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Factor:
-    """All that least squares needs from some rows of `[X y]`: their means, and R of the centred columns."""
+    """All that least squares needs from some rows of `[X y]`."""
 
     rows: int
     weight: float
     log_weights: float  # their sum, for the likelihood
-    mean: Floats
-    triangle: Floats
+    mean: Floats  # (columns,)
+    triangle: Floats  # (columns, columns): R of the centred columns
 
     @staticmethod
     def of(matrix: Floats, weights: Floats | None) -> Factor:
         """From at least one row. The matrix is overwritten."""
-        rows = len(matrix)
-        weight = rows if weights is None else float(weights.sum())
+        weight = len(matrix) if weights is None else float(weights.sum())
         mean = matrix.mean(axis=0) if weights is None else weights @ matrix / weight
         matrix -= mean
         if weights is not None:
             matrix *= np.sqrt(weights)[:, None]
         return Factor(
-            rows,
-            weight,
-            0 if weights is None else float(np.log(weights).sum()),
-            mean,
-            triangle_of(matrix),
+            rows=len(matrix),
+            weight=weight,
+            log_weights=0 if weights is None else float(np.log(weights).sum()),
+            mean=mean,
+            triangle=triangle_of(matrix),
         )
 
     def __add__(self, other: Factor) -> Factor:
-        weight, gap = self.weight + other.weight, other.mean - self.mean
-        below = np.vstack([np.sqrt(self.weight * other.weight / weight) * gap, other.triangle])
-        triangle = lapack.dtpqrt(len(gap), min(16, len(gap)), self.triangle, below)[0]
-        mean = self.mean + gap * (other.weight / weight)
+        weight = self.weight + other.weight
+        share = other.weight / weight
+        gap = other.mean - self.mean
+        below = np.vstack([np.sqrt(self.weight * share) * gap, other.triangle])
         return Factor(
-            self.rows + other.rows, weight, self.log_weights + other.log_weights, mean, triangle
+            rows=self.rows + other.rows,
+            weight=weight,
+            log_weights=self.log_weights + other.log_weights,
+            mean=self.mean + gap * share,
+            triangle=lapack.dtpqrt(len(gap), min(16, len(gap)), self.triangle, below)[0],
         )
 
     def of_columns(self, columns: Sequence[int] | Indices) -> Factor:
         """The factor of these columns of X, and y."""
         wanted = [*columns, len(self.mean) - 1]
-        return Factor(
-            self.rows,
-            self.weight,
-            self.log_weights,
-            self.mean[wanted],
-            triangle_of(self.triangle[:, wanted]),
-        )
+        return replace(self, mean=self.mean[wanted], triangle=triangle_of(self.triangle[:, wanted]))
 
     def about(self, intercept: bool) -> Floats:
         """R about the means or, for a model with no intercept, about zero."""
-        return (
-            self.triangle
-            if intercept
-            else triangle_of(np.vstack([self.triangle, np.sqrt(self.weight) * self.mean]))
-        )
+        if intercept:
+            return self.triangle
+        return triangle_of(np.vstack([self.triangle, np.sqrt(self.weight) * self.mean]))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Solution:
     """Least squares on the columns that earlier ones do not determine."""
 
@@ -150,6 +147,7 @@ def solve(factor: Factor, intercept: bool, from_file: Flags) -> Solution:
     triangle = factor.about(intercept)
     spreads = np.hypot.reduce(triangle, axis=0)[:-1]
     norms = np.hypot(spreads, np.sqrt(factor.weight) * factor.mean[:-1]) if intercept else spreads
+    rounding = np.minimum(ROUNDED * norms, NEARLY_ALL * spreads) * from_file
     constant = spreads <= EXACT * norms
     aliases: dict[int, tuple[int, ...]] = dict.fromkeys(np.flatnonzero(constant).tolist(), ())
     kept = np.flatnonzero(~constant)
@@ -158,21 +156,23 @@ def solve(factor: Factor, intercept: bool, from_file: Flags) -> Solution:
     while True:
         residuals = np.abs(triangle.diagonal()[:-1])
         pivots = np.where(residuals > 0, triangle.diagonal()[:-1], spreads[kept] * EXACT**2)
-        with np.errstate(
-            all="ignore"
-        ):  # columns after the first dependent one may overflow, and are not read
+        # Column j of the inverse is (-b, 1) / residual, with b its coefficients on those before it.
+        # Columns after the first redundant one may overflow, and are not read.
+        with np.errstate(all="ignore"):
             inverse = inverse_of(np.triu(triangle[:-1, :-1], 1) + np.diag(pivots))
-            # Column j of the inverse is (-b, 1) / residual, with b the coefficients of column j on those before it.
             determined = EXACT * (norms[kept] @ np.abs(inverse)) >= 1
-        determined |= from_file[kept] & (residuals <= ROUNDED * spreads[kept])
+        determined |= residuals <= rounding[kept]
         if not determined.any():
-            centre = factor.mean[[*kept, -1]] * intercept
-            return Solution(kept, dict(sorted(aliases.items())), triangle, inverse, centre)
+            return Solution(
+                kept=kept,
+                aliases=dict(sorted(aliases.items())),
+                triangle=triangle,
+                inverse=inverse,
+                centre=factor.mean[[*kept, -1]] * intercept,
+            )
         first = int(determined.argmax())
-        shares = (
-            np.abs(inverse[:first, first] * pivots[first])
-            * spreads[kept[:first]]
-            / spreads[kept[first]]
-        )
-        aliases[int(kept[first])] = tuple(kept[:first][shares > 1e-6].tolist())
-        triangle, kept = without_column(triangle, first), np.delete(kept, first)
+        parts = np.abs(inverse[:first, first] * pivots[first]) * spreads[kept[:first]]
+        least = max(1e-6 * spreads[kept[first]], 10 * residuals[first])
+        aliases[int(kept[first])] = tuple(kept[:first][parts > least].tolist())
+        triangle = without_column(triangle, first)
+        kept = np.delete(kept, first)

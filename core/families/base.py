@@ -1,130 +1,170 @@
-"""The little that differs between linear and logistic models. Everything else is one workflow."""
+"""What a family must say about itself, with the defaults of a generalised linear model.
+
+In the shapes below, `...` is any leading axes, such as rows, or rows by models. A linear predictor
+has the shape `(..., *family.shape)`. A mean has that shape too, except with several classes, where
+it is `(..., classes)`.
+"""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from ..design.encoding import Design
-from ..estimators.estimates import Estimates, wald
-from ..estimators.factor import Factor, Solution, inverse_of, triangle_of
+from ..libraries import Deferred
 from ..notes import Note
-from ..rows.dataset import Dataset
-from ..settings import FamilyName, Spec
 from ..table import Flags, Floats
+from .tallies import Errors, Tally
+
+glm_families = Deferred("statsmodels.genmod.families")
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    dataset: Dataset
-    spec: Spec
-    design: Design
-    train: Flags
-    factor: Factor
-    solution: Solution
+@dataclass(frozen=True, kw_only=True)
+class ResponseSums:
+    """What a likelihood needs from the training rows, besides the deviance."""
 
-    @property
-    def rank(self) -> int:
-        return len(self.solution.kept) + self.design.formula.intercept
+    rows: int
+    weight: float
+    constant: float  # the sum of `Family.likelihood_constants`
 
 
-@dataclass(frozen=True, eq=False)
-class Estimated:
-    estimates: Estimates
-    root: Floats  # of the covariance that tests use: scaled, and robust if that was asked for
-    summary: dict[str, float]
-    withheld: frozenset[int] = frozenset()  # columns whose tests mean nothing; -1 is the intercept
-    notes: tuple[Note, ...] = ()
+@dataclass(frozen=True, kw_only=True)
+class Uncertainty:
+    """How far new rows may lie from their predictions. The arrays have one value a row."""
+
+    variances: Floats  # of the linear predictor, over the dispersion
+    weights: Floats
+    dispersion: float
+    critical: float  # standard errors to the edge of a 95% interval
 
 
-@dataclass(frozen=True, eq=False)
-class Dropped:
-    """Dropping a term sets `contrasts @ slopes[places]` to zero. Places count the kept columns."""
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """Its fields, if it has any, are learned from the training rows and saved with the model."""
 
-    places: list[int]
-    contrasts: Floats
+    name: ClassVar[str]  # as in --family
+    title: ClassVar[str]  # as in "a ... model"
+    link: ClassVar[Literal["identity", "log", "logit"]] = "log"
+    ratio_name: ClassVar[str] = "ratio"  # what exp(coefficient) is called
+    error_name: ClassVar[str] = "RMSE"
+    error_key: ClassVar[str] = "rmse"  # that error's name among the metrics
+    charts: ClassVar[Literal["observed", "ranking", "confusion"]] = "observed"
+    has_prediction_intervals: ClassVar[bool] = True  # otherwise they are of the mean, if any
 
-    @property
-    def df(self) -> int:
-        return len(self.contrasts)
+    is_gaussian: ClassVar[bool] = False  # least squares is then the whole fit
+    is_discrete: ClassVar[bool] = True  # its likelihood is a probability, and not a density
+    is_count: ClassVar[bool] = False
+    classifies: ClassVar[bool] = False  # its response is a class
+    has_threshold: ClassVar[bool] = False  # it has two classes, and says one from a threshold up
+    has_dispersion: ClassVar[bool] = False  # which is estimated, so tests use t
+    has_shape: ClassVar[bool] = False  # see `shape_derivatives`
+    domain: ClassVar[str] = ""  # completes "The response is ... in row 3"
+    remedy: ClassVar[str] = ""  # for a response outside the domain
 
-    def wald(self, estimated: Estimated) -> float:
-        slopes, root = estimated.estimates.slopes[self.places], estimated.root[1:][self.places]
-        return wald(self.contrasts @ slopes, self.contrasts @ root) if self.df else np.nan
+    r_call: ClassVar[str]  # fits it in R; {} stands for the formula, data and weights
 
-
-def dropped(problem: Problem, terms: list[list[int]]) -> list[Dropped]:
-    """As in R's drop1(), another term's redundant column may take over, and what it makes up for is not lost."""
-    solution, triangle = problem.solution, problem.factor.about(problem.design.formula.intercept)
-    spare, size = (
-        [column for column, others in solution.aliases.items() if others],
-        len(solution.kept),
-    )
-    if not spare:
-        return [Dropped(places, np.eye(len(places))) for places in terms]
-    lengths = np.hypot.reduce(triangle, axis=0)
-    joint = triangle_of(triangle[:, [*solution.kept, *spare]])
-    shares = inverse_of(joint[:size, :size]) @ joint[:size, size:]
-    shares *= lengths[solution.kept, None] / lengths[spare]
-    shares *= np.array([np.isin(solution.kept, solution.aliases[column]) for column in spare]).T
-    found = []
-    for places, span in zip(terms, problem.design.spans, strict=True):
-        directions, sizes, _ = np.linalg.svd(
-            shares[places] * [column not in span for column in spare]
-        )
-        found.append(
-            Dropped(
-                places, directions[:, (sizes > 1e-6).sum() :].T * lengths[solution.kept[places]]
-            )
-        )
-    return found
-
-
-@dataclass(frozen=True)
-class DropTest:
-    test: str
-    statistic: float
-    p_value: float
-
-
-class Tally(Protocol):
-    """How well some rows were predicted. Tallies of different rows add up."""
+    levels: tuple[str, ...] = ()  # the classes, baseline first, where there are several
 
     @property
-    def rows(self) -> int: ...
+    def shape(self) -> tuple[int, ...]:
+        """Of one row's linear predictor."""
+        return ()
 
     @property
-    def error(self) -> float:
-        """The one figure by which models are compared."""
+    def glm(self) -> Any:
+        """statsmodels' family, which has the link, the variance and the deviance."""
+        raise NotImplementedError
 
-    def __add__(self, other: Self) -> Self: ...
+    @property
+    def python_family(self) -> str:
+        """That family in an exported script."""
+        raise NotImplementedError
 
-    def metrics(self, threshold: float) -> dict[str, float]: ...
+    # The likelihood
 
+    def outside_domain(self, response: Floats) -> Flags:
+        return np.zeros(len(response), dtype=bool)
 
-class Family(Protocol):
-    name: str
-    has_threshold: bool
-    is_gaussian: bool
-    error_name: str
+    @np.errstate(over="ignore")
+    def mean(self, linear: Floats) -> Floats:
+        return np.asarray(self.glm.link.inverse(linear))
 
-    def estimate(self, problem: Problem) -> Estimated: ...
+    def linear(self, mean: Floats) -> Floats:
+        """The link."""
+        return np.asarray(self.glm.link(mean))
 
-    def drop_tests(
-        self, problem: Problem, estimated: Estimated, terms: list[Dropped]
-    ) -> list[DropTest]: ...
+    def variance(self, mean: Floats) -> Floats:
+        return np.asarray(self.glm.variance(mean))
 
-    def tally(self, observed: Floats, predicted: Floats) -> Tally: ...
+    def mean_slope(self, mean: Floats) -> Floats:
+        """The derivative of the mean by the linear predictor."""
+        return np.asarray(1 / self.glm.link.deriv(mean))
 
-    def losses(self, observed: Floats, predicted: Floats) -> Floats: ...
+    def deviances(self, response: Floats, linear: Floats, mean: Floats) -> Floats:
+        """Each row's, at weight 1: shape `(...)`."""
+        return np.asarray(self.glm.resid_dev(response, mean) ** 2)
 
-    def error(self, mean_loss: float) -> float: ...
+    def scores(self, response: Floats, mean: Floats) -> Floats:
+        """The derivative of each row's log-likelihood by its linear predictor."""
+        return (response - mean) * self.mean_slope(mean) / self.variance(mean)
 
+    def working_weights(self, mean: Floats) -> Floats:
+        """Each row's information about its linear predictor: shape `(..., *shape, *shape)`."""
+        return self.mean_slope(mean) ** 2 / self.variance(mean)
 
-def family_named(name: FamilyName) -> Family:
-    from .linear import Linear
-    from .logistic import Logistic
+    def likelihood_constants(self, response: Floats, weights: Floats) -> Floats:
+        """Each row's weighted log-likelihood where its mean is the response itself."""
+        return np.zeros(len(response))
 
-    return Linear() if name == "linear" else Logistic()
+    def minus_two_log_likelihood(self, deviance: float, sums: ResponseSums) -> float:
+        return deviance - 2 * sums.constant
+
+    def information_criteria(
+        self, deviance: float, rank: float, sums: ResponseSums
+    ) -> tuple[float, float]:
+        """R's AIC() and BIC()."""
+        fit = self.minus_two_log_likelihood(deviance, sums)
+        parameters = rank + self.has_dispersion + self.has_shape
+        return fit + 2 * parameters, fit + math.log(sums.rows) * parameters
+
+    def shape_derivatives(self, response: Floats, mean: Floats, weights: Floats) -> Floats:
+        """For a family with a shape parameter: sums over these rows, for `reshaped`."""
+        raise NotImplementedError
+
+    def reshaped(self, derivatives: Floats) -> Self | None:
+        """The family with its shape one step nearer the best, or None once that has settled."""
+        raise NotImplementedError
+
+    def summary(self) -> dict[str, float]:
+        """What the family adds to a fit's summary."""
+        return {}
+
+    def notes(self, pearson: float, df: int) -> list[Note]:
+        """Doubts about the family, from the sum of squared Pearson residuals."""
+        return []
+
+    # Predictions and their errors
+
+    def interval(self, linear: Floats, uncertainty: Uncertainty) -> tuple[Floats, Floats]:
+        """95%. By default this is the confidence interval of the mean."""
+        reach = uncertainty.critical * np.sqrt(uncertainty.dispersion * uncertainty.variances)
+        return self.mean(linear - reach), self.mean(linear + reach)
+
+    def predicted(self, mean: Floats) -> Floats:
+        """One number a row: the mean or, with several classes, the likeliest one's place."""
+        return mean
+
+    def losses(self, observed: Floats, mean: Floats) -> Floats:
+        """Each row's part in the error: shape `(...)`."""
+        with np.errstate(all="ignore"):
+            return (observed - mean) ** 2
+
+    def error(self, mean_loss: float) -> float:
+        return math.sqrt(max(mean_loss, 0))
+
+    def tally(self, observed: Floats, mean: Floats) -> Tally:
+        with np.errstate(all="ignore"):
+            deviance = float(self.deviances(observed, self.linear(mean), mean).sum())
+        return Errors.of(observed, mean, deviance)

@@ -1,4 +1,4 @@
-"""A classifier's measures. The two classes' scores are sorted once, so any threshold is two binary searches."""
+"""The measures of two classes. Scores are sorted once, so a threshold is two binary searches."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..table import Floats
-from .linear import ratio
+from .tallies import entropy, ratio
 
 CURVE_POINTS = 1_000
 
@@ -35,9 +35,8 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class ClassScores:
-    parts: tuple[
-        tuple[Floats, Floats], ...
-    ]  # runs of probabilities: of the positive rows, and of the negative
+    # Runs of probabilities: those of the positive rows, and those of the negative.
+    parts: tuple[tuple[Floats, Floats], ...]
 
     def __add__(self, other: ClassScores) -> ClassScores:
         return ClassScores(self.parts + other.parts)
@@ -52,22 +51,30 @@ class ClassScores:
 
     @property
     def rows(self) -> int:
-        return len(self.positives) + len(self.negatives)
+        return sum(len(positives) + len(negatives) for positives, negatives in self.parts)
 
     @cached_property
-    def error(self) -> float:
-        losses = (
-            log_losses(np.ones(1), self.positives).sum()
-            + log_losses(np.zeros(1), self.negatives).sum()
+    def loss(self) -> float:
+        return sum(
+            float(
+                log_losses(np.ones(1), positives).sum() + log_losses(np.zeros(1), negatives).sum()
+            )
+            for positives, negatives in self.parts
         )
-        return ratio(float(losses), self.rows)
+
+    @property
+    def error(self) -> float:
+        return ratio(self.loss, self.rows)
+
+    @property
+    def null_error(self) -> float:
+        return entropy([len(self.positives), len(self.negatives)])
 
     @cached_property
     def auc(self) -> float:
-        beaten = np.searchsorted(self.negatives, self.positives) + np.searchsorted(
-            self.negatives, self.positives, "right"
-        )
-        return ratio(float(beaten.sum()) / 2, len(self.positives) * len(self.negatives))
+        below = np.searchsorted(self.negatives, self.positives).sum()
+        at_or_below = np.searchsorted(self.negatives, self.positives, "right").sum()
+        return ratio(float(below + at_or_below) / 2, len(self.positives) * len(self.negatives))
 
     def at(self, thresholds: Floats) -> Curve:
         true, false = (
@@ -95,7 +102,7 @@ class ClassScores:
 
     @cached_property
     def lift(self) -> list[float]:
-        """For each tenth of the rows, best first. A tied group that straddles two tenths is shared between them."""
+        """For each tenth of the rows, best first. Tied rows are shared between tenths."""
         if not len(self.positives):
             return [math.nan] * 10
         depths = np.linspace(0, 1, 11)
@@ -109,17 +116,23 @@ class ClassScores:
         curve = self._around(np.linspace(0, 1, 11))
         ends, first = np.unique((curve.true + curve.false).astype(np.intp), return_index=True)
         wanted = np.unique(np.searchsorted(ends, np.linspace(0, 1, 11) * self.rows - 1e-9))
-        ends, true = ends[wanted], curve.true[first][wanted]
+        ends = ends[wanted]
+        true = curve.true[first][wanted]
         return np.add.reduceat(self._scores, ends[:-1]) / np.diff(ends), np.diff(true) / np.diff(
             ends
         )
 
     def metrics(self, threshold: float) -> dict[str, float]:
         point = self.at(np.array([threshold]))
-        tp, fp = int(point.true[0]), int(point.false[0])
-        fn, tn = len(self.positives) - tp, len(self.negatives) - fp
+        tp = int(point.true[0])
+        fp = int(point.false[0])
+        fn = len(self.positives) - tp
+        tn = len(self.negatives) - fp
         return {
-            **{"tp": tp, "fp": fp, "tn": tn, "fn": fn},
+            "tp": tp,
+            "fp": fp,
+            "tn": tn,
+            "fn": fn,
             "error_rate": ratio(fp + fn, self.rows),
             "majority_error_rate": ratio(min(tp + fn, tn + fp), self.rows),
             "precision": ratio(tp, tp + fp),

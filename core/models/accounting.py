@@ -1,23 +1,26 @@
-"""Notes that account for every row and every column that a fit could not use."""
+"""Notes that account for every row and every column that a fit could not use: one of each kind."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ..design.encoding import Design
 from ..design.sample import Sample
-from ..families.base import Problem, Tally
+from ..estimators.base import Estimated
 from ..families.class_scores import ClassScores
+from ..families.tallies import Tally
 from ..notes import Note, counted, listed
+from .predictions import Unseen
+
+EXPLAINED_ALIASES = 3
 
 
 def notes(
-    problem: Problem, sample: Sample, unseen: Counter[tuple[str, str]], tallies: dict[str, Tally]
+    estimated: Estimated, sample: Sample, unseen: Unseen, tallies: dict[str, Tally]
 ) -> tuple[Note, ...]:
     return (
-        *redundant_columns(problem.design, problem.solution.aliases),
-        *_single_levels(problem.design),
+        *redundant_columns(estimated.design, estimated.aliases),
+        *_single_levels(estimated.design),
         *_unseen(unseen),
         *_excluded(sample),
         *_one_class(tallies),
@@ -27,50 +30,60 @@ def notes(
 def redundant_columns(
     design: Design, aliases: dict[int, tuple[int, ...]], fate: str = "no estimate"
 ) -> Iterator[Note]:
-    constant = [column for column, others in aliases.items() if not others]
-    if constant:
+    if constant := [column for column, others in aliases.items() if not others]:
         names = listed((design.names[column] for column in constant), 8)
         message = f"{names}: constant in the training rows, so {fate}."
         yield Note("redundant", message, 0.35, formula=_without(design, constant))
-    determined = [(column, others) for column, others in aliases.items() if others]
-    for column, others in determined[:5]:
-        terms = listed(dict.fromkeys(design.term_of[other].label for other in others))
-        message = f"{design.names[column]} is determined by {terms}, so {fate}."
-        yield Note("redundant", message, 0.4, formula=_without(design, [column]))
-    if determined[5:]:
-        names = listed(design.names[column] for column, _ in determined[5:])
-        yield Note("redundant", f"{names}: also determined by earlier columns, so {fate}.", 0.39)
+    if determined := [column for column, others in aliases.items() if others]:
+        causes = []
+        for column in determined[:EXPLAINED_ALIASES]:
+            terms = dict.fromkeys(design.term_of[other].label for other in aliases[column])
+            causes.append(f"{design.names[column]} is determined by {listed(terms)}")
+        if rest := determined[EXPLAINED_ALIASES:]:
+            causes.append(f"{listed(design.names[column] for column in rest)} likewise")
+        message = f"{'; '.join(causes)}, so {fate}."
+        yield Note("redundant", message, 0.4, formula=_without(design, determined))
 
 
 def _without(design: Design, columns: list[int]) -> str | None:
     """The formula without the terms that have no other columns than these."""
-    terms = [
-        term
-        for term, span in zip(design.formula.terms, design.spans, strict=True)
-        if span and set(span) <= set(columns)
-    ]
+    pairs = zip(design.formula.terms, design.spans, strict=True)
+    terms = [term for term, span in pairs if span and set(span) <= set(columns)]
     return design.formula.changed(drop=terms) if terms else None
 
 
 def _single_levels(design: Design) -> Iterator[Note]:
-    for term, width in zip(design.formula.terms, design.widths, strict=True):
-        if not width and len(term.variables) == 1:
-            message = f"{term.label} is {design.levels[term.text][0]} in every training row, so it has no coefficient."
-            yield Note("redundant", message, 0.35, formula=design.formula.changed(drop=[term]))
+    terms = [term for term in design.formula.terms if len(design.levels.get(term.text, ())) == 1]
+    terms = [term for term in terms if term not in design.term_of]
+    if terms:
+        facts = listed(f"{term.label} is {design.levels[term.text][0]}" for term in terms)
+        have = "it has" if len(terms) == 1 else "they have"
+        message = f"{facts} in every training row, so {have} no coefficient."
+        yield Note("redundant", message, 0.35, formula=design.formula.changed(drop=terms))
 
 
-def _unseen(unseen: Counter[tuple[str, str]]) -> Iterator[Note]:
-    for name in dict.fromkeys(name for name, _ in unseen):
-        levels = {level: count for (other, level), count in sorted(unseen.items()) if other == name}
-        rows = counted(sum(levels.values()), "held-out row")
-        message = f"{rows} not scored: training never saw {name} = {listed(levels)}."
-        yield Note("unseen", message, 0.6, column=name)
+def _unseen(unseen: Unseen) -> Iterator[Note]:
+    if not unseen:
+        return
+    names = list(dict.fromkeys(name for (name, _), _ in unseen.most_common()))
+    causes = [
+        f"{name} = {listed(sorted(level for other, level in unseen if other == name))}"
+        for name in names
+    ]
+    # A row may have new levels in several columns, so then only the values can be counted.
+    subject = counted(unseen.total(), "held-out row" if len(names) == 1 else "held-out value")
+    more = f"; and levels of {listed(names[3:])}" if names[3:] else ""
+    message = f"{subject} not scored: training never saw {'; '.join(causes[:3])}{more}."
+    yield Note("unseen", message, 0.6, column=names[0])
 
 
 def _excluded(sample: Sample) -> Iterator[Note]:
     if any(sample.excluded):
         train, validation, test = sample.excluded
-        message = f"The recipe leaves out {train:,} training, {validation:,} validation and {test:,} test rows."
+        message = (
+            f"The recipe leaves out {train:,} training, {validation:,} validation"
+            f" and {test:,} test rows."
+        )
         yield Note("excluded", message, 0.15)
 
 

@@ -1,8 +1,11 @@
-"""Cross-validation on the training rows. A linear model reuses its factors; anything that learns is refitted."""
+"""Cross-validation on the training rows.
+
+Where no fold could learn another design, the folds reuse the fit's factors, or its leverages.
+Anything that learns, from a spline's knots to a search for terms, is refitted in each fold.
+"""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -11,35 +14,41 @@ from operator import add
 import numpy as np
 
 from ..design.encoding import Design
+from ..design.frame import Frame
 from ..errors import FitbenchError
+from ..estimators.base import FoldFactors
 from ..estimators.estimates import Estimates
-from ..estimators.factor import Factor, solve
-from ..estimators.folding import fold_factors
-from ..families.base import Tally, family_named
-from ..families.linear import FULL_LEVERAGE, least_squares
-from ..formula.tree import Call
+from ..estimators.folding import Marks
+from ..families.tallies import Tally
+from ..formula.functions import FUNCTIONS
+from ..inference.influence import FULL_LEVERAGE
 from ..jobs import checkpoint, quietly
 from ..notes import Note, counted
 from ..rows.dataset import Dataset, Rows, sampled
 from ..rows.folds import Folds, make_folds
 from ..rows.learning import learning_calls
 from ..rows.prepare import relearned
-from ..rows.split import TRAIN
 from ..settings import Folding, Spec
 from ..table import Flags, Floats
-from .fit import KEPT_FACTOR_CELLS, Fit, fit_model
+from .fit import Fit, factors_are_small, factors_by_fold, fit_model, too_few_rows
+from .fold_levels import rows_with_known_levels
 
 MOST_REFITS = 5_000
 Chooser = Callable[[Flags], Spec]  # the model to fit, given the rows that it may learn from
+Predictor = Callable[[Frame, Marks], Floats]  # each row's linear predictor, without its own fold
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class CrossValidation:
+    """`predicted` and `losses` are out of fold, for the rows that are shown, in the first repeat."""
+
     folding: Folding
     tally: Tally  # pooled over every out-of-fold prediction
     fold_errors: tuple[float, ...]
-    predicted: Floats  # out of fold, for the rows that are shown, in the first repeat
-    searched: bool  # the search for terms was repeated inside each fold
+    predicted: Floats
+    losses: Floats
+    scored: Flags  # for every row, in the first repeat
+    searched: bool  # the choice of terms was repeated inside each fold
     notes: tuple[Note, ...]
 
     @property
@@ -50,173 +59,231 @@ class CrossValidation:
         return float(errors.std(ddof=1)) if len(errors) > 1 else np.nan
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, kw_only=True)
 class _Round:
     tally: Tally
-    losses: Floats  # summed, for each fold
-    rows: Floats
+    fold_losses: Floats  # summed
+    fold_rows: Floats
     predicted: Floats
+    losses: Floats
+    scored: Flags
 
 
 @np.errstate(all="ignore")
-def cross_validate(fit: Fit, folding: Folding, choose: Chooser | None = None) -> CrossValidation:
+def cross_validate(
+    fit: Fit, folding: Folding, choose: Chooser | None = None, among: Flags | None = None
+) -> CrossValidation:
+    """With `among`, only those rows are scored; the others still train the folds."""
     if folding.repeats < 1:
-        raise FitbenchError(
-            f"A cross-validation cannot be run {folding.repeats} times.", "Ask for 1 or more."
-        )
-    rounds = [
-        _round(fit, _folds(fit, folding.folds, repeat), choose) for repeat in range(folding.repeats)
-    ]
-    tally = reduce(add, (found.tally for found in rounds))
-    errors = tuple(
-        fit.family.error(loss) for found in rounds for loss in (found.losses / found.rows).tolist()
-    )
+        message = f"A cross-validation cannot be run {folding.repeats} times."
+        raise FitbenchError(message, "Ask for 1 or more.")
+    rounds = []
+    errors: list[float] = []
+    skipped = 0
+    for repeat in range(folding.repeats):
+        folds = _folds(fit, folding.folds, repeat)
+        wanted = fit.sample.train & (folds.of_row >= folds.scored.start)
+        if among is not None:
+            wanted &= among
+        rounds.append(found := _round(fit, folds, wanted, choose))
+        mean_losses = (found.fold_losses / found.fold_rows)[folds.scored]
+        errors += map(fit.family.error, mean_losses.tolist())
+        skipped += int(wanted.sum()) - found.tally.rows
     notes: tuple[Note, ...] = ()
-    if (lost := fit.rows["train"] * folding.repeats - tally.rows) > 0:
-        message = f"Cross-validation skipped {counted(lost, 'row')} with a level that the other folds lack."
+    if skipped > 0:
+        rows = counted(skipped, "row")
+        message = f"Cross-validation skipped {rows} with a level that the other folds lack."
         notes = (Note("unseen", message, 0.3),)
-    return CrossValidation(folding, tally, errors, rounds[0].predicted, choose is not None, notes)
+    return CrossValidation(
+        folding=folding,
+        tally=reduce(add, (found.tally for found in rounds)),
+        fold_errors=tuple(errors),
+        predicted=rounds[0].predicted,
+        losses=rounds[0].losses,
+        scored=rounds[0].scored,
+        searched=choose is not None,
+        notes=notes,
+    )
 
 
 def _folds(fit: Fit, count: int, repeat: int) -> Folds:
-    if fit.by_fold and fit.by_fold[0].count == count and not repeat:
-        return fit.by_fold[0]
+    if fit.by_fold and len(fit.by_fold.folds.scored) == count and not repeat:
+        return fit.by_fold.folds
     return make_folds(fit.dataset, fit.sample.train, count, repeat)
 
 
-def leaving_each_out(factors: list[Factor]) -> list[Factor]:
-    """For each factor, the sum of all the others, from running sums in both directions."""
-    before = list(itertools.accumulate(factors[:-1]))
-    after = list(itertools.accumulate(factors[:0:-1]))[::-1]
-    return [
-        after[0],
-        *(one + other for one, other in zip(before[:-1], after[1:], strict=True)),
-        before[-1],
-    ]
+def _round(fit: Fit, folds: Folds, wanted: Flags, choose: Chooser | None) -> _Round:
+    reuses = choose is None and fit.estimator.reuses_factors and _same_in_every_fold(fit)
+    one_row_each = folds.count == fit.rows["train"] and not folds.forward
+    if reuses and one_row_each and fit.estimator.has_leverage_shortcut:
+        found = _score(fit, folds, wanted, partial(_by_leverage, fit.design, fit.estimates))
+    elif reuses and factors_are_small(fit.design, folds.count) and folds.count <= MOST_REFITS:
+        return _from_factors(fit, folds, wanted)
+    else:
+        found = _nothing_scored(fit, folds)
+    pending = np.unique(folds.of_row[wanted & ~found.scored]).tolist()
+    if len(pending) > MOST_REFITS:
+        message = (
+            f"This cross-validation would refit the model {len(pending):,} times,"
+            f" past the limit of {MOST_REFITS:,}."
+        )
+        raise FitbenchError(message, "Use fewer folds.")
+    for done, fold in enumerate(pending):
+        checkpoint("Cross-validating", done / len(pending))
+        held = wanted & (folds.of_row == fold)
+        with quietly():
+            _add_refit(found, fit, _refit(fit, folds.training_rows(fold), held, choose), fold, held)
+    return found
 
 
 def _same_in_every_fold(fit: Fit) -> bool:
-    """poly() and scale() as main effects beside an intercept span the same columns, whichever rows they learn from."""
+    """Beside an intercept, poly() and scale() span the same columns whichever rows taught them."""
     formula = fit.design.formula
-    if (
-        fit.design.family != "linear"
-        or fit.dataset.recipe.learns
-        or learning_calls([formula.response])
-    ):
+    if fit.dataset.recipe.learns or learning_calls([formula.response, *formula.offsets]):
         return False
     return all(
-        formula.intercept
-        and isinstance(call, Call)
-        and call.function != "ns"
-        and term.text == call.text
+        formula.intercept and FUNCTIONS[call.function].same_span and term.text == call.text
         for term in formula.terms
         for call in learning_calls(term.variables)
     )
 
 
-def _round(fit: Fit, folds: Folds, choose: Chooser | None) -> _Round:
-    design, dataset = fit.design, fit.dataset
-    marks = np.where(fit.sample.train, folds.of_row, -1)
-    models: Floats | None = None
-    quick = choose is None and _same_in_every_fold(fit)
-    if (
-        quick
-        and folds.count < fit.rows["train"]
-        and folds.count * design.width**2 <= KEPT_FACTOR_CELLS
-    ):
-        factors = (
-            fit.by_fold[1]
-            if fit.by_fold and fit.by_fold[0] is folds
-            else fold_factors(dataset, design, marks)
-        )
-        models = np.array(
-            [_model_without(fit, rest) for rest in leaving_each_out(list(factors.values()))]
-        )
-    elif not (quick and folds.count == fit.rows["train"]):
-        marks = np.full_like(marks, -1)
-    work = partial(_predict, design, fit.estimates, models, folds.count, dataset.shown_share)
-    parts = list(dataset.map(work, design.columns, "Cross-validating", marks))
-    tally, predicted = (
-        reduce(add, (part.tally for part in parts)),
-        np.concatenate([part.predicted for part in parts]),
-    )
-    losses, rows = (
-        reduce(add, (part.losses for part in parts)),
-        reduce(add, (part.rows for part in parts)),
-    )
-
-    refits = np.flatnonzero(rows == 0).tolist()
-    if len(refits) > MOST_REFITS:
-        message = f"This cross-validation would refit the model {len(refits):,} times, past the limit of {MOST_REFITS:,}."
-        raise FitbenchError(message, "Use fewer folds.")
-    for done, fold in enumerate(refits):
-        checkpoint("Cross-validating", done / len(refits))
-        held = fit.sample.train & (folds.of_row == fold)
-        with quietly():
-            other = _refit(fit, dataset, held, choose)
-        if found := other.tallies.get("validation"):
-            scored = other.predictions.scored & held[dataset.shown_index]
-            predicted[scored] = other.predictions.predicted[scored]
-            tally, rows[fold] = tally + found, found.rows
-            losses[fold] = found.rows * (
-                found.error**2 if design.family == "linear" else found.error
-            )
-    return _Round(tally, losses, rows, predicted)
+# Folds that reuse the fit
 
 
-def _refit(fit: Fit, dataset: Dataset, held: Flags, choose: Chooser | None) -> Fit:
-    rest = (dataset.partition == TRAIN) & ~held
-    try:
-        return fit_model(
-            relearned(dataset.training_on(rest, held)), choose(rest) if choose else fit.fixed_spec
-        )
-    except FitbenchError as error:
-        raise FitbenchError(
-            f"In one fold of the cross-validation: {error.message}", error.hint
-        ) from None
-
-
-def _model_without(fit: Fit, rest: Factor) -> Floats:
-    """The slopes, then the intercept. NaN if the fold held all that was known about a column: it is then refitted."""
+def _from_factors(fit: Fit, folds: Folds, wanted: Flags) -> _Round:
+    by_fold = fit.by_fold
+    if by_fold is None or by_fold.folds is not folds:
+        by_fold = factors_by_fold(fit.dataset, fit.sample, folds)
     design = fit.design
-    solution = solve(rest, design.formula.intercept, design.from_file)
-    estimates = least_squares(rest, solution, design.formula.intercept)
-    sound = len(solution.kept) == len(fit.estimates.kept)
-    return np.append(estimates.all_slopes(design), estimates.intercept if sound else np.nan)
+    _refuse_short_folds(fit, by_fold)
+    models = fit.estimator.estimate_folds(fit.problem, fit.estimated, by_fold)
+    if any(len(model.kept) < design.width for model in models):
+        wanted = wanted & rows_with_known_levels(fit.dataset, design, fit.sample.train, folds)
+    models = [models[0]] * folds.scored.start + models  # so that a fold's number finds its model
+    slopes = np.array([[one.all_slopes(design) for one in model.by_outcome] for model in models])
+    intercepts = np.array([[one.intercept for one in model.by_outcome] for model in models])
+    return _score(fit, folds, wanted, partial(_by_fold, design, slopes, intercepts))
 
 
-def _predict(
-    design: Design,
-    estimates: Estimates,
-    models: Floats | None,
-    count: int,
-    share: float,
-    rows: Rows,
-) -> _Round:
-    """With no models, each fold is one row, and its leverage gives the prediction without it."""
-    frame, family, fold = (
-        design.frame(rows.block),
-        family_named(design.family),
-        rows.marks.astype(np.intp),
-    )
-    if models is not None:
-        fitted = design.combine(frame, models[:, :-1], fold) + models[:, -1].take(fold)
-    elif (fold >= 0).any():
-        leverage = estimates.variances(design, frame) * (
-            1.0 if frame.weights is None else frame.weights
-        )
-        room = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
-        fitted = frame.response - (frame.response - estimates.fitted(design, frame)) / room
-    else:
-        fitted = np.full(len(fold), np.nan)
-    predicted = np.where(fold >= 0, design.scale.to_own(fitted), np.nan)
-    scored = np.flatnonzero(~np.isnan(predicted))
-    observed, known, fold = design.observed(rows.block)[scored], predicted[scored], fold[scored]
-    losses = np.bincount(fold, family.losses(observed, known), count).astype(float)
-    shown = predicted if share >= 1 else predicted[sampled(rows.block.index, share)]
+def _refuse_short_folds(fit: Fit, by_fold: FoldFactors) -> None:
+    """As a refit would."""
+    sizes = [factor.rows for factor in by_fold.factors]
+    rows = sizes[0] if by_fold.folds.forward else sum(sizes) - max(sizes)
+    size = len(fit.estimates.kept) + fit.design.formula.intercept
+    if fit.estimator.needs_more_rows_than_columns and rows < size:
+        raise _in_a_fold(too_few_rows(size, rows))
+
+
+def _by_fold(
+    design: Design, slopes: Floats, intercepts: Floats, frame: Frame, fold: Marks
+) -> Floats:
+    """`slopes` is (folds, linear predictors, width), and `intercepts` has no width."""
+    which = fold.astype(np.intp)
+    columns = [
+        design.combine(frame, slopes[:, outcome], which) + intercepts[:, outcome].take(which)
+        for outcome in range(intercepts.shape[1])
+    ]
+    linear = np.column_stack(columns) if design.family.shape else columns[0]
+    return linear if frame.offset is None else linear + frame.offset
+
+
+def _by_leverage(design: Design, estimates: Estimates, frame: Frame, fold: Marks) -> Floats:
+    """NaN for a row that fixes its own prediction, which is then refitted."""
+    leverage = estimates.variances(design, frame) * frame.prior_weights
+    room = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
+    return frame.response - (frame.response - estimates.fitted(design, frame)) / room
+
+
+def _score(fit: Fit, folds: Folds, wanted: Flags, predict: Predictor) -> _Round:
+    work = partial(_score_block, fit.design, predict, folds.count, fit.dataset.shown_share)
+    marks = np.where(wanted, folds.of_row, -1)
+    parts = list(fit.dataset.map(work, fit.design.columns, "Cross-validating", marks))
     return _Round(
-        family.tally(observed, known),
-        losses,
-        np.bincount(fold, minlength=count).astype(float),
-        shown,
+        tally=reduce(add, (part.tally for part in parts)),
+        fold_losses=reduce(add, (part.fold_losses for part in parts)),
+        fold_rows=reduce(add, (part.fold_rows for part in parts)),
+        predicted=np.concatenate([part.predicted for part in parts]),
+        losses=np.concatenate([part.losses for part in parts]),
+        scored=np.concatenate([part.scored for part in parts]),
     )
+
+
+def _score_block(
+    design: Design, predict: Predictor, count: int, share: float, rows: Rows
+) -> _Round:
+    family = design.family
+    expected = design.expected(predict(design.frame(rows.block), rows.marks))
+    expected[rows.marks < 0] = np.nan
+    observed = design.observed(rows.block)
+    predicted = family.predicted(expected)
+    losses = family.losses(observed, expected)
+    scored = ~np.isnan(predicted)
+    folds = rows.marks[scored].astype(np.intp)
+    shown = slice(None) if share >= 1 else sampled(rows.block.index, share)
+    return _Round(
+        tally=family.tally(observed[scored], expected[scored]),
+        fold_losses=np.bincount(folds, losses[scored], count).astype(float),
+        fold_rows=np.bincount(folds, minlength=count).astype(float),
+        predicted=predicted[shown],
+        losses=losses[shown],
+        scored=scored,
+    )
+
+
+# Folds that are fitted afresh
+
+
+def _nothing_scored(fit: Fit, folds: Folds) -> _Round:
+    shown = fit.predictions
+    return _Round(
+        tally=fit.family.tally(shown.observed[:0], shown.expected[:0]),
+        fold_losses=np.zeros(folds.count),
+        fold_rows=np.zeros(folds.count),
+        predicted=np.full(len(shown.observed), np.nan),
+        losses=np.full(len(shown.observed), np.nan),
+        scored=np.zeros(fit.dataset.rows, dtype=bool),
+    )
+
+
+def _refit(fit: Fit, train: Flags, held: Flags, choose: Chooser | None) -> Fit:
+    try:
+        dataset = relearned(fit.dataset.training_on(train, held))
+        return fit_model(dataset, choose(train) if choose else fit.fixed_spec)
+    except FitbenchError as error:
+        raise _in_a_fold(error) from None
+
+
+def _in_a_fold(error: FitbenchError) -> FitbenchError:
+    return FitbenchError(f"In one fold of the cross-validation: {error.message}", error.hint)
+
+
+def _add_refit(found: _Round, fit: Fit, other: Fit, fold: int, held: Flags) -> None:
+    if (tally := other.tallies.get("validation")) is None:
+        return
+    found.tally += tally
+    found.fold_losses[fold] = tally.loss
+    found.fold_rows[fold] = tally.rows
+    found.scored |= held & scored_by(other)
+    shown = other.predictions.scored & held[fit.dataset.shown_index]
+    predicted = other.predictions.predicted[shown]
+    if levels := other.family.levels:  # the fold may lack a class
+        predicted = np.array(list(map(fit.family.levels.index, levels)))[predicted.astype(np.intp)]
+    found.predicted[shown] = predicted
+    found.losses[shown] = other.predictions.losses[shown]
+
+
+def scored_by(fit: Fit) -> Flags:
+    """For every row: usable, and with no level that training never saw."""
+    if not any(note.kind == "unseen" for note in fit.notes):
+        return fit.sample.usable
+    return fit.sample.usable & scorable_rows(fit.dataset, fit.design)
+
+
+def scorable_rows(dataset: Dataset, design: Design) -> Flags:
+    return np.concatenate(list(dataset.map(partial(_scorable, design), design.columns)))
+
+
+def _scorable(design: Design, rows: Rows) -> Flags:
+    frame = design.frame(rows.block)
+    return frame.complete & ~np.isnan(frame.response)

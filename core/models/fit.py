@@ -1,70 +1,55 @@
-"""A fit from end to end: survey the rows, fold them, estimate, then predict and measure."""
+"""A fit from end to end: find its rows, fold them, estimate, then predict and measure."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
-from itertools import pairwise
+from functools import cached_property, reduce
 from operator import add
+from typing import Any, cast
 
 import numpy as np
 
-from ..design.encoding import UNSEEN, Design
-from ..design.resolve import resolve
+from ..design.encoding import Design
 from ..design.sample import Sample, estimation_sample
+from ..distributions import f_tail
 from ..errors import FitbenchError
-from ..estimators.estimates import Coefficient, Estimates, coefficients
-from ..estimators.factor import Factor, inverse_of, solve, triangle_of
-from ..estimators.folding import fold_factors
-from ..families.base import Estimated, Family, Problem, Tally, dropped, family_named
-from ..formula.evaluate import evaluate
-from ..formula.parser import marking
-from ..formula.values import as_labels
+from ..estimators.base import Estimated, Estimator, FoldFactors, Problem
+from ..estimators.choice import estimator_for
+from ..estimators.estimates import Estimates
+from ..estimators.factor import Factor
+from ..estimators.folding import factor_of, fold_factors
+from ..families import Family
+from ..families.tallies import Tally, ratio
+from ..inference.coefficients import Coefficient, coefficients
+from ..inference.covariance import Covariance, covariance_of, wald
+from ..inference.inflation import inflation_factors, term_places
+from ..inference.term_tests import TermTest, term_tests
 from ..notes import Note, counted, ranked
-from ..rows.dataset import Dataset, Rows, sampled
+from ..rows.dataset import Dataset
 from ..rows.folds import Folds, make_folds
 from ..rows.prepare import relearned
-from ..rows.split import PARTITIONS, TEST, TRAIN, UNUSED
-from ..settings import Spec
-from ..table import Flags, Floats, Indices
+from ..rows.split import PARTITIONS, TRAIN, UNUSED
+from ..settings import FamilyName, Spec
+from ..table import Indices
 from . import accounting
+from .predictions import Measured, Predictions, measure
 
-WORST_ROWS = 5
 KEPT_FACTOR_CELLS = 20_000_000  # over all folds
 
 
-@dataclass(frozen=True)
-class TermTest:
-    term: str
-    df: int
-    test: str
-    statistic: float
-    p_value: float
-    vif: float
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """For the rows that are shown, in the response's own units. NaN where unknown or sealed."""
-
-    observed: Floats
-    predicted: Floats
-    scored: Flags  # the row counts in its partition's error
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Fit:
     problem: Problem
-    sample: Sample
+    estimator: Estimator
     estimated: Estimated
+    covariance: Covariance
     tallies: dict[str, Tally]  # by partition, for those with rows that may be seen
     predictions: Predictions
     rows: dict[str, int]
     notes: tuple[Note, ...]
     test_open: bool
-    by_fold: tuple[Folds, dict[int, Factor]] | None
+    by_fold: FoldFactors | None  # kept so that cross-validation needs no second fold of the rows
     worst: Indices  # rows that are among the worst predicted of their block and partition
 
     @property
@@ -76,78 +61,63 @@ class Fit:
         return self.problem.spec
 
     @property
+    def sample(self) -> Sample:
+        return self.problem.sample
+
+    @property
     def design(self) -> Design:
-        return self.problem.design
+        return self.estimated.design
+
+    @property
+    def family(self) -> Family:
+        return self.design.family
 
     @property
     def estimates(self) -> Estimates:
         return self.estimated.estimates
 
-    @property
-    def family(self) -> Family:
-        return family_named(self.design.family)
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Under a covariance other than the classical one, the overall F is Wald's."""
+        summary = self.estimated.summary
+        if self.covariance.kind == "classical" or np.isnan(summary.get("f", np.nan)):
+            return summary
+        slopes = self.estimates.slopes
+        f = ratio(wald(slopes, self.covariance.root[1:]), len(slopes))
+        chance = f_tail(f, len(slopes), self.covariance.estimates.df or 0)
+        return summary | {"f": f, "f_p_value": chance}
 
     @property
-    def summary(self) -> dict[str, float]:
-        return self.estimated.summary
-
-    @property
-    def metrics(self) -> dict[str, dict[str, float]]:
+    def metrics(self) -> dict[str, dict[str, Any]]:
         return {name: tally.metrics(self.spec.cutoff) for name, tally in self.tallies.items()}
 
     @cached_property
-    @np.errstate(all="ignore")
     def coefficients(self) -> tuple[Coefficient, ...]:
-        return coefficients(
-            self.design, self.estimates, self.estimated.root, self.estimated.withheld
-        )
+        return coefficients(self.estimated, self.covariance, self.estimator.has_tests)
+
+    @cached_property
+    def terms(self) -> tuple[TermTest, ...]:
+        return term_tests(self.problem, self.estimated, self.covariance, self.estimator.has_tests)
 
     @cached_property
     def term_places(self) -> list[list[int]]:
         """Each term's places among the kept columns."""
-        edges = np.searchsorted(
-            self.estimates.kept, [0, *(span.stop for span in self.design.spans)]
-        ).tolist()
-        return [list(range(start, stop)) for start, stop in pairwise(edges)]
+        return term_places(self.design, self.estimates)
 
     @cached_property
     def vifs(self) -> list[float]:
-        """Generalised, as car::vif: from the correlations of the slopes' estimates."""
-        lengths = np.hypot.reduce(self.estimates.root[1:], axis=1)
-        root = self.estimates.root[1:] / lengths[:, None]
-        precision = inverse_of(triangle_of(root.T.copy()))
-        volumes = (
-            sum(
-                np.log(np.abs(triangle_of(part[places].T).diagonal())).sum()
-                for part in (root, precision)
-            )
-            for places in self.term_places
-        )
-        return [
-            float(np.exp(2 * v)) if places else np.nan
-            for v, places in zip(volumes, self.term_places, strict=True)
-        ]
-
-    @cached_property
-    @np.errstate(all="ignore")
-    def terms(self) -> tuple[TermTest, ...]:
-        drops = dropped(self.problem, self.term_places)
-        tests = self.family.drop_tests(self.problem, self.estimated, drops)
-        found = zip(self.design.formula.terms, drops, tests, self.vifs, strict=True)
-        return tuple(
-            TermTest(term.label, d.df, t.test, t.statistic, t.p_value, vif)
-            for term, d, t, vif in found
-        )
+        return inflation_factors(self.estimates, self.term_places)
 
     @property
     def fixed_spec(self) -> Spec:
-        """The spec with what was judged from these rows written in, for refits on other rows."""
+        """For predicting from other rows: what was judged from these rows is written in."""
         classes = self.design.classes
         return replace(
             self.spec,
-            family=self.design.family,
+            family=cast(FamilyName, self.family.name),
             positive=classes.positive if classes else None,
             robust=False,
+            cluster=None,
         )
 
 
@@ -159,129 +129,86 @@ def fit_model(
     folds: int | None = None,
     earlier: Iterable[Fit] = (),
 ) -> Fit:
-    """With `folds`, a factor is kept for each, and that cross-validation then needs no second fit.
+    """With `folds`, a factor is kept for each, for the cross-validation that is to follow.
 
-    An `earlier` fit that had all these columns, on these very rows, lends its factor.
+    An `earlier` fit that had all these columns, on these very rows, saves folding them again.
     """
-    formula, notes = resolve(dataset, spec)
-    with marking(spec.formula):
-        found = estimation_sample(dataset, spec, formula)
-    design, rows = found.design, int(found.train.sum())
-    if (size := design.width + formula.intercept) > rows:
-        message = f"The model has {size:,} coefficients and only {counted(rows, 'training row')}."
-        raise FitbenchError(message, "Use fewer terms, or more training rows.")
-    dealt = None
-    if folds and design.family == "linear" and folds * design.width**2 <= KEPT_FACTOR_CELLS:
-        dealt = make_folds(dataset, found.train, folds)
-    lent = (
-        _lent_factor(other.problem, design, found.train)
-        for other in earlier
-        if other.dataset is dataset
-    )
-    if not dealt and (factor := next(filter(None, lent), None)):
-        factors = {0: factor}
-    else:
-        factors = fold_factors(
-            dataset, design, np.where(found.train, dealt.of_row if dealt else np.int8(0), -1)
-        )
-    factor = reduce(add, factors.values())
-    problem = Problem(
-        dataset,
-        spec,
-        design,
-        found.train,
-        factor,
-        solve(factor, formula.intercept, design.from_file),
-    )
-    estimated = family_named(design.family).estimate(problem)
+    sample = estimation_sample(dataset, spec)
+    estimator = estimator_for(spec, sample.design)
+    size = sample.design.width + sample.design.formula.intercept
+    rows = int(sample.train.sum())
+    if estimator.needs_more_rows_than_columns and rows < size:
+        raise too_few_rows(size, rows)
 
-    work = partial(_measure, design, estimated.estimates, test_open, dataset.shown_share)
-    parts = list(dataset.map(work, design.columns, "Predicting", found.usable))
+    by_fold = None
+    if folds and estimator.reuses_factors and factors_are_small(sample.design, folds):
+        by_fold = factors_by_fold(dataset, sample, make_folds(dataset, sample.train, folds))
+    factor = reduce(add, by_fold.factors) if by_fold else _whole_factor(dataset, sample, earlier)
+    problem = Problem(dataset=dataset, spec=spec, sample=sample, factor=factor)
+
+    estimated = estimator.estimate(problem)
+    covariance = covariance_of(problem, estimator, estimated)
+
+    measured = measure(dataset, estimated.design, estimated.estimates, sample.usable, test_open)
     tallies = {
-        name: reduce(add, (part.tallies[role] for part in parts))
-        for role, name in enumerate(PARTITIONS)
+        name: tally for name, tally in zip(PARTITIONS, measured.tallies, strict=True) if tally.rows
     }
-    used = {name: sum(part.used[role] for part in parts) for role, name in enumerate(PARTITIONS)}
-    shown = Predictions(
-        *(np.concatenate([getattr(p.shown, key) for p in parts]) for key in vars(parts[0].shown))
-    )
-    tallies = {name: tally for name, tally in tallies.items() if tally.rows}
-    notes += (
-        found.notes
-        + estimated.notes
-        + accounting.notes(problem, found, sum((p.unseen for p in parts), Counter()), tallies)
-    )
-    counts = {**used, "dropped": dataset.rows - sum(used.values()), "excluded": sum(found.excluded)}
-    counts["excluded_held_out"] = sum(found.excluded[TRAIN + 1 :])
-    by_fold, worst = (
-        (dealt, factors) if dealt else None,
-        np.concatenate([part.worst for part in parts]),
-    )
+    notes = [
+        *sample.notes,
+        *estimated.notes,
+        *covariance.notes,
+        *accounting.notes(estimated, sample, measured.unseen, tallies),
+    ]
     return Fit(
-        problem, found, estimated, tallies, shown, counts, ranked(notes), test_open, by_fold, worst
-    )
-
-
-def _lent_factor(other: Problem, design: Design, train: Flags) -> Factor | None:
-    columns = design.within(other.design)
-    return (
-        other.factor.of_columns(columns)
-        if columns is not None and np.array_equal(train, other.train)
-        else None
+        problem=problem,
+        estimator=estimator,
+        estimated=estimated,
+        covariance=covariance,
+        tallies=tallies,
+        predictions=measured.shown,
+        rows=_row_counts(dataset, sample, measured),
+        notes=ranked(notes),
+        test_open=test_open,
+        by_fold=by_fold,
+        worst=measured.worst,
     )
 
 
 def refit_on_all_rows(fit: Fit) -> Fit:
-    """The same model learned from training, validation and test rows. It has no held-out error of its own."""
+    """The same model from training, validation and test rows. It has no held-out error."""
     everything = relearned(fit.dataset.training_on(fit.dataset.partition != UNUSED))
-    return fit_model(everything, replace(fit.fixed_spec, robust=fit.spec.robust), test_open=True)
+    spec = replace(fit.fixed_spec, robust=fit.spec.robust, cluster=fit.spec.cluster)
+    return fit_model(everything, spec, test_open=True)
 
 
-@dataclass(frozen=True, eq=False)
-class _Measured:
-    tallies: list[Tally]
-    used: list[int]
-    shown: Predictions
-    unseen: Counter[tuple[str, str]]  # held-out rows, by variable and level
-    worst: Indices
+def factors_are_small(design: Design, folds: int) -> bool:
+    return folds * design.width**2 <= KEPT_FACTOR_CELLS
 
 
-def _measure(
-    design: Design, estimates: Estimates, test_open: bool, share: float, rows: Rows
-) -> _Measured:
-    frame, family, seen = (
-        design.frame(rows.block),
-        family_named(design.family),
-        rows.seen(test_open),
-    )
-    observed = np.where(seen, design.observed(rows.block), np.nan)
-    predicted = np.where(seen, design.scale.to_own(estimates.fitted(design, frame)), np.nan)
-    usable = rows.marks & frame.known
-    scored = usable & ~np.isnan(observed)
-    groups = [np.flatnonzero(scored & (rows.partition == role)) for role in range(len(PARTITIONS))]
-    used = [len(group) for group in groups]
-    if not test_open:
-        used[TEST] = int((usable & (rows.partition == TEST)).sum())
-    unseen: Counter[tuple[str, str]] = Counter()
-    if (lost := rows.marks & seen & ~scored).any():
-        for node in (design.formula.response, *design.formula.variables):
-            codes = frame.variables.get(node.text)
-            if node.text in design.levels or (codes is None and design.classes):
-                wanted = lost & (np.isnan(observed) if codes is None else codes == UNSEEN)
-                labels = as_labels(
-                    evaluate(node, rows.block.take(wanted), design.learned).value, node
-                )
-                unseen.update(
-                    {(node.label, level): count for level, count in labels.counts().items()}
-                )
-        if not design.classes and (undefined := int((lost & np.isnan(observed)).sum())):
-            unseen[design.target.label, "a value that is not finite"] = undefined
-    shown = slice(None) if share >= 1 else sampled(rows.block.index, share)
-    tallies = [family.tally(observed[group], predicted[group]) for group in groups]
-    misses = np.abs(observed - predicted)
-    worst = [
-        g[np.argpartition(-misses[g], WORST_ROWS)[:WORST_ROWS]] if len(g) > WORST_ROWS else g
-        for g in groups[:TEST]
-    ]
-    predictions = Predictions(observed[shown], predicted[shown], scored[shown])
-    return _Measured(tallies, used, predictions, unseen, rows.block.index[np.concatenate(worst)])
+def factors_by_fold(dataset: Dataset, sample: Sample, folds: Folds) -> FoldFactors:
+    factors = fold_factors(dataset, sample.design, np.where(sample.train, folds.of_row, -1))
+    return FoldFactors(folds=folds, factors=list(factors.values()))
+
+
+def too_few_rows(size: int, rows: int) -> FitbenchError:
+    message = f"The model has {size:,} coefficients and only {counted(rows, 'training row')}."
+    return FitbenchError(message, "Use fewer terms, or more training rows.")
+
+
+def _whole_factor(dataset: Dataset, sample: Sample, earlier: Iterable[Fit]) -> Factor:
+    for other in earlier:
+        columns = sample.design.within(other.sample.design) if other.dataset is dataset else None
+        if columns is not None and np.array_equal(sample.train, other.sample.train):
+            return other.problem.factor.of_columns(columns)
+    factor = factor_of(dataset, sample.design, sample.train)
+    assert factor  # a sample has training rows
+    return factor
+
+
+def _row_counts(dataset: Dataset, sample: Sample, measured: Measured) -> dict[str, int]:
+    return {
+        **dict(zip(PARTITIONS, measured.used, strict=True)),
+        "dropped": dataset.rows - sum(measured.used),
+        "excluded": sum(sample.excluded),
+        "excluded_held_out": sum(sample.excluded[TRAIN + 1 :]),
+    }

@@ -7,9 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..design.encoding import UNSEEN, Design, Frame
+from ..design.encoding import Design
+from ..design.frame import UNSEEN, Frame
 from ..estimators.estimates import Estimates
-from ..families.base import Family, family_named
+from ..families import Family
+from ..families.base import Uncertainty
 from ..formula.evaluate import evaluate
 from ..formula.values import as_labels
 from ..notes import figure
@@ -18,7 +20,7 @@ from ..settings import Reading, Spec, Split
 from ..table import Block, Column, Flags, Floats, Labels, date_label, is_missing
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
     spec: Spec
     design: Design
@@ -26,9 +28,7 @@ class Model:
     recipe: Recipe
     reading: Reading
     split: Split
-    columns: tuple[
-        Column, ...
-    ]  # of the file: the inputs, the response and whatever the recipe reads
+    columns: tuple[Column, ...]  # of the file: the inputs, the response and what the recipe reads
     ranges: dict[str, tuple[float, float]]  # of each numeric input, in the training rows
     reach: float  # the largest variance of a training row's prediction, over sigma²
     usual_weight: float
@@ -36,7 +36,7 @@ class Model:
 
     @property
     def family(self) -> Family:
-        return family_named(self.design.family)
+        return self.design.family
 
     @cached_property
     def inputs(self) -> tuple[Column, ...]:
@@ -46,45 +46,47 @@ class Model:
 
     @cached_property
     def replayed(self) -> Recipe:
-        """The steps that hold for any file; edits and exclusions belong to the rows that the model came from."""
+        """The steps that hold for any file. Edits and exclusions belong to the original rows."""
         return self.recipe.only("where", "derive", "fill")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Scores:
-    """In the response's own units; for a logistic model, the probability with its confidence interval."""
+    """In the response's own units. The family says what kind of interval `low` to `high` is."""
 
-    predicted: Floats
+    expected: Floats  # the mean or the probability; (rows, classes) where there are several
+    predicted: Floats  # (rows,): as `expected`, or the place of the likeliest class
     low: Floats
     high: Floats
     observed: Floats
     notes: dict[int, str]  # by position: why a row has no prediction, or why to doubt it
 
 
+@np.errstate(all="ignore")
 def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
-    """For rows that a recipe has already cleaned. `kept` is false for those that its filter would leave out."""
-    design, estimates = model.design, model.estimates
+    """For rows that the recipe has cleaned. `kept` is false for those that its filter rejects."""
+    design = model.design
+    estimates = model.estimates
     frame = design.frame(block)
-    with np.errstate(all="ignore"):
-        fitted = np.where(frame.complete, estimates.fitted(design, frame), np.nan)
-        variances = np.full(len(frame), np.nan)
-        variances[frame.complete] = estimates.variances(
-            design, frame if frame.complete.all() else frame.take(frame.complete)
-        )
-        weights = (
-            model.usual_weight
-            if frame.weights is None
-            else np.where(frame.weights > 0, frame.weights, model.usual_weight)
-        )
-        reach = (
-            estimates.critical
-            * estimates.sigma
-            * np.sqrt(variances + (design.family == "linear") / weights)
-        )
-        predicted, low, high = (
-            design.scale.to_own(values) for values in (fitted, fitted - reach, fitted + reach)
-        )
-    notes = _Notes()
+    linear = estimates.fitted(design, frame)
+    linear[~frame.complete] = np.nan
+    variances = np.full(len(frame), np.nan)
+    complete = frame if frame.complete.all() else frame.take(frame.complete)
+    variances[frame.complete] = estimates.variances(design, complete)
+    weights = np.full(len(frame), model.usual_weight)
+    if frame.weights is not None:
+        weights = np.where(frame.weights > 0, frame.weights, weights)
+    uncertainty = Uncertainty(
+        variances=variances,
+        weights=weights,
+        dispersion=estimates.sigma**2,
+        critical=estimates.critical,
+    )
+    low, high = map(design.scale.to_own, design.family.interval(linear, uncertainty))
+    expected = design.expected(linear)
+    predicted = design.family.predicted(expected)
+
+    notes = _RowNotes()
     _explain_gaps(model, block, frame, notes)
     _flag_outside(model, block, frame, notes)
     unusual = frame.complete & (variances > 1.5 * model.reach)
@@ -93,10 +95,17 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
     notes.add(np.isinf(predicted), "the prediction is too large to write")
     if kept is not None:
         notes.add(~kept, "outside the filter that the model was fitted on")
-    return Scores(predicted, low, high, design.observed(block), notes)
+    return Scores(
+        expected=expected,
+        predicted=predicted,
+        low=low,
+        high=high,
+        observed=design.observed(block),
+        notes=notes,
+    )
 
 
-class _Notes(dict[int, str]):
+class _RowNotes(dict[int, str]):
     def add(self, rows: Flags, message: str, values: Labels | None = None) -> None:
         """With `values`, each row's own follows the message."""
         for row in np.flatnonzero(rows).tolist():
@@ -104,47 +113,52 @@ class _Notes(dict[int, str]):
             self[row] = f"{self[row]}; {text}" if row in self else text
 
 
-def _explain_gaps(model: Model, block: Block, frame: Frame, notes: _Notes) -> None:
-    design, lacking = model.design, ~frame.complete
+def _explain_gaps(model: Model, block: Block, frame: Frame, notes: _RowNotes) -> None:
+    design = model.design
+    lacking = ~frame.complete
     if not lacking.any():
         return
     for name in design.formula.predictors:
         notes.add(lacking & is_missing(block.values[name]), f"no usable value for {name}")
-    for variable in design.formula.variables:
+    for variable in (*design.formula.variables, *design.formula.offsets):
         found = evaluate(variable, block, design.learned)
         if found.outside is not None:
             notes.add(found.outside, f"no finite value for {variable.text}")
         if variable.text in design.levels:
+            unseen = frame.variables[variable.text] == UNSEEN
             message = f"training never saw {variable.label} = "
-            notes.add(
-                frame.variables[variable.text] == UNSEEN, message, as_labels(found.value, variable)
-            )
+            notes.add(lacking & unseen, message, as_labels(found.value, variable))
     lacking[list(notes)] = False
     notes.add(lacking, "a term has no value")
 
 
-def _flag_outside(model: Model, block: Block, frame: Frame, notes: _Notes) -> None:
+def _flag_outside(model: Model, block: Block, frame: Frame, notes: _RowNotes) -> None:
     dates = {column.name for column in model.columns if column.storage == "date"}
     for name, (low, high) in model.ranges.items():
         values = block.values.get(name)
-        if (
-            isinstance(values, np.ndarray)
-            and (outside := frame.complete & ((values < low) | (values > high))).any()
-        ):
+        if isinstance(values, np.ndarray):
             write = date_label if name in dates else figure
-            notes.add(
-                outside, f"outside the training range of {name} ({write(low)} to {write(high)})"
-            )
+            outside = frame.complete & ((values < low) | (values > high))
+            if outside.any():
+                span = f"{write(low)} to {write(high)}"
+                notes.add(outside, f"outside the training range of {name} ({span})")
 
 
 def shares(model: Model, block: Block) -> tuple[float, list[float]]:
-    """One row's prediction on the fitted scale: that of the average training row, and what each term adds."""
-    design, estimates = model.design, model.estimates
-    frame, slopes = design.frame(block), estimates.all_slopes(design)
+    """One row's linear predictor: that of the average training row, and what each term adds.
+
+    Any offset is in the first part. With several classes it is the log odds of the likeliest class
+    but the first, against the first.
+    """
+    design = model.design
+    frame = design.frame(block)
+    linear = model.estimates.fitted(design, frame)[0]
+    estimates = model.estimates.by_outcome[int(np.argmax(linear))]
+    slopes = estimates.all_slopes(design)
     centre = np.zeros(design.width)
     centre[estimates.kept] = estimates.centre
     parts = []
     for place, span in enumerate(design.spans):
         whole = design.combine(frame, slopes, terms=range(place, place + 1))[0]
         parts.append(float(whole - centre[span] @ slopes[span]))
-    return estimates.level, parts
+    return estimates.level + (0 if frame.offset is None else float(frame.offset[0])), parts

@@ -1,4 +1,4 @@
-"""A few thousand rows that stand for a whole fit: a random sample, the worst predicted and the most extreme."""
+"""The residuals of some rows, and a sample of a few thousand rows that stands for a whole fit."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from ..design.encoding import Frame
+from ..design.frame import Frame
+from ..inference.influence import row_influence
 from ..rows.dataset import Rows, sampled
 from ..rows.split import TEST, TRAIN, VALIDATION
 from ..table import Flags, Floats, Indices
@@ -21,75 +22,105 @@ SAMPLE_CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """Some scored rows of a fit, on the fitted scale."""
+    """Some scored rows of a fit, on the fitted scale. The arrays have one value a row.
+
+    With several classes a row stands for one question: is it in its likeliest class?
+    """
 
     fit: Fit
     rows: Rows
     frame: Frame
 
     @cached_property
-    def fitted(self) -> Floats:
+    def linear(self) -> Floats:
+        """(rows, *family.shape)."""
         return self.fit.estimates.fitted(self.fit.design, self.frame)
 
     @cached_property
+    def means(self) -> Floats:
+        """As the family gives them."""
+        return self.fit.family.mean(self.linear)
+
+    @cached_property
     def expected(self) -> Floats:
-        """The mean of the response: for a logistic model, the probability."""
-        return (
-            self.fitted
-            if self.fit.design.family == "linear"
-            else self.fit.design.scale.to_own(self.fitted)
-        )
+        """The mean of the response, or the probability."""
+        return self.means.max(axis=1) if self.fit.family.shape else self.means
 
     @cached_property
-    def prior(self) -> Floats:
-        return np.ones(len(self.frame)) if self.frame.weights is None else self.frame.weights
+    def observed(self) -> Floats:
+        if self.fit.family.shape:
+            return np.asarray(self.frame.response == self.means.argmax(axis=1), dtype=float)
+        return self.frame.response
 
     @cached_property
-    def _binomial(self) -> Floats | float:
-        return (
-            1.0
-            if self.fit.design.family == "linear"
-            else np.maximum(self.expected * (1 - self.expected), 1e-15)
-        )
+    def fitted(self) -> Floats:
+        """The linear predictor."""
+        if self.fit.family.shape:
+            return np.log(self.expected**2 / self._variance)
+        return self.linear
+
+    @cached_property
+    def _variance(self) -> Floats:
+        if self.fit.family.shape:
+            return np.maximum(self.expected * (1 - self.expected), 1e-15)
+        return self.fit.family.variance(self.expected)
 
     @cached_property
     def weights(self) -> Floats:
         """Each row's weight in the last least-squares step."""
-        return self.prior * self._binomial
+        family = self.fit.family
+        working = self._variance if family.shape else family.working_weights(self.expected)
+        return self.frame.prior_weights * working
 
     @cached_property
     def pearson(self) -> Floats:
-        return np.asarray(
-            (self.frame.response - self.expected) * np.sqrt(self.prior / self._binomial)
-        )
+        scales = np.sqrt(self.frame.prior_weights / self._variance)
+        return np.asarray((self.observed - self.expected) * scales)
 
     @cached_property
     def variances(self) -> Floats:
         return self.fit.estimates.variances(self.fit.design, self.frame)
 
     @cached_property
+    def _influence(self) -> tuple[Floats, Floats]:
+        """Each row's leverage, and the squared length of its pull on the estimates."""
+        if not self.fit.family.shape:
+            leverage = self.variances * self.weights
+            return leverage, leverage * self.pearson**2
+        leverage, pulls = np.empty((2, len(self.frame)))
+        for chunk in self.fit.design.chunks(np.arange(len(self.frame))):
+            found = row_influence(self.fit.design, self.fit.estimates, self.frame.take(chunk))
+            leverage[chunk] = found.leverage
+            pulls[chunk] = np.sum(found.pulls(found.scores) ** 2, axis=1)
+        return leverage, pulls
+
+    @property
     def leverage(self) -> Floats:
-        return self.variances * self.weights
+        return self._influence[0]
 
     @cached_property
-    def standardised(self) -> Floats:
-        """NaN where a training row fixes its own prediction."""
+    def _room(self) -> Floats:
+        """A residual's variance over the dispersion. NaN where a row fixes its own prediction."""
         room = np.where(self.rows.partition == TRAIN, 1 - self.leverage, 1 + self.leverage)
-        with np.errstate(all="ignore"):
-            return self.pearson / (
-                self.fit.estimates.sigma * np.sqrt(np.where(room > 1e-8, room, np.nan))
-            )
+        return np.where(room > 1e-8, room, np.nan)
 
     @cached_property
+    @np.errstate(all="ignore")
+    def standardised(self) -> Floats:
+        return self.pearson / (self.fit.estimates.sigma * np.sqrt(self._room))
+
+    @cached_property
+    @np.errstate(all="ignore")
     def cooks(self) -> Floats:
-        with np.errstate(all="ignore"):
-            return (
-                self.standardised**2 * self.leverage / (1 - self.leverage) / self.fit.problem.rank
-            )
+        """Cook's distance, for training rows."""
+        scales = self.fit.estimates.sigma * self._room
+        return self._influence[1] / scales**2 / self.fit.estimated.rank
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ResidualSample(Residuals):
+    """A random sample, with the worst predicted rows and the most extreme."""
+
     train: Flags
     validation: Flags
     random: Flags  # drawn by chance, and so fair to average over
@@ -107,11 +138,8 @@ class ResidualSample(Residuals):
 
 def numeric_inputs(fit: Fit) -> list[str]:
     used = fit.dataset.recipe.ancestry(fit.design.formula.predictors)
-    return [
-        name
-        for name, column in fit.dataset.columns.items()
-        if name in used and column.storage != "label"
-    ]
+    columns = fit.dataset.columns.values()
+    return [column.name for column in columns if column.name in used and column.storage != "label"]
 
 
 def scored_rows(fit: Fit, rows: Rows) -> tuple[Rows, Frame]:
@@ -128,9 +156,13 @@ def residual_sample(fit: Fit) -> ResidualSample:
     rows, frame = scored_rows(
         fit, fit.dataset.gather(fit.design.columns, wanted, fit.sample.usable)
     )
-    roles = rows.partition
     return ResidualSample(
-        fit, rows, frame, roles == TRAIN, roles == VALIDATION, sampled(rows.block.index, share)
+        fit,
+        rows,
+        frame,
+        train=rows.partition == TRAIN,
+        validation=rows.partition == VALIDATION,
+        random=sampled(rows.block.index, share),
     )
 
 
@@ -142,12 +174,8 @@ def _telling(inputs: list[str], worst: Indices, share: float, rows: Rows) -> Fla
         wanted[np.searchsorted(index, worst[(worst >= index[0]) & (worst <= index[-1])])] = True
         for name in inputs if train.any() else ():
             values = np.asarray(rows.block.values[name])
-            wanted[
-                [
-                    _extreme(values, train, np.argmin, np.inf),
-                    _extreme(values, train, np.argmax, -np.inf),
-                ]
-            ] = True
+            wanted[_extreme(values, train, np.argmin, np.inf)] = True
+            wanted[_extreme(values, train, np.argmax, -np.inf)] = True
     return np.asarray(wanted & rows.marks & (rows.partition != TEST))
 
 
@@ -162,16 +190,21 @@ def _extreme(
 
 
 def model_of(fit: Fit, all_rows: bool = False) -> Model:
-    dataset, found = fit.dataset, residual_sample(fit)
+    """The fit apart from its data. The sample tells how far its training rows reach."""
+    dataset = fit.dataset
+    found = residual_sample(fit)
     raw = dataset.recipe.raw_names([*fit.design.columns, *dataset.recipe.derived])
-    columns = tuple(
-        dataset.columns[column.name] for column in dataset.source.columns if column.name in raw
-    )
-    reach, usual_weight = (
-        float(found.variances[found.train].max()),
-        fit.problem.factor.weight / fit.problem.factor.rows,
-    )
+    names = [column.name for column in dataset.source.columns if column.name in raw]
     return Model(
-        fit.spec, fit.design, fit.estimates, dataset.recipe, dataset.reading, dataset.split,
-        columns, found.ranges, reach, usual_weight, all_rows,
-    )  # fmt: skip
+        spec=fit.spec,
+        design=fit.design,
+        estimates=fit.estimates,
+        recipe=dataset.recipe,
+        reading=dataset.reading,
+        split=dataset.split,
+        columns=tuple(dataset.columns[name] for name in names),
+        ranges=found.ranges,
+        reach=float(found.variances[found.train].max(initial=0)),
+        usual_weight=fit.problem.factor.weight / fit.problem.factor.rows,
+        all_rows=all_rows,
+    )

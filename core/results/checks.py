@@ -13,12 +13,13 @@ from ..diagnosis.checks import (
     errors_by_level,
     influential,
     normal_quantiles,
-    smoother,
 )
 from ..diagnosis.ideas import Ideas
+from ..diagnosis.lowess import smoother
 from ..formula.tree import Name
 from ..formula.values import as_labels
-from ..models.fit import Fit, TermTest
+from ..inference.term_tests import TermTest
+from ..models.fit import Fit
 from ..models.residuals import Residuals
 from ..notes import figure
 from ..rows.browse import ShownRows

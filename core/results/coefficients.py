@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..design.encoding import Coding, Design
-from ..estimators.estimates import Coefficient
 from ..formula.terms import Term
-from ..models.fit import Fit, TermTest
+from ..inference.coefficients import Coefficient
+from ..inference.term_tests import TermTest
+from ..models.fit import Fit
 from .table import Table, TableColumn, Tone
 
 Order = Literal["formula", "p", "estimate", "name"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..estimators.estimates import Coefficient
+from ..inference.coefficients import Coefficient
 from ..models.fit import Fit
 from ..notes import figure
 from ..rows.split import VALIDATION

@@ -40,6 +40,9 @@ def _from_version_2(document: Document) -> None:
             step["value"] = "mode"
     if "encoding" in document:
         _quote_named_numbers(document)
+        estimates = document["estimates"]
+        estimates["parameters"] = [estimates.pop("level"), *estimates.pop("slopes")]
+        document["family_fields"] = {}
 
 
 def _quote_named_numbers(model: Document) -> None:

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from ..families.base import Tally, family_named
+from ..families.tallies import Tally
 from ..formula.evaluate import no_rows
 from ..jobs import each
 from ..models.model import Model, Scores, predict
@@ -44,15 +44,23 @@ def has_residuals(model: Model, source: Source) -> bool:
 
 def score_columns(model: Model, scores: Scores, residuals: bool) -> dict[str, Floats | list[str]]:
     """What is appended to each row, besides its note."""
+    family = model.family
     found: dict[str, Floats | list[str]] = {"predicted": scores.predicted}
-    if model.design.family == "logistic" and (classes := model.design.classes):
-        names = np.array([classes.negative, classes.positive, ""], dtype=object)
-        labels = names[
-            np.where(np.isnan(scores.predicted), 2, scores.predicted >= model.spec.cutoff)
-        ]
-        found = {"probability": scores.predicted, "predicted": labels.tolist()}
+    if family.levels:
+        found["predicted"] = _class_names(family.levels, scores.predicted)
+        chances = zip(family.levels, scores.expected.T, strict=True)
+        return found | {f"probability_{level}": column for level, column in chances}
+    if family.has_threshold and (classes := model.design.classes):
+        said = np.where(np.isnan(scores.predicted), np.nan, scores.predicted >= model.spec.cutoff)
+        names = _class_names((classes.negative, classes.positive), said)
+        found = {"probability": scores.predicted, "predicted": names}
     found |= {"low": scores.low, "high": scores.high}
     return found | ({"residual": scores.observed - scores.predicted} if residuals else {})
+
+
+def _class_names(levels: Sequence[str], places: Floats) -> list[str]:
+    names = np.array([*levels, ""], dtype=object)
+    return list(names[np.nan_to_num(places, nan=-1).astype(np.intp)].tolist())
 
 
 def free_name(name: str, taken: Sequence[str]) -> str:
@@ -60,7 +68,7 @@ def free_name(name: str, taken: Sequence[str]) -> str:
     return next(
         new
         for new in (name + "_fitbench" * tries for tries in range(len(taken) + 1))
-        if new not in folded
+        if new.casefold() not in folded
     )
 
 
@@ -130,7 +138,7 @@ def _lines(
         map(b",".join, zip(_cells(block.index + 1), records, *cells, notes, strict=False))
     )
     known = ~unscored & ~np.isnan(scores.observed)
-    tally = family_named(model.design.family).tally(scores.observed[known], scores.predicted[known])
+    tally = model.family.tally(scores.observed[known], scores.expected[known])
     return text, (len(records), int(unscored.sum()), doubtful), tally
 
 

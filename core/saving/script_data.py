@@ -1,6 +1,7 @@
-"""The cleaned CSV that exported scripts read. It is the same for R and for Python, so the two can share one.
+"""The cleaned CSV that exported scripts read. It is the same for R and for Python.
 
-Columns get plain names in it, and levels lose their control characters, so a script need only quote them.
+Columns get plain names in it, and levels lose their control characters, so that a script need only
+quote them.
 """
 
 from __future__ import annotations
@@ -14,8 +15,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..formula.evaluate import evaluate
-from ..formula.tree import Name, Node
+from ..formula.evaluate import evaluate, evaluate_variable
+from ..formula.tree import Name, Node, is_call
 from ..formula.values import as_labels
 from ..models.fit import Fit
 from ..reading import csv_cell
@@ -26,8 +27,8 @@ from .scores import number_cells
 
 _RESERVED = (
     "row partition if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA"
+    " NA_integer_ NA_real_ NA_character_ NA_complex_"
 )
-_RESERVED += " NA_integer_ NA_real_ NA_character_ NA_complex_"
 
 
 def printable(text: str) -> str:
@@ -35,11 +36,9 @@ def printable(text: str) -> str:
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
-    return (
-        name
-        if name not in taken
-        else next(new for number in count(2) if (new := f"{name}_{number}") not in taken)
-    )
+    if name not in taken:
+        return name
+    return next(new for number in count(2) if (new := f"{name}_{number}") not in taken)
 
 
 def _plain(name: str) -> str:
@@ -49,7 +48,7 @@ def _plain(name: str) -> str:
 
 
 class Levels(dict[str, str]):
-    """Each level as the file spells it: on one line, harmless in a spreadsheet, and still unlike every other."""
+    """Each level as the file spells it: on one line, harmless in a spreadsheet, and distinct."""
 
     def __init__(self) -> None:
         self.taken: set[str] = set()
@@ -65,121 +64,123 @@ class Levels(dict[str, str]):
 @dataclass(frozen=True)
 class Variable:
     node: Node
-    columns: tuple[str, ...]  # several for poly() and ns()
+    columns: tuple[str, ...]  # several for a basis, such as poly()
     levels: tuple[str, ...]  # as spelled in the file, the baseline first; none for numbers
 
 
 class Sheet:
-    """The file's layout: the table's columns, then one for each thing that the formula computes from them."""
+    """The file's layout: the table's columns, then each thing that the formula computes."""
 
     def __init__(self, fit: Fit) -> None:
-        self.fit, design = fit, fit.design
+        design = fit.design
+        self.fit = fit
         self._taken = set(_RESERVED.split())
-        names = [name for name, column in fit.dataset.columns.items() if not column.problem]
-        claimed = {
-            name: self._claim(name) for name in sorted(names, key=lambda name: _plain(name) != name)
-        }
-        self.names = {name: claimed[name] for name in names}
         self._levels: dict[str, Levels] = {}
-        bases = {
-            coding.variable.text: len(coding.suffixes)
-            for codings in design.codings
-            for coding in codings
-        }
+        names = [name for name, column in fit.dataset.columns.items() if not column.problem]
+        plain_first = sorted(names, key=lambda name: _plain(name) != name)
+        claimed = {name: self._claim(name) for name in plain_first}
+        self.names = {name: claimed[name] for name in names}
+        widths = {one.variable.text: len(one.suffixes) for term in design.codings for one in term}
         self.variables = {
-            node.text: self._variable(node, bases[node.text]) for node in design.formula.variables
+            node.text: self._variable(node, widths[node.text], design.levels.get(node.text, ()))
+            for node in design.formula.variables
         }
+        self.offsets = [self._variable(node) for node in design.formula.offsets]
+        self.classes: tuple[str, ...] = ()  # as spelled, where the response has several
         self.response = self._response()
-        self.observed = (
-            self._variable(design.target).columns[0]
-            if design.scale.gives_medians
-            else self.response
-        )
+        self.observed = self.response
+        if design.scale.gives_medians:
+            self.observed = self._variable(design.target).columns[0]
         self.weights = self.names[design.weights] if design.weights else None
+        if is_call(design.formula.response, "cbind"):
+            self.weights = self._claim("trials")
+
+    @property
+    def inputs(self) -> list[Variable]:
+        return [*self.variables.values(), *self.offsets]
 
     def _claim(self, wanted: str) -> str:
         name = _unused(_plain(wanted), self._taken)
         self._taken.add(name)
         return name
 
-    def _variable(self, node: Node, width: int = 1) -> Variable:
-        levels = self.fit.design.levels.get(node.text, ())
+    def _variable(self, node: Node, width: int = 1, levels: tuple[str, ...] = ()) -> Variable:
+        columns: tuple[str, ...]
         if isinstance(node, Name):
-            columns: tuple[str, ...] = (self.names[node.name],)
+            columns = (self.names[node.name],)
+        elif levels or width == 1:
+            columns = (self._claim(node.text),)
         else:
-            suffixes = (
-                [""] if levels or width == 1 else [f" {number + 1}" for number in range(width)]
-            )
-            columns = tuple(self._claim(node.text + suffix) for suffix in suffixes)
-        return Variable(
-            node, columns, tuple(self._levels.setdefault(columns[0], Levels())[x] for x in levels)
-        )
+            columns = tuple(self._claim(f"{node.text} {number + 1}") for number in range(width))
+        spelling = self._levels.setdefault(columns[0], Levels())
+        return Variable(node, columns, tuple(spelling[level] for level in levels))
 
     def _response(self) -> str:
-        node, classes = self.fit.design.formula.response, self.fit.design.classes
-        as_it_is = isinstance(node, Name) and self.fit.design.columns[node.name].storage == "number"
-        if classes is None or (
-            as_it_is and (classes.positive, classes.negative, classes.rest) == ("1", "0", False)
-        ):
-            return self._variable(node).columns[0]
-        return self._claim(f"{node.label} is {classes.positive}")
+        design = self.fit.design
+        node = design.formula.response
+        if is_call(node, "cbind"):
+            return self._claim("share")
+        if (classes := design.classes) is not None:
+            is_number = isinstance(node, Name) and design.columns[node.name].storage == "number"
+            if not is_number or classes.rest or (classes.negative, classes.positive) != ("0", "1"):
+                return self._claim(f"{node.label} is {classes.positive}")
+        variable = self._variable(node, levels=design.family.levels)
+        self.classes = variable.levels
+        return variable.columns[0]
 
     def meanings(self, used: Collection[str]) -> dict[str, str]:
         """What these columns hold, where the name does not say."""
         design = self.fit.design
         response = design.formula.response.label
-        found = {self.observed: design.target.label}
-        found[self.response] = (
-            f"1 where {response} is {design.classes.positive}" if design.classes else response
-        )
-        found |= {
-            name: variable.node.label
-            for variable in self.variables.values()
-            for name in variable.columns
-        }
+        found = {self.observed: design.target.label, self.response: response}
+        if design.classes:
+            found[self.response] = f"1 where {response} is {design.classes.positive}"
+        elif is_call(design.formula.response, "cbind"):
+            found[self.response] = f"the share of hits in {response}"
+        for variable in self.inputs:
+            found |= dict.fromkeys(variable.columns, variable.node.label)
         for name, column in design.columns.items():
             found[self.names[name]] = name + ", in days since 1970" * (column.storage == "date")
-        return {
-            name: meaning for name, meaning in found.items() if name in used and meaning != name
-        }
+        return {name: text for name, text in found.items() if name in used and text != name}
 
     def write(self, stream: BinaryIO) -> None:
         """Rows that were filtered out or excluded are left out."""
-        for position, rows in enumerate(
-            self.fit.dataset.map(_wanted, self.names, "Writing the data")
-        ):
-            columns = self._columns(rows)
+        dataset = self.fit.dataset
+        for position, rows in enumerate(dataset.map(_wanted, self.names, "Writing the data")):
+            partitions = Labels(rows.partition.astype(np.int32), PARTITIONS)
+            columns = {"partition": partitions, **self._columns(rows)}
             if not position:
-                stream.write(",".join(["row", "partition", *columns]).encode() + b"\n")
+                stream.write(",".join(["row", *columns]).encode() + b"\n")
             cells = [number_cells(rows.block.index + 1)]
-            cells.append(
-                self._cells("partition", Labels(rows.partition.astype(np.int32), PARTITIONS))
-            )
             cells += [self._cells(name, values) for name, values in columns.items()]
             if len(rows):
                 stream.write(b"\n".join(map(b",".join, zip(*cells, strict=True))) + b"\n")
 
     def _columns(self, rows: Rows) -> dict[str, Values]:
-        design, block, recipe = self.fit.design, rows.block, self.fit.dataset.recipe
+        design = self.fit.design
+        block = rows.block
         frame = design.frame(block)
-        sources = recipe.relatives(design.formula.response.names)
+        response = design.formula.response
+        secret = self.fit.dataset.recipe.relatives(response.names)
 
         def sealed(values: Values, names: Collection[str]) -> Values:
-            return values if sources.isdisjoint(names) else rows.sealed(values, self.fit.test_open)
+            return values if secret.isdisjoint(names) else rows.sealed(values, self.fit.test_open)
 
         found = {plain: sealed(block.values[name], [name]) for name, plain in self.names.items()}
-        found.setdefault(self.response, sealed(frame.response, sources))
-        found.setdefault(self.observed, sealed(design.observed(block), sources))
-        for key, variable in self.variables.items():
+        if self.classes:
+            labels = as_labels(evaluate(response, block, design.learned).value, response)
+            found[self.response] = sealed(labels, secret)
+        found.setdefault(self.response, sealed(frame.response, secret))
+        found.setdefault(self.observed, sealed(design.observed(block), secret))
+        if self.weights:
+            found.setdefault(self.weights, sealed(frame.prior_weights, secret))
+        for variable in self.inputs:
             node = variable.node
-            if variable.levels:
-                parts: list[Values] = [as_labels(evaluate(node, block, design.learned).value, node)]
-            else:
-                parts = list(np.atleast_2d(np.asarray(frame.variables[key], float).T))
-            found |= {
-                name: sealed(part, node.names)
-                for name, part in zip(variable.columns, parts, strict=True)
-            }
+            value = evaluate_variable(node, block, design.learned).value
+            parts: list[Values] = [as_labels(value, node)] if variable.levels else []
+            parts = parts or list(np.atleast_2d(np.asarray(value, float).T))
+            for name, part in zip(variable.columns, parts, strict=True):
+                found[name] = sealed(part, node.names)
         return found
 
     def _cells(self, name: str, values: Values) -> list[bytes]:

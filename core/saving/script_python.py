@@ -1,6 +1,7 @@
 """A fit as a script for pandas and statsmodels.
 
-It builds the columns itself: the formula libraries code some interactions unlike R, and keep aliased columns.
+It builds the columns itself: the formula libraries code some interactions unlike R, and keep
+aliased columns.
 """
 
 from __future__ import annotations
@@ -9,8 +10,9 @@ import itertools
 from pathlib import Path
 
 from ..design.encoding import Coding
+from ..errors import FitbenchError
 from .script_data import Sheet
-from .script_text import filled, in_own_units, judged_on, preamble
+from .script_text import classical_only, filled, in_own_units, judged_on, preamble
 
 _ROBUST_BY_HAND = [
     "# HC3, with the ordinary variance for a row that fixes its own prediction.",
@@ -18,21 +20,27 @@ _ROBUST_BY_HAND = [
     "misses = (fit.wresid.to_numpy() / room).where(room > 1e-8, fit.scale**0.5)",
     'table["hc3_error"] = (fit.model.pinv_wexog**2 @ misses**2) ** 0.5 / size',
 ]
+_ROBUST_GLM = [
+    "# HC3, which statsmodels' GLM lacks.",
+    "room = 1 - fit.get_hat_matrix_diag(observed=False)",
+    "scores = fit.model.score_obs(fit.params, scale=1) / room[:, None]",
+    "pulls = scores @ pd.DataFrame(fit.normalized_cov_params).to_numpy()",
+    'table["hc3_error"] = (pulls**2).sum(axis=0) ** 0.5 / size',
+]
 
 
 def python_script(sheet: Sheet, data: str) -> list[str]:
-    predictors = [name for variable in sheet.variables.values() for name in variable.columns]
-    used = list(
-        dict.fromkeys([sheet.response, sheet.observed, *predictors, *filter(None, [sheet.weights])])
-    )
+    inputs = [name for variable in sheet.inputs for name in variable.columns]
+    weights = [sheet.weights] if sheet.weights else []
+    used = list(dict.fromkeys([sheet.response, sheet.observed, *inputs, *weights]))
     error = _error(sheet)
-    imports = [
+    imports = ["import math"] if any("math." in line for line in error) else []
+    imports += [
         "from pathlib import Path",
         "",
         "import pandas as pd",
         "import statsmodels.api as sm",
     ]
-    imports = ["import math"] * any("math." in line for line in error) + imports
     parts = [
         preamble(sheet, used),
         imports,
@@ -50,6 +58,8 @@ def _quoted(text: str) -> str:
 
 def _reading(sheet: Sheet, data: str, used: list[str]) -> list[str]:
     categories = {v.columns[0]: v.levels for v in sheet.variables.values() if v.levels}
+    if sheet.classes:
+        categories[sheet.response] = sheet.classes
     lines = []
     if categories:
         lines += ["# The first level of each category is its baseline.", "levels = {"]
@@ -130,38 +140,89 @@ def _term(sheet: Sheet, codings: tuple[Coding, ...]) -> list[str]:
 
 
 def _fitting(sheet: Sheet) -> list[str]:
-    logistic = sheet.fit.design.family == "logistic"
-    arguments = [f'data["{sheet.response}"][train]', "X[train] / size"]
-    arguments += ["family=sm.families.Binomial()"] * logistic
-    arguments += [f'{"var_" * logistic}weights=data["{sheet.weights}"][train]'] * bool(
-        sheet.weights
-    )
-    model = "GLM" if logistic else "WLS" if sheet.weights else "OLS"
-    by_hand = any(note.kind == "robust" for note in sheet.fit.estimated.notes)
-    options = 'cov_type="HC3", use_t=True' * (sheet.fit.spec.robust and not by_hand)
-    return [
+    lines = [
         "# statsmodels loses digits on columns of very different sizes, so fit at one size.",
         "size = X[train].abs().max()",
-        *filled(f"fit = sm.{model}(", arguments, f").fit({options})"),
+    ]
+    if sheet.offsets:
+        parts = (f'data["{offset.columns[0]}"]' for offset in sheet.offsets)
+        lines.append(f"offset = {' + '.join(parts)}")
+    if sheet.classes:
+        return lines + _fitting_classes(sheet)
+    model, robust = _least_squares(sheet) if sheet.fit.family.is_gaussian else _glm(sheet)
+    return [
+        *lines,
+        *model,
         'table = {"estimate": fit.params / size, "std_error": fit.bse / size, "p": fit.pvalues}',
-        *_ROBUST_BY_HAND * by_hand,
+        *(robust if sheet.fit.spec.robust else []),
+        'print(pd.DataFrame(table).to_string(float_format="{:.8g}".format))',
+    ]
+
+
+def _least_squares(sheet: Sheet) -> tuple[list[str], list[str]]:
+    """The fit, and what adds robust errors to its table."""
+    response = f'data["{sheet.response}"]'
+    arguments = [f"({response} - offset)[train]" if sheet.offsets else f"{response}[train]"]
+    arguments.append("X[train] / size")
+    if sheet.weights:
+        arguments.append(f'weights=data["{sheet.weights}"][train]')
+    by_hand = bool(sheet.fit.covariance.notes)
+    options = 'cov_type="HC3", use_t=True' if sheet.fit.spec.robust and not by_hand else ""
+    lines = filled(f"fit = sm.{'WLS' if sheet.weights else 'OLS'}(", arguments, f").fit({options})")
+    return lines, _ROBUST_BY_HAND if by_hand else []
+
+
+def _glm(sheet: Sheet) -> tuple[list[str], list[str]]:
+    family = sheet.fit.family
+    arguments = [f'data["{sheet.response}"][train]', "X[train] / size"]
+    arguments.append(f"family={family.python_family}")
+    if sheet.offsets:
+        arguments.append("offset=offset[train]")
+    if sheet.weights:
+        arguments.append(f'var_weights=data["{sheet.weights}"][train]')
+    lines = ["# GLM does not estimate a shape, so it is given fitbench's."] * family.has_shape
+    options = "tol=1e-12" + ", use_t=True" * family.has_dispersion
+    return lines + filled("fit = sm.GLM(", arguments, f").fit({options})"), _ROBUST_GLM
+
+
+def _fitting_classes(sheet: Sheet) -> list[str]:
+    if sheet.weights:
+        message = "statsmodels has no weighted multinomial model."
+        raise FitbenchError(message, "Export the R script, or leave the weights out.")
+    return [
+        f'classes = levels["{sheet.response}"]',
+        f'codes = data["{sheet.response}"].map(classes.index)',
+        "fit = sm.MNLogit(codes[train], X[train] / size).fit(maxiter=100, disp=False)",
+        *classical_only(sheet),
+        'table = {"estimate": fit.params.T / size, "std_error": fit.bse.T / size}',
+        "table = {name: part.set_axis(classes[1:]).stack() for name, part in table.items()}",
         'print(pd.DataFrame(table).to_string(float_format="{:.8g}".format))',
     ]
 
 
 def _error(sheet: Sheet) -> list[str]:
     name, label, remark = judged_on(sheet)
-    design = sheet.fit.design
+    family = sheet.fit.family
+    lines = [remark, f'rows = data["partition"] == "{name}"']
+    if sheet.classes:
+        return [
+            *lines,
+            "observed = codes[rows].to_numpy()",
+            "predicted = fit.predict(X[rows] / size).to_numpy()",
+            "chance = pd.Series(predicted[range(len(observed)), observed]).clip(lower=1e-15)",
+            f'print("{label}:", -chance.map(math.log).mean())',
+            f'print("{name} error rate:", (predicted.argmax(axis=1) != observed).mean())',
+        ]
+    fitted = "fit.predict(X[rows] / size)"
+    if sheet.offsets and family.is_gaussian:
+        fitted = f"({fitted} + offset[rows])"
+    elif sheet.offsets:
+        fitted = "fit.predict(X[rows] / size, offset=offset[rows])"
     own = in_own_units(
-        design.scale, "fit.predict(X[rows] / size)", "({}).map(math.exp)", "{}.clip(lower=0) ** 2"
+        sheet.fit.design.scale, fitted, "({}).map(math.exp)", "{}.clip(lower=0) ** 2"
     )
-    lines = [
-        remark,
-        f'rows = data["partition"] == "{name}"',
-        f'observed = data["{sheet.observed}"][rows]',
-    ]
-    lines += [f"predicted = {own}"]
-    if design.family == "linear":
+    lines += [f'observed = data["{sheet.observed}"][rows]', f"predicted = {own}"]
+    if not family.has_threshold:
         return [*lines, f'print("{label}:", ((observed - predicted) ** 2).mean() ** 0.5)']
     return [
         *lines,

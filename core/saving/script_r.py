@@ -1,4 +1,4 @@
-"""A fit as a script for base R, with the model's own formula wherever R reads it as fitbench does."""
+"""A fit as a script for R, with the model's own formula wherever R reads it as fitbench does."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..formula.terms import Term
 from ..formula.tree import Call, Chain, Name, Node, Number, Prefix
 from ..formula.values import ARITHMETIC, COMPARISONS
 from .script_data import Sheet, Variable
-from .script_text import comment, filled, in_own_units, judged_on, preamble
+from .script_text import classical_only, comment, filled, in_own_units, judged_on, preamble
 
 _ROW_BY_ROW = {"I", "log", "pmin", "pmax", *ELEMENTWISE}
 _FINDING_ITSELF = [
@@ -26,43 +26,42 @@ _FINDING_ITSELF = [
 def r_script(sheet: Sheet, data: str) -> list[str]:
     design = sheet.fit.design
     spelled = {key: _variable(sheet, variable) for key, variable in sheet.variables.items()}
-    response = None if design.classes else _arithmetic(sheet, design.formula.response)
-    used = (
-        [sheet.names[name] for name in design.formula.response.names]
-        if response
-        else [sheet.response]
-    )
-    for key, variable in sheet.variables.items():
-        used += (
-            [sheet.names[name] for name in variable.node.names]
-            if spelled[key]
-            else variable.columns
-        )
+    offsets = [(offset, _arithmetic(sheet, offset.node)) for offset in sheet.offsets]
+    response = None
+    if not (design.classes or sheet.classes):
+        response = _arithmetic(sheet, design.formula.response)
+
+    used = [sheet.response]
+    if response:
+        used = [sheet.names[name] for name in design.formula.response.names]
+    for variable, code in [*zip(sheet.variables.values(), spelled.values(), strict=True), *offsets]:
+        used += [sheet.names[name] for name in variable.node.names] if code else variable.columns
     used = list(dict.fromkeys([*used, sheet.observed, *filter(None, [sheet.weights])]))
+
     aliased = _aliased_terms(sheet)
+    codes = {key: code or _stand_in(sheet.variables[key]) for key, code in spelled.items()}
     terms = [
-        ":".join(
-            spelled[node.text] or _stand_in(sheet.variables[node.text]) for node in term.variables
-        )
+        ":".join(codes[node.text] for node in term.variables)
         for term, width in zip(design.formula.terms, design.widths, strict=True)
         if width and term not in aliased
     ]
+    terms += [f"offset({code or offset.columns[0]})" for offset, code in offsets]
     terms = (terms or ["1"]) if design.formula.intercept else ["0", *terms]
-    splines = ["library(splines)"] * any("ns(" in (code or "") for code in spelled.values())
+    formula = [comment(f"{term.label} is left out: other terms determine it.") for term in aliased]
+    formula += filled(f"formula <- {response or sheet.response} ~ ", terms, "", " +")
+    splines = ["library(splines)"] if any("ns(" in code for code in codes.values()) else []
     parts = [
         preamble(sheet, used),
         splines + _reading(sheet, data, spelled),
         _complete_rows(sheet, used, spelled),
-        [comment(f"{term.label} is left out: other terms determine it.") for term in aliased]
-        + filled(f"formula <- {response or sheet.response} ~ ", terms, "", " +")
-        + _fitting(sheet),
+        formula + _fitting(sheet),
         _error(sheet),
     ]
     return [line for part in parts for line in (*part, "")]
 
 
 def _aliased_terms(sheet: Sheet) -> list[Term]:
-    """Terms with no estimate, whose absence changes no other's coding. glm() might keep one, and fit its rounding."""
+    """Terms with no estimate whose absence changes no other's coding. glm() might keep them."""
     design, terms = sheet.fit.design, sheet.fit.design.formula.terms
     return [
         term
@@ -88,7 +87,7 @@ def _quoted_path(path: str) -> str:
 
 
 def _arithmetic(sheet: Sheet, node: Node) -> str | None:
-    """None for whatever involves text, learns from rows or can turn a missing value into a known one."""
+    """None for whatever involves text, learns, or can turn a missing value into a known one."""
     inner = [_arithmetic(sheet, child) for child in node.children]
     parts = [part for part in inner if part is not None]
     if len(parts) < len(inner):
@@ -164,6 +163,8 @@ def _reading(sheet: Sheet, data: str, spelled: dict[str, str | None]) -> list[st
         for key, v in sheet.variables.items()
         if v.levels and not spelled[key]
     }
+    if sheet.classes:
+        categories[sheet.response] = sheet.classes
     absolute = Path(data).is_absolute()
     arguments = [_quoted_path(data) if absolute else f"file.path(folder, {_quoted_path(data)})"]
     arguments += [
@@ -178,6 +179,10 @@ def _reading(sheet: Sheet, data: str, spelled: dict[str, str | None]) -> list[st
         else []
     )
     lines += filled("data <- read.csv(", arguments, ")")
+    lines += [
+        "whole <- vapply(data, is.integer, TRUE)  # a product of R's integers may overflow",
+        "data[whole] <- lapply(data[whole], as.numeric)",
+    ]
     lines += [
         "# The first level is the baseline. One that training never saw becomes missing."
     ] * bool(categories)
@@ -202,7 +207,7 @@ def _complete_rows(sheet: Sheet, used: list[str], spelled: dict[str, str | None]
 
 
 def _tolerance(sheet: Sheet) -> float:
-    """The least share of a kept column that the earlier ones leave unexplained. Below 1e-7, lm() drops a column."""
+    """The least share of a kept column that the earlier ones leave. lm() drops one below 1e-7."""
     problem = sheet.fit.problem
     triangle, centre = problem.solution.triangle[:-1, :-1], problem.solution.centre[:-1]
     lengths = np.hypot(
@@ -212,22 +217,24 @@ def _tolerance(sheet: Sheet) -> float:
 
 
 def _fitting(sheet: Sheet) -> list[str]:
-    arguments = "formula, data = train" + f", weights = {sheet.weights}" * bool(sheet.weights)
-    if sheet.fit.design.family == "logistic":
-        lines = [f"fit <- glm({arguments}, family = binomial, epsilon = 1e-10)"]
-    elif (least := _tolerance(sheet)) < 2e-7:
-        lines = [
-            f"fit <- lm({arguments}, tol = {least / 4:.0e})  # the default would drop a column"
-        ]
-    else:
-        lines = [f"fit <- lm({arguments})"]
-    lines += ["print(summary(fit), digits = 7)"]
+    family = sheet.fit.family
+    arguments = "formula, data = train"
+    if sheet.weights:
+        arguments += f", weights = {sheet.weights}"
+    lines = []
+    if family.is_gaussian and (least := _tolerance(sheet)) < 2e-7:
+        lines.append("# The default tolerance would drop a column.")
+        arguments += f", tol = {least / 4:.0e}"
+    lines += [f"fit <- {family.r_call.format(arguments)}", "print(summary(fit), digits = 7)"]
+    if sheet.classes:
+        return lines + classical_only(sheet)
     if sheet.fit.spec.robust:
+        spread = "sigma(fit)" if family.is_gaussian else "sqrt(summary(fit)$dispersion)"
         lines += [
             "",
             "# HC3, with the ordinary variance for a row that fixes its own prediction.",
             "room <- 1 - hatvalues(fit)",
-            "misses <- ifelse(room > 1e-8, weighted.residuals(fit) / room, sigma(fit))",
+            f'misses <- ifelse(room > 1e-8, residuals(fit, "pearson") / room, {spread})',
             "influence <- qr.Q(fit$qr)[, seq_len(fit$rank)] * misses",
             "robust <- sqrt(rowSums(backsolve(qr.R(fit$qr), t(influence), fit$rank)^2))",
             'print(cbind(Estimate = na.omit(coef(fit)), "HC3 error" = robust))',
@@ -237,23 +244,26 @@ def _fitting(sheet: Sheet) -> list[str]:
 
 def _error(sheet: Sheet) -> list[str]:
     name, label, remark = judged_on(sheet)
-    design = sheet.fit.design
-    lines = [
-        remark,
-        f'rows <- data[data$partition == "{name}", ]',
-        f"observed <- rows${sheet.observed}",
-    ]
-    if design.family == "linear":
-        own = in_own_units(design.scale, "predict(fit, rows)", "exp({})", "pmax({}, 0)^2")
-        return [
-            *lines,
-            f"predicted <- {own}",
-            f'cat("{label}:", sqrt(mean((observed - predicted)^2)), "\\n")',
-        ]
+    family = sheet.fit.family
+    lines = [remark, f'rows <- data[data$partition == "{name}", ]']
+    lines.append(f"observed <- rows${sheet.observed}")
+    if sheet.classes:
+        lines.append('predicted <- matrix(predict(fit, rows, type = "probs"), nrow(rows))')
+        if len(sheet.classes) == 2:  # R then gives only the second class's
+            lines.append("predicted <- cbind(1 - predicted, predicted)")
+        chance = "predicted[cbind(seq_len(nrow(rows)), as.integer(observed))]"
+        wrong = 'max.col(predicted, "first") != as.integer(observed)'
+    else:
+        fitted = 'predict(fit, rows, type = "response")'
+        own = in_own_units(sheet.fit.design.scale, fitted, "exp({})", "pmax({}, 0)^2")
+        lines.append(f"predicted <- {own}")
+        chance = "ifelse(observed == 1, predicted, 1 - predicted)"
+        wrong = f"(predicted >= {sheet.fit.spec.cutoff!r}) != observed"
+    if not family.classifies:
+        return [*lines, f'cat("{label}:", sqrt(mean((observed - predicted)^2)), "\\n")']
     return [
         *lines,
-        'predicted <- predict(fit, rows, type = "response")',
-        "chance <- pmax(ifelse(observed == 1, predicted, 1 - predicted), 1e-15)",
+        f"chance <- pmax({chance}, 1e-15)",
         f'cat("{label}:", -mean(log(chance)), "\\n")',
-        f'cat("{name} error rate:", mean((predicted >= {sheet.fit.spec.cutoff!r}) != observed), "\\n")',
+        f'cat("{name} error rate:", mean({wrong}), "\\n")',
     ]

@@ -30,10 +30,10 @@ def filled(opening: str, items: Iterable[str], closing: str, separator: str = ",
 
 
 def preamble(sheet: Sheet, used: Collection[str]) -> list[str]:
-    """The user's text starts on the third line, where Python no longer looks for the name of an encoding."""
+    """The user's text starts on the third line, where Python no longer looks for an encoding."""
     fit = sheet.fit
     lines = [
-        f"A {fit.design.family} regression, exported by fitbench.",
+        f"A {fit.family.title} regression, exported by fitbench.",
         "",
         f"Formula: {fit.spec.formula}",
     ]
@@ -47,7 +47,7 @@ def preamble(sheet: Sheet, used: Collection[str]) -> list[str]:
 
 
 def judged_on(sheet: Sheet) -> tuple[str, str, str]:
-    """The partition whose error is printed, that error's label, and a comment that gives fitbench's figure."""
+    """The partition whose error is printed, its label, and a comment with fitbench's figure."""
     fit = sheet.fit
     name = "validation" if "validation" in fit.tallies else "train"
     found = f"fitbench found {figure(fit.tallies[name].error, 7)}."
@@ -55,8 +55,15 @@ def judged_on(sheet: Sheet) -> tuple[str, str, str]:
     return name, f"{name} {fit.family.error_name}", comment(absent + found)
 
 
+def classical_only(sheet: Sheet) -> list[str]:
+    """For a model whose library has no other covariance."""
+    kind = sheet.fit.covariance.kind
+    words = f"These are the classical standard errors, and not fitbench's {kind} ones."
+    return [] if kind == "classical" else [comment(words)]
+
+
 def in_own_units(scale: Scale, fitted: str, exp: str, floored_square: str) -> str:
-    """Code that undoes a log or a square root. `exp` and `floored_square` are the language's own, around {}."""
+    """Code that undoes a log or a root. `exp` and `floored_square` are the language's, around {}."""
     if not scale.gives_medians:
         return fitted
     inner = fitted if scale.rate == 1 or scale.kind == "sqrt" else f"{scale.rate!r} * {fitted}"

@@ -1,47 +1,49 @@
-"""Models side by side on the rows that all of them can use, and how much of a difference is luck."""
+"""Models side by side on the rows that all of them can use, and how much of a gap is chance."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from ..design.encoding import Design
+from ..distributions import chi_square_tail, f_tail
 from ..errors import FitbenchError
-from ..families.linear import f_tail, ratio
-from ..formula.tree import quote_name
+from ..families import Family
+from ..families.tallies import ratio
 from ..jobs import checkpoint, quietly
 from ..libraries import special
+from ..models.crossval import CrossValidation, scored_by
 from ..models.fit import Fit, fit_model
 from ..notes import Note, counted, listed
-from ..rows.dataset import Dataset
+from ..rows.dataset import Dataset, Rows
 from ..rows.folds import usual_folding
-from ..rows.prepare import relearned
-from ..rows.split import PARTITIONS, TEST, TRAIN, VALIDATION, partition
-from ..settings import Spec
+from ..rows.split import PARTITIONS, TRAIN, VALIDATION
+from ..settings import Folding, Spec
 from ..table import Flags, Floats
 from .search import cross_validate
 
-SEEDS = 20
-HIGHEST_DEGREE = 10
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Entry:
     position: int | None  # among the specs that were passed; None for the baseline
     spec: Spec
+    family: Family
     size: int
     figures: dict[str, float]  # train, validation, low, high, cv, cp, aic, bic
     losses: Floats  # of the common validation rows that are shown
-    loss: float  # on the training rows: the residual sum of squares, or the deviance
-    df: int
-    scale: tuple[str, str | None]  # the response and the weights
+    deviance: float  # on the training rows; for least squares, the residual sum of squares
+    df: float
+    scale: tuple[str, ...]  # the response, then all else that deviances must share to be compared
     terms: frozenset[frozenset[str]]  # the intercept is the empty term
+    plain: bool  # it has no penalty or random effect, so classical tests hold
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Comparison:
     entries: tuple[Entry, ...]
     reference: Fit
@@ -66,248 +68,252 @@ def compare(
 ) -> Comparison:
     """Those specs that predict what the reference does, beside the model that predicts the mean.
 
-    A spec that does not fit is named in a note or, if `strict`, is an error. `known` fits save some passes.
+    A spec that does not fit is named in a note or, if `strict`, is an error. `known` fits save
+    some passes.
     """
     main = fit_model(dataset, specs[reference], earlier=known)
-    common, fitted, skipped = _scored(main), dict[int | None, Spec](), []
+    common = scored_by(main)
+    listed_specs: dict[int | None, Spec] = {None: _baseline(main)}
     for position, spec in enumerate(specs):
         checkpoint("Comparing", position / len(specs) / 3)
         with suppress(*(() if strict else (FitbenchError,))), quietly():
-            other = (
-                main if position == reference else fit_model(dataset, spec, earlier=[main, *known])
-            )
+            other = main
+            if position != reference:
+                other = fit_model(dataset, spec, earlier=[main, *known])
             if _predicts(other) == _predicts(main):
-                common, fitted[position] = common & _scored(other), spec
-        skipped += [] if position in fitted else [position + 1]
-    baseline = replace(main.fixed_spec, formula=f"{main.design.target.text} ~ 1", chosen_by=None)
-    shared = _shared(dataset, common, list(fitted.values()))
-    entries = []
-    for done, (place, spec) in enumerate({None: baseline, **fitted}.items()):
-        checkpoint("Comparing", 1 / 3 + 2 / 3 * done / (len(fitted) + 1))
+                common = common & scored_by(other)
+                listed_specs[position] = spec
+    shared = _shared(dataset, common, list(listed_specs.values())[1:])
+    folding = usual_folding(shared, shared.partition == TRAIN)
+    fits = []
+    validations = []
+    for done, spec in enumerate(listed_specs.values()):
+        checkpoint("Comparing", 1 / 3 + 2 / 3 * done / len(listed_specs))
         with quietly():
-            entries.append(_entry(place, spec, shared))
+            fits.append(fit_model(shared, spec, folds=folding.folds if folding.folds > 1 else None))
+            validations.append(_cross_validated(fits[-1], folding))
+    with quietly():
+        errors, uneven = _common_cv_errors(fits, validations, folding)
+    entries = list(map(partial(_entry, main.family), listed_specs, fits, errors))
     rows = int((shared.partition == TRAIN).sum()), int((shared.partition == VALIDATION).sum())
+    skipped = [position + 1 for position in range(len(specs)) if position not in listed_specs]
     return Comparison(
-        _with_cp(entries, shared, main), main, rows, _notes(main, entries, rows, skipped)
+        entries=_with_cp(entries, shared, main),
+        reference=main,
+        rows=rows,
+        notes=tuple(_notes(main, entries, rows, skipped, uneven)),
     )
 
 
 def changes(fit: Fit, before: Fit) -> dict[str, float]:
-    """The change in each partition's error, on the rows that both scored: a column with holes is no gain."""
+    """The change in each partition's error, on the rows that both scored: holes are no gain."""
     if _predicts(fit) != _predicts(before):
         return {}
     both = fit.predictions.scored & before.predictions.scored
-    roles, found = fit.dataset.partition[fit.dataset.shown_index], {}
+    roles = fit.dataset.partition[fit.dataset.shown_index]
     same_rows = np.array_equal(fit.sample.usable, before.sample.usable)
+    found = {}
     for role, name in enumerate(PARTITIONS):
         if name in fit.tallies and name in before.tallies:
-            pair = [fit.tallies[name], before.tallies[name]]
-            if not same_rows or pair[0].rows != pair[1].rows:
+            now, then = fit.tallies[name], before.tallies[name]
+            if not same_rows or now.rows != then.rows:
                 rows = both & (roles == role)
-                pair = [
-                    fit.family.tally(p.observed[rows], p.predicted[rows])
-                    for p in (fit.predictions, before.predictions)
-                ]
-            found[name] = pair[0].error - pair[1].error
+                now, then = (
+                    shown.family.tally(shown.observed[rows], shown.expected[rows])
+                    for shown in (fit.predictions, before.predictions)
+                )
+            found[name] = now.error - then.error
     return found
 
 
 def _predicts(fit: Fit) -> tuple[object, ...]:
-    return fit.design.family, fit.design.target.text, fit.design.classes
+    """Models of any families can be compared, if they measure the same error of the same thing."""
+    return fit.family.error_key, fit.family.levels, fit.design.target.text, fit.design.classes
 
 
-def _scored(fit: Fit) -> Flags:
-    """Usable rows, less held-out ones with a level that training never saw."""
-    design = fit.design
-    if not any(note.kind == "unseen" for note in fit.notes):
-        return fit.sample.usable
-    complete: Flags = np.concatenate(
-        list(fit.dataset.map(lambda r: design.frame(r.block).complete, design.columns))
-    )
-    return fit.sample.usable & complete
+def _baseline(main: Fit) -> Spec:
+    fixed = main.fixed_spec
+    formula = f"{main.design.target.text} ~ 1"
+    return Spec(formula, fixed.family, fixed.positive, fixed.weights)
 
 
 def _shared(dataset: Dataset, common: Flags, specs: list[Spec]) -> Dataset:
-    """The rows that one model costs the others may hold all of a level, which then costs validation rows too."""
+    """The rows that one model costs the others may hold all of a level, and so cost more rows."""
     train = common & (dataset.partition == TRAIN)
     shared = dataset.training_on(train, common & (dataset.partition == VALIDATION))
     if np.array_equal(train, dataset.partition == TRAIN):
         return shared
     with quietly():
-        common = np.logical_and.reduce([_scored(fit_model(shared, spec)) for spec in specs])
+        common = np.logical_and.reduce([scored_by(fit_model(shared, spec)) for spec in specs])
     return dataset.training_on(train, common & (dataset.partition == VALIDATION))
 
 
-def _entry(position: int | None, spec: Spec, dataset: Dataset) -> Entry:
-    folding = usual_folding(dataset, dataset.partition == TRAIN)
-    fit = fit_model(dataset, spec, folds=folding.folds if folding.folds > 1 else None)
-    design, shown, roles = fit.design, fit.predictions, dataset.partition[dataset.shown_index]
-    losses = fit.family.losses(shown.observed, shown.predicted)[roles == VALIDATION]
+def _cross_validated(
+    fit: Fit, folding: Folding, among: Flags | None = None
+) -> CrossValidation | None:
+    try:
+        return cross_validate(fit, folding, among)
+    except FitbenchError:  # too few rows for its folds
+        return None
+
+
+def _common_cv_errors(
+    fits: list[Fit], validations: list[CrossValidation | None], folding: Folding
+) -> tuple[list[float], int]:
+    """On the rows that every model's folds can score; and how many others some of them could."""
+    scored = [found.scored for found in validations if found]
+    if not scored:
+        return [math.nan] * len(fits), 0
+    common = np.logical_and.reduce(scored)
+    errors = []
+    for fit, found in zip(fits, validations, strict=True):
+        if found is None or np.array_equal(found.scored, common):
+            errors.append(found.tally.error if found else math.nan)
+        elif fit.dataset.shown_share == 1:  # every row's loss is at hand
+            errors.append(fit.family.error(ratio(found.losses[common].sum(), common.sum())))
+        else:
+            again = _cross_validated(fit, folding, common)
+            errors.append(again.tally.error if again else math.nan)
+    return errors, int((np.logical_or.reduce(scored) & ~common).sum())
+
+
+def _entry(reference: Family, position: int | None, fit: Fit, cv_error: float) -> Entry:
+    design = fit.design
+    roles = fit.dataset.partition[fit.dataset.shown_index]
+    losses = fit.predictions.losses[roles == VALIDATION]
     figures = {
         name: fit.tallies[name].error if name in fit.tallies else math.nan
         for name in ("train", "validation")
     }
     figures["low"], figures["high"] = _interval(fit, losses[np.isfinite(losses)])
-    figures["cv"] = math.nan
-    with suppress(FitbenchError):
-        figures["cv"] = cross_validate(fit, folding).tally.error
-    # Likelihoods are restated in the response's own units, so that y and log(y) can be ranked together.
-    jacobians = dataset.map(
-        lambda r: design.scale.log_jacobian(design.observed(r.block)[r.marks]),
-        design.columns,
-        marks=fit.sample.train,
-    )
-    shift = -2 * sum(jacobians) if design.scale.gives_medians else 0
-    figures |= {
-        name: fit.summary[name] + shift if math.isfinite(shift) else math.nan
-        for name in ("aic", "bic")
-    }
-    terms = frozenset(
-        [term.key for term in design.formula.terms] + [frozenset()] * design.formula.intercept
-    )
-    loss = fit.summary.get("deviance", fit.problem.solution.rss)
-    scale = design.formula.response.text, design.weights
+    figures["cv"] = cv_error
+    # A density and a probability are on different scales.
+    shift = _to_own_units(fit) if fit.family.is_discrete == reference.is_discrete else math.nan
+    for name in ("aic", "bic"):
+        figures[name] = fit.summary.get(name, math.nan) + shift
+    terms = [term.key for term in design.formula.terms] + [frozenset()] * design.formula.intercept
     return Entry(
-        position,
-        spec,
-        len(fit.estimates.kept),
-        figures,
-        losses,
-        loss,
-        int(fit.summary["df_residual"]),
-        scale,
-        terms,
+        position=position,
+        spec=fit.spec,
+        family=fit.family,
+        size=int(np.count_nonzero(fit.estimates.slopes))
+        if fit.spec.penalty
+        else len(fit.estimates.kept),
+        figures=figures,
+        losses=losses,
+        deviance=fit.estimated.deviance,
+        df=fit.summary["df_residual"],
+        scale=_scale(design),
+        terms=frozenset(terms),
+        plain=fit.estimator.can_be_searched,
     )
+
+
+def _scale(design: Design) -> tuple[str, ...]:
+    offsets = (node.text for node in design.formula.offsets)
+    return design.formula.response.text, repr(design.family), design.weights or "", *offsets
+
+
+def _to_own_units(fit: Fit) -> float:
+    """What AIC and BIC gain by the Jacobian, so that y and log(y) can be ranked together."""
+    if not fit.design.scale.gives_medians:
+        return 0.0
+    work = partial(_log_jacobian, fit.design)
+    shift = -2 * sum(fit.dataset.map(work, fit.design.columns, marks=fit.sample.train))
+    return shift if math.isfinite(shift) else math.nan
+
+
+def _log_jacobian(design: Design, rows: Rows) -> float:
+    return design.scale.log_jacobian(design.observed(rows.block)[rows.marks])
 
 
 def _interval(fit: Fit, losses: Floats) -> tuple[float, float]:
     """95%, for the mean loss on the log scale, where its sampling error is nearer to normal."""
     if len(losses) < 3 or not losses.mean() > 0:
         return math.nan, math.nan
-    rows, error = fit.tallies["validation"].rows, fit.tallies["validation"].error
-    reach = special.stdtrit(rows - 1, 0.975) * losses.std(ddof=1) / losses.mean() / math.sqrt(rows)
-    return error * fit.family.error(math.exp(-reach)), error * fit.family.error(math.exp(reach))
+    tally = fit.tallies["validation"]
+    relative_error = losses.std(ddof=1) / losses.mean() / math.sqrt(tally.rows)
+    reach = special.stdtrit(tally.rows - 1, 0.975) * relative_error
+    low, high = (tally.error * fit.family.error(math.exp(end)) for end in (-reach, reach))
+    return low, high
 
 
 def _with_cp(entries: list[Entry], dataset: Dataset, main: Fit) -> tuple[Entry, ...]:
-    """Cp takes its variance from the model with every listed term, and exists only on the reference's scale."""
-    formula, scale, variance = (
-        main.design.formula,
-        (main.design.formula.response.text, main.design.weights),
-        math.nan,
-    )
-    alike = [entry for entry in entries if entry.scale == scale]
-    keys = frozenset([frozenset[str]()]).union(
-        *(entry.terms for entry in alike)
-    )  # always with an intercept
-    if main.design.family == "linear":
-        if whole := next((entry for entry in alike if entry.terms == keys), None):
-            variance = ratio(whole.loss, whole.df)
-        else:
-            terms = " + ".join(sorted(":".join(sorted(key)) for key in keys if key))
-            with suppress(FitbenchError), quietly():
-                union = replace(main.fixed_spec, formula=f"{formula.response.text} ~ {terms or 1}")
-                variance = fit_model(dataset, union).estimates.sigma ** 2
+    """Cp exists only for plain least squares on the reference's scale."""
+    alike = [entry for entry in entries if entry.plain and entry.scale == _scale(main.design)]
+    variance = _union_variance(alike, dataset, main) if main.family.is_gaussian else math.nan
     rows = int((dataset.partition == TRAIN).sum())
-    cps = [
-        ratio(e.loss, variance) + rows - 2 * e.df if e.scale == scale else math.nan for e in entries
-    ]
-    return tuple(
-        replace(entry, figures={**entry.figures, "cp": cp})
-        for entry, cp in zip(entries, cps, strict=True)
-    )
+
+    def cp(entry: Entry) -> float:
+        return ratio(entry.deviance, variance) + rows - 2 * entry.df if entry in alike else math.nan
+
+    return tuple(replace(entry, figures={**entry.figures, "cp": cp(entry)}) for entry in entries)
+
+
+def _union_variance(entries: list[Entry], dataset: Dataset, main: Fit) -> float:
+    """Of the model with every listed term, and an intercept."""
+    keys = frozenset([frozenset[str]()]).union(*(entry.terms for entry in entries))
+    if whole := next((entry for entry in entries if entry.terms == keys), None):
+        return ratio(whole.deviance, whole.df)
+    terms = sorted(":".join(sorted(key)) for key in keys if key)
+    formula = replace(main.design.formula, intercept=True, absorbed=()).spelled(terms)
+    with suppress(FitbenchError), quietly():
+        return fit_model(dataset, replace(_baseline(main), formula=formula)).estimates.sigma ** 2
+    return math.nan
 
 
 def _notes(
-    main: Fit, entries: list[Entry], rows: tuple[int, int], skipped: list[int]
-) -> tuple[Note, ...]:
-    notes = []
+    main: Fit, entries: list[Entry], rows: tuple[int, int], skipped: list[int], uneven: int
+) -> Iterator[Note]:
     if skipped:
-        notes.append(
-            Note(
-                "compare",
-                f"Not listed, as they predict something else or no longer fit: {listed(skipped)}.",
-            )
-        )
+        message = f"Not listed, as they predict something else or no longer fit: {listed(skipped)}."
+        yield Note("compare", message)
     if lost := main.rows["train"] + main.rows["validation"] - sum(rows):
-        notes.append(
-            Note(
-                "compare",
-                f"{counted(lost, 'row')} left out of every model, as some cannot use them.",
-            )
+        message = f"{counted(lost, 'row')} left out of every model, as some cannot use them."
+        yield Note("compare", message)
+    if uneven:
+        message = (
+            f"The cv errors are on the same rows for all models. That leaves out"
+            f" {counted(uneven, 'row')} with a level that the other folds lack."
         )
+        yield Note("compare", message)
     if len({entry.scale[0] for entry in entries}) > 1:
-        notes.append(
-            Note("compare", f"AIC and BIC are restated in the units of {main.design.target.label}.")
+        yield Note(
+            "compare", f"AIC and BIC are restated in the units of {main.design.target.label}."
         )
+    if len({entry.family.is_discrete for entry in entries}) > 1:
+        yield Note("compare", "AIC and BIC cannot rank counts against amounts: go by the errors.")
     if any(entry.spec.chosen_by and entry.spec.chosen_by.by == "validation" for entry in entries):
-        notes.append(
-            Note("optimistic", "A model chosen by its validation error has an optimistic one.")
-        )
-    return tuple(notes)
+        yield Note("optimistic", "A model chosen by its validation error has an optimistic one.")
 
 
 @np.errstate(all="ignore")
 def difference(comparison: Comparison, one: Entry, other: Entry) -> Difference:
     gaps = one.losses - other.losses
     gaps = gaps[np.isfinite(gaps)]
-    paired = (
-        ratio(float(gaps.mean()), float(gaps.std(ddof=1)) / math.sqrt(len(gaps)))
-        if len(gaps) > 2
-        else math.nan
-    )
+    chance = math.nan
+    if len(gaps) > 2:
+        paired = ratio(float(gaps.mean()), float(gaps.std(ddof=1)) / math.sqrt(len(gaps)))
+        chance = f_tail(paired**2, 1, len(gaps) - 1)
+    gap = one.figures["validation"] - other.figures["validation"]
+    return Difference(gap, chance, _nested_test(one, other))
+
+
+def _nested_test(one: Entry, other: Entry) -> tuple[str, float, int, float] | None:
     small, large = sorted((one, other), key=lambda entry: -entry.df)
-    nested, df, gain = None, small.df - large.df, max(small.loss - large.loss, 0)
-    if df and small.scale == large.scale and small.terms < large.terms:
-        f = ratio(gain / df, ratio(large.loss, large.df))
-        linear = comparison.reference.design.family == "linear"
-        nested = (
-            ("F", f, df, f_tail(f, df, large.df))
-            if linear
-            else ("LR", gain, df, float(special.chdtrc(df, gain)))
-        )
-    chance = f_tail(paired**2, 1, len(gaps) - 1) if len(gaps) > 2 else math.nan
-    return Difference(one.figures["validation"] - other.figures["validation"], chance, nested)
-
-
-def errors_over_seeds(fit: Fit, seeds: int = SEEDS) -> list[float]:
-    """The validation error under other draws of the same shares. Test rows stay out of all of them."""
-    dataset, split = fit.dataset, fit.dataset.split
-    pool = dataset.partition < TEST
-    share = 100 * float((dataset.partition == TRAIN).sum() / pool.sum())
-    if share == 100:
-        raise FitbenchError("There are no validation rows.", "Change the split to hold some out.")
-    method = split.method if split.method in ("grouped", "stratified") else "random"
-    errors = []
-    for seed in range(1, seeds + 1):
-        checkpoint("Trying other seeds", seed / seeds)
-        drawn = partition(
-            dataset.source, replace(split, shares=(share, 100 - share, 0), seed=seed, method=method)
-        )
-        with suppress(FitbenchError, KeyError), quietly():
-            redrawn = relearned(
-                dataset.training_on(pool & (drawn == TRAIN), pool & (drawn != TRAIN))
-            )
-            errors.append(fit_model(redrawn, fit.fixed_spec).tallies["validation"].error)
-    return errors
-
-
-@np.errstate(all="ignore")
-def errors_by_degree(fit: Fit, column: str) -> list[tuple[int, float, float, float]]:
-    """Training, validation and cross-validated error as one column's polynomial grows."""
-    formula, found = fit.design.formula, list[tuple[int, float, float, float]]()
-    others = [term.text for term in formula.terms if term.names != (column,)]
-    for degree in range(1, HIGHEST_DEGREE + 1):
-        checkpoint("Raising the degree", degree / HIGHEST_DEGREE)
-        text = formula.spelled([*others, f"poly({quote_name(column)}, {degree})"])
-        try:
-            with quietly():
-                figures = _entry(
-                    None, replace(fit.fixed_spec, formula=text, chosen_by=None), fit.dataset
-                ).figures
-        except FitbenchError:
-            if found:
-                break  # the column has too few distinct values to go higher
-            raise
-        found.append((degree, figures["train"], figures["validation"], figures["cv"]))
-    return found
+    df = round(small.df - large.df)
+    classical = all(e.plain and not (e.spec.robust or e.spec.cluster) for e in (one, other))
+    if not (df and classical and small.terms < large.terms):
+        return None
+    if small.family.has_shape and small.family.name == large.family.name:
+        # Each has its own shape, so their deviances are on different scales, but their AICs are not.
+        alike = small.scale[2:] == large.scale[2:]
+        gain = max(small.figures["aic"] - large.figures["aic"] + 2 * df, 0)
+        return ("LR", gain, df, chi_square_tail(gain, df)) if alike else None
+    if small.scale != large.scale:
+        return None
+    gain = max(small.deviance - large.deviance, 0)
+    if not large.family.has_dispersion:
+        return "LR", gain, df, chi_square_tail(gain, df)
+    f = ratio(gain / df, ratio(large.deviance, large.df))
+    return "F", f, df, f_tail(f, df, large.df)

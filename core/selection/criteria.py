@@ -4,205 +4,165 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from ..distributions import chi_square_tail, f_tail
 from ..errors import FitbenchError
-from ..estimators.factor import Factor
-from ..estimators.folding import factor_of, fold_factors, held_matrix
-from ..families.base import family_named
-from ..families.linear import f_tail, information, ratio
-from ..libraries import special
-from ..models.crossval import leaving_each_out
+from ..estimators.factor import Factor, solve
+from ..estimators.folding import training_factors
+from ..estimators.glm import Glm
+from ..estimators.least_squares import response_sums
+from ..families.tallies import ratio
+from ..models.fit import factors_by_fold
 from ..rows.folds import make_folds, most_folds
 from ..rows.split import VALIDATION
 from ..settings import Criterion, Search
 from ..table import Flags, Floats
-from .fitters import FOLD_RIDGE, Fitter, LinearFitter, LogisticFitter
+from .fitters import FOLD_RIDGE, Fitter, LeastSquaresFitter, LikelihoodFitter
+from .held_out import HeldOut
 from .space import Space, Terms
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Rows to be predicted, as `[X 1]` and y. Where squared error allows it, a factor stands in for the rows."""
-
-    space: Space
-    rows: int
-    x: Floats
-    y: Floats
-
-    @staticmethod
-    def of(space: Space, rows: Flags, factor: Factor | None = None) -> HeldOut | None:
-        design = space.design
-        if design.scale.kind != "identity" or design.weights:
-            matrix = held_matrix(space.dataset, design, rows, "Held-out error for this model")[0]
-            y, matrix[:, -1] = matrix[:, -1].copy(), 1
-            return (
-                HeldOut(
-                    space,
-                    len(y),
-                    matrix,
-                    design.scale.to_own(y) if design.family == "linear" else y,
-                )
-                if len(y)
-                else None
-            )
-        if (factor := factor or factor_of(space.dataset, design, rows)) is None:
-            return None
-        stacked = np.vstack([factor.triangle, math.sqrt(factor.weight) * factor.mean])
-        y, stacked[:, -1] = (
-            stacked[:, -1].copy(),
-            np.append(np.zeros(len(factor.mean)), math.sqrt(factor.weight)),
-        )
-        return HeldOut(space, factor.rows, stacked, y)
-
-    def losses(self, coefficients: Floats) -> Floats:
-        """Summed over the rows, for each column of coefficients."""
-        design, total = self.space.design, np.zeros(coefficients.shape[1])
-        for start in range(0, len(self.y), 4096):
-            predicted = design.scale.to_own(self.x[start : start + 4096] @ coefficients)
-            total += (
-                family_named(design.family)
-                .losses(self.y[start : start + 4096, None], predicted)
-                .sum(axis=0)
-            )
-        return total
-
-    def error(self, coefficients: Floats) -> float:
-        return family_named(self.space.design.family).error(
-            float(self.losses(coefficients)[0]) / self.rows
-        )
 
 
 class Criteria:
     def __init__(self, space: Space, search: Search) -> None:
-        self.space, self.search, self.linear = space, search, space.design.family == "linear"
-        self.fitter = (
-            LinearFitter(space, space.factor) if self.linear else self._logistic(space.sample.train)
-        )
-
-    def _logistic(self, rows: Flags, copies: int = 5) -> Fitter:
-        space = self.space
-        return LogisticFitter(
-            space, *held_matrix(space.dataset, space.design, rows, "A logistic search", copies)
-        )
+        self.space = space
+        self.search = search
+        self.family = space.design.family
+        self.fitter: Fitter
+        if self.family.is_gaussian:
+            self.fitter = LeastSquaresFitter(space, space.factor)
+            self.sums = response_sums(space.factor)
+            return
+        glm = Glm.on(space.dataset, space.design, space.sample.train, space.factor)
+        if self.family.has_shape:  # held at the largest model's, as in R's drop1()
+            largest = space.forced if space.wide else space.everything
+            glm = glm.fit(space.columns_of(largest))[0]
+            self.family = glm.family
+        self.fitter = LikelihoodFitter(space, glm)
+        self.sums = glm.response_sums
 
     @cached_property
     def validation(self) -> HeldOut | None:
-        rows = self.space.sample.usable & (self.space.dataset.partition == VALIDATION)
-        return HeldOut.of(self.space, rows) if rows.any() else None
+        space = self.space
+        rows = space.sample.usable & (space.dataset.partition == VALIDATION)
+        held = HeldOut(space.dataset, space.design, rows) if rows.any() else None
+        return held if held and held.rows else None
 
     @cached_property
     def _folds(self) -> list[tuple[Fitter, HeldOut]]:
-        space, train = self.space, self.space.sample.train
-        folds = make_folds(
-            space.dataset, train, min(self.search.folds, most_folds(space.dataset, train))
-        )
-        marks = np.where(train, folds.of_row, -1)
-        fitters: list[Fitter]
-        if self.linear:
-            factors = list(fold_factors(space.dataset, space.design, marks).values())
-            fitters = [LinearFitter(space, rest, FOLD_RIDGE) for rest in leaving_each_out(factors)]
-        else:
-            fitters = [
-                self._logistic(train & (marks != fold), folds.count + 5)
-                for fold in range(folds.count)
-            ]
-        held = (
-            HeldOut.of(space, marks == fold, factors[fold] if self.linear else None)
-            for fold in range(folds.count)
-        )
-        return [(fitter, rows) for fitter, rows in zip(fitters, held, strict=True) if rows]
+        """Every model is scored on the same rows: a level that a fold never saw has no effect."""
+        space = self.space
+        train = space.sample.train
+        count = min(self.search.folds, most_folds(space.dataset, train))
+        folds = make_folds(space.dataset, train, count)
+        factors = factors_by_fold(space.dataset, space.sample, folds).factors
+        return [
+            (
+                self._fold_fitter(train & folds.training_rows(fold), rest),
+                HeldOut(space.dataset, space.design, train & (folds.of_row == fold), factors[fold]),
+            )
+            for fold, rest in zip(folds.scored, training_factors(folds, factors), strict=True)
+        ]
+
+    def _fold_fitter(self, rows: Flags, factor: Factor) -> Fitter:
+        space = self.space
+        if self.family.is_gaussian:
+            return LeastSquaresFitter(space, factor, FOLD_RIDGE)
+        design = replace(space.design, family=self.family)
+        absent: set[int] = set()
+        if not space.wide:
+            columns = space.columns_of(space.everything)
+            own = factor.of_columns(columns)
+            aliases = solve(own, design.formula.intercept, design.from_file[columns]).aliases
+            absent = {columns[place] for place in aliases}
+        return LikelihoodFitter(space, Glm.on(space.dataset, design, rows, factor), absent)
 
     @cached_property
     def _full_variance(self) -> float:
         space = self.space
-        if space.wide or not self.linear:
+        if space.wide:
             return math.nan
-        return ratio(self.loss(space.everything), space.factor.rows - self.rank(space.everything))
+        df = space.factor.rows - self.rank(space.everything)
+        return ratio(self.deviance(space.everything), df)
 
     @cached_property
-    def _null_loss(self) -> float:
-        return self.loss(frozenset())
+    def _null_deviance(self) -> float:
+        return self.deviance(frozenset())
 
-    def loss(self, terms: Terms) -> float:
-        return float(self.fitter.around(terms, ()).losses[0])
+    def deviance(self, terms: Terms) -> float:
+        return float(self.fitter.around(terms, ()).deviances[0])
 
     def rank(self, terms: Terms) -> int:
-        return self.space.size(terms) + self.space.design.formula.intercept
+        columns = self.space.size(terms) + self.space.design.formula.intercept
+        return columns * math.prod(self.family.shape)
 
-    def in_sample(self, loss: float, rank: int) -> dict[str, float]:
-        factor, intercept = self.space.factor, self.space.design.formula.intercept
-        rows = factor.rows
-        if not self.linear:
-            return {
-                "cp": math.nan,
-                "aic": loss + 2 * rank,
-                "bic": loss + math.log(rows) * rank,
-                "adj-r2": math.nan,
-            }
-        # Once a model is exact, what is left is rounding, and must not reward further terms.
-        floor = 1e-26 * self._null_loss
-        aic, bic = information(factor, max(loss, floor), rank)
-        cp = ratio(max(loss, floor), max(self._full_variance, floor / rows)) - rows + 2 * rank
-        adjusted = 1 - ratio(loss, self._null_loss) * ratio(rows - intercept, rows - rank)
-        return {"cp": cp, "aic": aic, "bic": bic, "adj-r2": adjusted}
+    def _beyond_rounding(self, deviance: float) -> float:
+        """Once a model is exact, what is left is rounding, and must not reward further terms."""
+        return max(deviance, 1e-26 * self._null_deviance)
+
+    def in_sample(self, deviance: float, rank: int) -> dict[str, float]:
+        rows = self.space.factor.rows
+        floored = self._beyond_rounding(deviance)
+        aic, bic = self.family.information_criteria(floored, rank, self.sums)
+        if not self.family.is_gaussian:
+            return {"cp": math.nan, "aic": aic, "bic": bic, "adj-r2": math.nan}
+        variance = max(self._full_variance, self._beyond_rounding(0) / rows)
+        null_df = rows - self.space.design.formula.intercept
+        return {
+            "cp": ratio(floored, variance) - rows + 2 * rank,
+            "aic": aic,
+            "bic": bic,
+            "adj-r2": 1 - ratio(deviance, self._null_deviance) * ratio(null_df, rows - rank),
+        }
 
     def held_out(self, by: Criterion, current: Terms, changes: Sequence[int]) -> Floats:
-        """The error of the current model and of each change: on the validation rows, or pooled over the folds."""
-        pairs = (
-            self._folds
-            if by == "cv"
-            else [(self.fitter, self.validation)]
-            if self.validation
-            else []
-        )
-        if not pairs:
-            raise FitbenchError(
-                "There are no validation rows to choose by.", "Change the split, or choose by cv."
-            )
+        """The error of the current model and of each change: in validation, or over the folds."""
+        if by == "cv":
+            pairs = self._folds
+        elif self.validation:
+            pairs = [(self.fitter, self.validation)]
+        else:
+            message = "There are no validation rows to choose by."
+            raise FitbenchError(message, "Change the split, or choose by cv.")
         total = np.zeros(len(changes) + 1)
         for fitter, rows in pairs:
             fits = fitter.around(current, changes)
-            total += np.where(np.isfinite(fits.losses), rows.losses(fits.coefficients()), np.inf)
-        family, count = family_named(self.space.design.family), sum(rows.rows for _, rows in pairs)
-        return np.array([family.error(loss / count) for loss in total.tolist()])
+            total += np.where(np.isfinite(fits.deviances), rows.losses(fits.coefficients()), np.inf)
+        count = sum(rows.rows for _, rows in pairs)
+        return np.array([self.family.error(loss / count) for loss in total.tolist()])
 
     def scores(self, current: Terms, changes: Sequence[int]) -> Floats:
         """By the search's criterion, lower being better: the current model, then each change."""
         by = self.search.by
         if by in ("validation", "cv"):
             return self.held_out(by, current, changes)
-        rank, widths = (
-            self.rank(current),
-            [len(self.space.columns[t]) * (-1 if t in current else 1) for t in changes],
-        )
-        losses = self.fitter.around(current, changes).losses.tolist()
-        found = np.array(
-            [
-                self.in_sample(loss, rank + width)[by]
-                for loss, width in zip(losses, [0, *widths], strict=True)
-            ]
-        )
+        rank = self.rank(current)
+        ranks = [rank + self._df(term) * (-1 if term in current else 1) for term in changes]
+        deviances = self.fitter.around(current, changes).deviances.tolist()
+        models = zip(deviances, [rank, *ranks], strict=True)
+        found = np.array([self.in_sample(*model)[by] for model in models])
         return np.where(np.isnan(found), np.inf, -found if by == "adj-r2" else found)
 
+    def _df(self, term: int) -> int:
+        return len(self.space.columns[term]) * math.prod(self.family.shape)
+
     def tests(self, current: Terms, changes: Sequence[int]) -> list[tuple[float, float]]:
-        """Each change's p-value, by partial F or likelihood ratio; then minus its statistic, as p can underflow."""
-        present, *losses = self.fitter.around(current, changes).losses.tolist()
+        """Each change's p-value, by F or likelihood ratio; then minus its statistic, for ties at 0."""
+        present, *deviances = self.fitter.around(current, changes).deviances.tolist()
+        present_df = self.space.factor.rows - self.rank(current)
         found = []
-        for term, loss in zip(changes, losses, strict=True):
-            df, larger = len(self.space.columns[term]), present if term in current else loss
-            gain = max((loss - present) * (1 if term in current else -1), 0)
-            room = self.space.factor.rows - self.rank(current) - df * (term not in current)
-            statistic = (
-                ratio(gain / df, ratio(max(larger, 1e-26 * self._null_loss), room))
-                if self.linear
-                else gain
-            )
-            chance = (
-                f_tail(statistic, df, room) if self.linear else float(special.chdtrc(df, statistic))
-            )
+        for term, deviance in zip(changes, deviances, strict=True):
+            df = self._df(term)
+            smaller, larger = (deviance, present) if term in current else (present, deviance)
+            statistic = max(smaller - larger, 0)
+            if self.family.has_dispersion:
+                residual_df = present_df if term in current else present_df - df
+                statistic = ratio(statistic / df, ratio(self._beyond_rounding(larger), residual_df))
+                chance = f_tail(statistic, df, residual_df)
+            else:
+                chance = chi_square_tail(statistic, df)
             found.append((1.0, 0.0) if math.isnan(chance) else (chance, -statistic))
         return found

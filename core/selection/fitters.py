@@ -1,29 +1,28 @@
-"""Quick fits of many subsets of one design, for each family."""
+"""Quick fits of many subsets of one design."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Protocol
 
 import numpy as np
 
-from ..estimators.factor import Factor, inverse_of, triangle_of, without_column
-from ..families.logistic import maximise
-from ..jobs import checkpoint
+from ..estimators.factor import Factor, inverse_of, solve, triangle_of, without_column
+from ..estimators.glm import Glm
+from ..estimators.reweighting import Maximum
 from ..table import Floats, Indices
 from .space import Space, Terms
 
-FOLD_RIDGE = (
-    1e-6  # gives a column that is constant within one fold a slope of 0, and changes nothing else
-)
+FOLD_RIDGE = 1e-6  # gives a slope of 0 to a column that is constant in one fold, and no more
 
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    losses: Floats  # for each model: the residual sum of squares, or the deviance
-    # A column for each model: a slope for every column of the design, then the intercept. Few criteria ask for it.
+    deviances: Floats  # of each model; for least squares, the residual sum of squares
+    # (1 + width, models, *family.shape): the intercept, then a slope for every column of the
+    # design. Few criteria ask for it.
     coefficients: Callable[[], Floats]
 
 
@@ -32,12 +31,13 @@ class Fitter(Protocol):
         """The current model, then that model with each of these terms added or dropped."""
 
 
-class LinearFitter:
-    """Works on the factor alone, with columns scaled to length 1, so its cost does not grow with the rows."""
+class LeastSquaresFitter:
+    """Works on the factor, with columns scaled to length 1, so its cost is free of the rows."""
 
     def __init__(self, space: Space, factor: Factor, ridge: float = 0.0) -> None:
-        self.space, intercept = space, space.design.formula.intercept
+        intercept = space.design.formula.intercept
         lengths = np.hypot.reduce(space.factor.about(intercept), axis=0)
+        self.space = space
         self.lengths = np.append(np.where(lengths > 0, lengths, 1)[:-1], 1)
         self.mean = factor.mean * intercept
         self.triangle = (factor.about(intercept) / self.lengths)[: factor.rows + 1]
@@ -46,7 +46,7 @@ class LinearFitter:
             self.triangle = np.vstack([self.triangle, ridge * np.eye(len(lengths))[:-1]])
 
     def _triangle_of(self, columns: list[int]) -> Floats:
-        """Backward elimination asks for the last columns less a few, which needs no new decomposition."""
+        """Backward elimination asks for the last columns less a few, which needs no new QR."""
         last, triangle = self._last
         wanted = set(columns)
         gone = [place for place, column in enumerate(last) if column not in wanted]
@@ -62,118 +62,121 @@ class LinearFitter:
         inside = space.columns_of(current)
         columns = inside + space.columns_of(set(changes) - current)
         triangle = self._triangle_of(columns)[: max(len(self.triangle), len(inside) + 1)]
-        base, place = (
-            _Base.of(triangle, len(inside)),
-            {column: number for number, column in enumerate(columns)},
-        )
-        losses, moves = np.full(len(changes) + 1, base.loss), []
+        base = _Base.of(triangle, len(inside))
+        place_of = {column: place for place, column in enumerate(columns)}
+        deviances = np.full(len(changes) + 1, base.rss)
+        moves = []
         # Changes of one direction and one width are solved together, as a stack of small problems.
         kinds = [(term in current, len(space.columns[term])) for term in changes]
-        for dropping, width in set(kinds):
-            models = np.array(
-                [number + 1 for number, kind in enumerate(kinds) if kind == (dropping, width)]
-            )
-            at = np.array(
-                [
-                    [place[column] for column in space.columns[changes[model - 1]]]
-                    for model in models
-                ]
-            )
-            losses[models], *move = base.dropping(at) if dropping else base.adding(at, space.wide)
-            moves.append((models, at, *move))
+        for kind in set(kinds):
+            models = np.array([number + 1 for number, own in enumerate(kinds) if own == kind])
+            terms = (changes[model - 1] for model in models)
+            at = np.array([[place_of[column] for column in space.columns[term]] for term in terms])
+            move = base.dropping(at) if kind[0] else base.adding(at, space.wide)
+            deviances[models] = move.rss
+            moves.append((models, at, move))
 
         def coefficients() -> Floats:
-            slopes = np.zeros((len(columns), len(losses)))
+            slopes = np.zeros((len(columns), len(deviances)))
             slopes[: len(inside)] = base.slopes[:, None]
-            for models, at, pull, own in moves:
-                slopes[: len(inside), models] -= base.inverse @ pull
-                slopes[at, models[:, None]] = own
-            found = np.zeros((len(self.mean), len(losses)))
-            found[columns] = slopes / self.lengths[columns, None]
-            found[-1] = self.mean[-1] - self.mean[:-1] @ found[:-1]
+            for models, at, move in moves:
+                slopes[: len(inside), models] -= base.inverse @ move.pull
+                slopes[at, models[:, None]] = move.own_slopes
+            found = np.zeros((len(self.mean), len(deviances)))
+            found[1:][columns] = slopes / self.lengths[columns, None]
+            found[0] = self.mean[-1] - self.mean[:-1] @ found[1:]
             return found
 
-        return Fits(losses, coefficients)
+        return Fits(deviances, coefficients)
 
 
 @dataclass(frozen=True, eq=False)
-class _Base:
-    """A fit on the first columns of a triangle. Each row of `at` is one change's columns.
+class _Moves:
+    rss: Floats  # (changes,)
+    pull: Floats  # (present columns, changes): on the present slopes, before the inverse
+    own_slopes: Floats  # (changes, their width)
 
-    A change gives its loss, its pull on the present slopes (before the inverse), and its own slopes.
-    """
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Base:
+    """A fit on the first columns of a triangle. Each row of `at` is one change's columns."""
 
     upper: Floats
     residuals: Floats
     inverse: Floats
     slopes: Floats
-    loss: float
+    rss: float
 
     @staticmethod
     def of(triangle: Floats, size: int) -> _Base:
-        inverse, left = inverse_of(triangle[:size, :size]), triangle[size:, -1]
+        inverse = inverse_of(triangle[:size, :size])
+        left = triangle[size:, -1]
         return _Base(
-            triangle[:size],
-            triangle[size:],
-            inverse,
-            inverse @ triangle[:size, -1],
-            float(left @ left),
+            upper=triangle[:size],
+            residuals=triangle[size:],
+            inverse=inverse,
+            slopes=inverse @ triangle[:size, -1],
+            rss=float(left @ left),
         )
 
-    def dropping(self, at: Indices) -> tuple[Floats, Floats, Floats]:
+    def dropping(self, at: Indices) -> _Moves:
         basis, small = np.linalg.qr(self.inverse[at].transpose(0, 2, 1))
         lost = np.linalg.solve(small.transpose(0, 2, 1), self.slopes[at][..., None])
-        return self.loss + (lost**2).sum(axis=(1, 2)), (basis @ lost)[..., 0].T, np.zeros(at.shape)
+        rss = self.rss + (lost**2).sum(axis=(1, 2))
+        return _Moves(rss, (basis @ lost)[..., 0].T, np.zeros(at.shape))
 
-    def adding(self, at: Indices, may_repeat: bool) -> tuple[Floats, Floats, Floats]:
+    def adding(self, at: Indices, may_repeat: bool) -> _Moves:
         left = self.residuals[:, -1]
         if at.shape[1] >= len(left):
-            return (
-                np.full(len(at), np.inf),
-                np.zeros((len(self.slopes), len(at))),
-                np.zeros(at.shape),
-            )
+            no_pull = np.zeros((len(self.slopes), len(at)))
+            return _Moves(np.full(len(at), np.inf), no_pull, np.zeros(at.shape))
         basis, small = np.linalg.qr(self.residuals.T[at].transpose(0, 2, 1))
-        spent = np.abs(small.diagonal(axis1=1, axis2=2)).min(axis=1) <= (1e-7 if may_repeat else 0)
-        small[spent] = np.eye(at.shape[1])
-        found = (left @ basis)[..., None]
-        own = np.asarray(np.linalg.solve(small, found)[..., 0], float)
-        losses = np.where(spent, np.inf, ((left - (basis @ found)[..., 0]) ** 2).sum(axis=1))
-        return losses, np.einsum("kmw,mw->km", self.upper[:, at], own), own
+        least = np.abs(small.diagonal(axis1=1, axis2=2)).min(axis=1)
+        redundant = least <= (1e-7 if may_repeat else 0)
+        small[redundant] = np.eye(at.shape[1])
+        explained = (left @ basis)[..., None]
+        own = np.asarray(np.linalg.solve(small, explained)[..., 0], float)
+        rss = ((left - (basis @ explained)[..., 0]) ** 2).sum(axis=1)
+        pull = np.einsum("kmw,mw->km", self.upper[:, at], own)
+        return _Moves(np.where(redundant, np.inf, rss), pull, own)
 
 
-class LogisticFitter:
-    def __init__(self, space: Space, matrix: Floats, weights: Floats | None) -> None:
-        self.space, self.weights, self.y = space, weights, matrix[:, -1].copy()
-        factor, intercept = space.factor, space.design.formula.intercept
-        lengths = np.hypot.reduce(factor.about(intercept), axis=0) / np.sqrt(factor.weight)
-        self.lengths, self.mean = (
-            np.where(lengths > 0, lengths, 1)[:-1],
-            factor.mean[:-1] * intercept,
-        )
-        self.x = np.asfortranarray(
-            np.column_stack([(matrix[:, :-1] - self.mean) / self.lengths, np.ones(len(matrix))])
-        )
-        self.varies = np.ptp(self.x, axis=0) > 0 if intercept else np.abs(self.x).max(axis=0) > 0
+class LikelihoodFitter:
+    """Fits the current model, and then all of its neighbours together, starting from it."""
+
+    def __init__(self, space: Space, glm: Glm, absent: Collection[int] = ()) -> None:
+        """`absent` columns have no estimate in these rows, and get a slope of 0."""
+        self.space = space
+        self.glm = glm
+        self.absent = absent
         self.known: dict[Terms, tuple[float, Floats]] = {}
 
     def around(self, current: Terms, changes: Sequence[int]) -> Fits:
-        start = self._fit(current, None)
-        found = [start, *(self._fit(current ^ {term}, start[1]) for term in changes)]
-        coefficients = np.array([parameters for _, parameters in found]).T
-        coefficients[:-1] /= self.lengths[:, None]
-        coefficients[-1] -= self.mean @ coefficients[:-1]
-        return Fits(np.array([deviance for deviance, _ in found]), lambda: coefficients)
+        models = [current, *(current ^ {term} for term in changes)]
+        if new := [terms for terms in models if terms not in self.known]:
+            centre = self._fit(current)
+            new = [terms for terms in new if terms != current]
+            starts = [self.glm.near(centre, self._columns(terms)) for terms in new]
+            for terms, best in zip(new, self.glm.refit(starts), strict=True):
+                self._keep(terms, best)
+        coefficients = np.stack([self.known[terms][1] for terms in models], axis=1)
+        coefficients[0] -= np.tensordot(self.glm.matrix.centre, coefficients[1:], axes=1)
+        return Fits(np.array([self.known[terms][0] for terms in models]), lambda: coefficients)
 
-    def _fit(self, terms: Terms, start: Floats | None) -> tuple[float, Floats]:
-        if terms not in self.known:
-            checkpoint()
-            columns = [column for column in self.space.columns_of(terms) if self.varies[column]]
-            columns += [-1] * self.space.design.formula.intercept
-            best = maximise(
-                self.x[:, columns], self.y, self.weights, None if start is None else start[columns]
-            )
-            parameters = np.zeros(self.x.shape[1])
-            parameters[columns] = best.parameters
-            self.known[terms] = best.deviance, parameters
-        return self.known[terms]
+    def _columns(self, terms: Terms) -> list[int]:
+        columns = [column for column in self.space.columns_of(terms) if column not in self.absent]
+        if not self.space.wide:
+            return columns
+        design = self.space.design  # a wide table's candidates may repeat each other
+        factor = self.glm.factor.of_columns(columns)
+        kept = solve(factor, design.formula.intercept, design.from_file[columns]).kept
+        return [columns[place] for place in kept]
+
+    def _fit(self, terms: Terms) -> Maximum:
+        start = self.known[terms][1] if terms in self.known else None
+        best = self.glm.maximum(self._columns(terms), start)
+        self._keep(terms, best)
+        return best
+
+    def _keep(self, terms: Terms, best: Maximum) -> None:
+        self.known[terms] = best.deviance, best.parameters

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from ..design.encoding import Design
-from ..design.resolve import resolve
 from ..design.sample import Sample, estimation_sample
 from ..errors import FitbenchError, nearest
+from ..estimators.choice import estimator_for
 from ..estimators.factor import Factor, solve
-from ..estimators.folding import fold_factors
-from ..formula.parser import marking
+from ..estimators.folding import factor_of
 from ..formula.terms import Term
 from ..models.accounting import redundant_columns
 from ..notes import Note, counted, listed
@@ -22,16 +19,17 @@ from ..rows.dataset import Dataset
 from ..settings import Search, Spec
 
 Terms = frozenset[int]
+Aliases = dict[int, tuple[int, ...]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Space:
     dataset: Dataset
     sample: Sample
     factor: Factor  # of every column of the design
     terms: tuple[Term, ...]
     columns: tuple[tuple[int, ...], ...]  # each term's columns of the design
-    parents: tuple[Terms, ...]
+    parents: tuple[Terms, ...]  # the terms that must be in whenever each is
     forced: Terms
     wide: bool  # no fewer coefficients than rows, so there is no full model
     notes: tuple[Note, ...]
@@ -51,11 +49,7 @@ class Space:
         return sum(len(self.columns[term]) for term in terms)
 
     def addable(self, current: Terms) -> list[int]:
-        return [
-            term
-            for term in range(len(self.terms))
-            if term not in current and self.parents[term] <= current
-        ]
+        return [term for term in sorted(self.everything - current) if self.parents[term] <= current]
 
     def droppable(self, current: Terms) -> list[int]:
         return sorted(current.difference(self.forced, *(self.parents[term] for term in current)))
@@ -63,108 +57,59 @@ class Space:
 
 def search_space(dataset: Dataset, spec: Spec, search: Search) -> Space:
     spec = replace(spec, formula=search.candidates)
-    formula, notes = resolve(dataset, spec)
-    with marking(spec.formula):
-        found = estimation_sample(dataset, spec, formula)
-    design = found.design
-    factor = fold_factors(dataset, design, found.train.astype(np.int8) - np.int8(1))[0]
+    sample = estimation_sample(dataset, spec)
+    design = sample.design
+    if not estimator_for(spec, design).can_be_searched:
+        message = "A search cannot keep penalties, smooths, random intercepts or absorbed effects."
+        raise FitbenchError(message, "Take them out, or let a lasso or Build choose the terms.")
+    factor = factor_of(dataset, design, sample.train)
+    assert factor  # a sample has training rows
     parents = _hierarchy(design)
-    forced = {_find(name, formula.terms) for name in search.forced}
-    if not formula.intercept:  # the first category then stands in for the intercept
-        forced.update(
-            [
-                t
-                for t, codings in enumerate(design.codings)
-                if any(c.skipped is not None for c in codings)
-            ][:1]
-        )
-    forced = forced.union(*(parents[term] for term in forced))
-    wide = design.width + formula.intercept >= factor.rows
+    forced = _forced(design, search, parents)
+    wide = design.width + design.formula.intercept >= factor.rows
     aliases = _aliases(design, factor, forced, wide)
-    columns = [tuple(column for column in span if column not in aliases) for span in design.spans]
+    _add_aliased_parents(design, parents, aliases, forced)
 
-    # A term that lost columns to others is whole only beside them, so it needs them as it needs its parents.
-    owner = [term for term, span in enumerate(design.spans) for _ in span]
-    for column, others in aliases.items():
-        parents[owner[column]] |= {owner[other] for other in others} - {owner[column]}
-    for term in sorted(range(len(parents)), key=lambda term: term not in forced):
-        parents[term] = parents[term].union(*(parents[parent] for parent in parents[term]))
-    place = {
-        term: number for number, term in enumerate(term for term, own in enumerate(columns) if own)
-    }
+    columns = [tuple(column for column in span if column not in aliases) for span in design.spans]
+    candidates = [term for term, own in enumerate(columns) if own]
+    place_of = {term: place for place, term in enumerate(candidates)}
 
     def renumbered(terms: Collection[int]) -> Terms:
-        return frozenset(place[term] for term in terms if term in place)
+        return frozenset(place_of[term] for term in terms if term in place_of)
 
-    notes += tuple(
-        replace(note, formula=None)
-        for note in redundant_columns(design, aliases, "it is not a candidate")
-    )
-    notes += tuple(_costs(found, factor.rows))
-    if empty := [
-        term.label for term, width in zip(formula.terms, design.widths, strict=True) if not width
-    ]:
-        notes += (
-            Note(
-                "redundant",
-                f"{listed(empty)}: one level in the training rows, so not a candidate.",
-                0.35,
-            ),
-        )
     return Space(
-        dataset, found, factor, tuple(formula.terms[term] for term in place), tuple(columns[term] for term in place),
-        tuple(renumbered(parents[term]) for term in place), renumbered(forced), wide, notes,
-    )  # fmt: skip
-
-
-def _costs(found: Sample, rows: int) -> Iterable[Note]:
-    for note in found.notes:
-        same = (
-            f" Every model here uses the same {counted(rows, 'row')}."
-            if note.kind == "missing"
-            else ""
-        )
-        yield replace(note, message=note.message + same)
-
-
-def _aliases(
-    design: Design, factor: Factor, forced: set[int], wide: bool
-) -> dict[int, tuple[int, ...]]:
-    """Forced terms go first, so that they are the ones kept. A wide table is checked one term at a time."""
-    first = sorted(range(len(design.spans)), key=lambda term: term not in forced)
-    groups = (
-        [list(span) for span in design.spans]
-        if wide
-        else [[c for term in first for c in design.spans[term]]]
+        dataset=dataset,
+        sample=sample,
+        factor=factor,
+        terms=tuple(design.formula.terms[term] for term in candidates),
+        columns=tuple(columns[term] for term in candidates),
+        parents=tuple(renumbered(parents[term]) for term in candidates),
+        forced=renumbered(forced),
+        wide=wide,
+        notes=tuple(_notes(sample, aliases, factor.rows)),
     )
-    found: dict[int, tuple[int, ...]] = {}
-    for order in groups:
-        solution = solve(
-            factor.of_columns(order), design.formula.intercept, design.from_file[order]
-        )
-        found |= {
-            order[column]: tuple(order[other] for other in others)
-            for column, others in solution.aliases.items()
-        }
-    return found
 
 
 def _hierarchy(design: Design) -> list[set[int]]:
-    """An interaction needs its parts, and any earlier term on the strength of which it dropped a baseline."""
-    terms = design.formula.terms
-    parents: list[set[int]] = [set() for _ in terms]
-    for place, term in enumerate(terms):
-        if len(term.variables) > 1:
-            parents[place] = {other for other in range(place) if terms[other].key < term.key}
-            for rest in (
-                term.key - {coding.variable.text}
-                for coding in design.codings[place]
-                if coding.skipped
-            ):
-                parents[place].add(
-                    next(other for other in range(place) if rest <= terms[other].key)
-                )
+    """An interaction needs its parts, and any earlier term that let it drop a baseline."""
+    keys = [term.key for term in design.formula.terms]
+    parents: list[set[int]] = [set() for _ in keys]
+    for place, key in enumerate(keys):
+        if len(key) > 1:
+            parents[place] = {other for other in range(place) if keys[other] < key}
+            for coding in design.codings[place]:
+                if coding.skipped:
+                    rest = key - {coding.variable.text}
+                    parents[place].add(next(o for o in range(place) if rest <= keys[o]))
     return parents
+
+
+def _forced(design: Design, search: Search, parents: list[set[int]]) -> set[int]:
+    forced = {_find(name, design.formula.terms) for name in search.forced}
+    if not design.formula.intercept:  # the first category then stands in for the intercept
+        terms = enumerate(design.formula.terms)
+        forced.update([place for place, term in terms if term.key & design.levels.keys()][:1])
+    return forced.union(*(parents[term] for term in forced))
 
 
 def _find(name: str, terms: tuple[Term, ...]) -> int:
@@ -174,3 +119,42 @@ def _find(name: str, terms: tuple[Term, ...]) -> int:
     guess = nearest(name, (term.label for term in terms))
     hint = f"Did you mean {guess}?" if guess else "Add it to the formula."
     raise FitbenchError(f"{name} is not among the candidates, so it cannot be forced in.", hint)
+
+
+def _aliases(design: Design, factor: Factor, forced: set[int], wide: bool) -> Aliases:
+    """Forced terms go first, so that they are kept. A wide table is checked a term at a time."""
+    order = sorted(range(len(design.spans)), key=lambda term: term not in forced)
+    groups = [[column for term in order for column in design.spans[term]]]
+    if wide:
+        groups = [list(span) for span in design.spans]
+    found: Aliases = {}
+    for columns in groups:
+        own = factor.of_columns(columns)
+        solution = solve(own, design.formula.intercept, design.from_file[columns])
+        for place, others in solution.aliases.items():
+            found[columns[place]] = tuple(columns[other] for other in others)
+    return found
+
+
+def _add_aliased_parents(
+    design: Design, parents: list[set[int]], aliases: Aliases, forced: set[int]
+) -> None:
+    """A term that lost columns to others is whole only beside them, so it needs them too."""
+    owner = [term for term, span in enumerate(design.spans) for _ in span]
+    for column, others in aliases.items():
+        parents[owner[column]] |= {owner[other] for other in others} - {owner[column]}
+    for term in sorted(range(len(parents)), key=lambda term: term not in forced):
+        parents[term] = parents[term].union(*(parents[parent] for parent in parents[term]))
+
+
+def _notes(sample: Sample, aliases: Aliases, rows: int) -> Iterator[Note]:
+    design = sample.design
+    for note in redundant_columns(design, aliases, "it is not a candidate"):
+        yield replace(note, formula=None)
+    for note in sample.notes:
+        same = f" Every model here uses the same {counted(rows, 'row')}."
+        yield replace(note, message=note.message + same) if note.kind == "missing" else note
+    pairs = zip(design.formula.terms, design.widths, strict=True)
+    if empty := [term.label for term, width in pairs if not width]:
+        message = f"{listed(empty)}: one level in the training rows, so not a candidate."
+        yield Note("redundant", message, 0.35)

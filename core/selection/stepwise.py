@@ -15,23 +15,21 @@ SIGNIFICANCE = 0.05
 
 def steps(criteria: Criteria, cap: int) -> Iterator[Terms]:
     """The starting model, then each one after it. Stepwise starts empty, as forward does."""
-    space, method = criteria.space, criteria.search.method
+    space = criteria.space
+    method = criteria.search.method
+    choose = _by_p_value if criteria.search.by == "p" else _by_score
     current = space.everything if method == "backward" else space.forced
     visited = {current}
     while True:
         yield current
-        size = space.size(current)
         checkpoint(f"Step {len(visited)}: {len(current)} terms")
-        drops = space.droppable(current) if method != "forward" else []
-        adds = (
-            [t for t in space.addable(current) if size + len(space.columns[t]) <= cap]
-            if method != "backward"
-            else []
-        )
+        room = cap - space.size(current)
         tried = {current ^ model for model in visited if abs(len(model) - len(current)) == 1}
-        drops, adds = ([term for term in terms if {term} not in tried] for terms in (drops, adds))
-        choose = _by_p_value if criteria.search.by == "p" else _by_score
-        change = choose(criteria, current, drops, adds, must=size > cap) if drops or adds else None
+        drops = [] if method == "forward" else space.droppable(current)
+        drops = [term for term in drops if {term} not in tried]
+        adds = [] if method == "backward" else space.addable(current)
+        adds = [term for term in adds if {term} not in tried and len(space.columns[term]) <= room]
+        change = choose(criteria, current, drops, adds, must=room < 0) if drops or adds else None
         if change is None:
             return
         current = current ^ {change}
@@ -42,19 +40,17 @@ def _by_score(
     criteria: Criteria, current: Terms, drops: list[int], adds: list[int], must: bool
 ) -> int | None:
     changes = drops + adds
-    scores = criteria.scores(current, changes)
-    best = int(np.argmin(scores[1:]))
-    return changes[best] if must or scores[best + 1] < scores[0] - 1e-12 * abs(scores[0]) else None
+    present, *scores = criteria.scores(current, changes)
+    best = int(np.argmin(scores))
+    return changes[best] if must or scores[best] < present - 1e-12 * abs(present) else None
 
 
 def _by_p_value(
     criteria: Criteria, current: Terms, drops: list[int], adds: list[int], must: bool
 ) -> int | None:
     tests = dict(zip(drops + adds, criteria.tests(current, drops + adds), strict=True))
-    weakest, strongest = (
-        max(drops, key=tests.__getitem__, default=None),
-        min(adds, key=tests.__getitem__, default=None),
-    )
+    weakest = max(drops, key=tests.__getitem__, default=None)
     if weakest is not None and (must or tests[weakest][0] > SIGNIFICANCE):
         return weakest
+    strongest = min(adds, key=tests.__getitem__, default=None)
     return strongest if strongest is not None and tests[strongest][0] < SIGNIFICANCE else None

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from fitbench.core.rows import dataset
-from fitbench.tui.state import engine
-from fitbench.tui.state import opening
+from fitbench.tui.state import engine, opening
 
 
 @pytest.fixture

@@ -54,6 +54,9 @@ def test_the_table_really_streams_in_blocks(parts, small_blocks):
         "fit {} -f 'y ~ x + g' --cv loo --where 'z > -1' --sampler hash",
         f"select {{}} {FORMULA} --method exhaustive --by bic",
         "select {} -f 'y ~ x + g + noise' --by cv --cv 3",
+        "fit {} -f 'y > 1 ~ x + g' --cv 3 --robust",
+        "fit {} -f 'g ~ x + y' --cv 3",
+        "select {} -f 'floor(abs(y)) ~ x + g + noise' --family poisson",
     ],
 )
 def test_streaming_gives_the_same_answers(shell, assert_alike, parts, small_blocks, line):
@@ -77,11 +80,6 @@ def test_streamed_models_and_scores_are_the_same(shell, parts, small_blocks):
     assert streamed.x.iloc[-1] == "unknown" and np.flatnonzero(
         streamed.predicted.isna()
     ).tolist() == [ROWS - 1]
-
-
-def test_a_logistic_fit_that_cannot_fit_says_so(shell, parts):
-    message = shell.refusal(f"fit {' '.join(parts)} -f 'y > 1 ~ x + g' --memory 100KB")
-    assert "logistic" in message and "memory" in message
 
 
 @pytest.fixture(scope="module")

@@ -53,8 +53,7 @@ def test_taking_ideas_cuts_toyotas_held_out_error():
         data = loaded("Toyota", split="70/30", seed=seed)
         fit = first = core.fit(data, "Price ~ .")
         for _ in range(3):
-            fit = core.fit(
-                data, next((idea.formula for idea in find_ideas(fit).ideas), fit.spec.formula)
-            )
+            for idea in find_ideas(fit).ideas[:1]:
+                fit = core.fit(data, idea.formula, family=idea.applied_to(fit.spec).family)
         gains.append(1 - fit.tallies["validation"].error / first.tallies["validation"].error)
     assert np.mean(gains) > 0.1

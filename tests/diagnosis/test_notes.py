@@ -28,7 +28,8 @@ def test_sound_data_gets_no_notes(shape, classes):
             else signal + rng.normal(size=size[0])
         )
         table = pd.DataFrame(x).add_prefix("x").assign(g=np.array(list("abc"))[group], y=y)
-        assert core.notes_on(core.fit(table, "y ~ .")) == ()
+        kinds = {note.kind for note in core.notes_on(core.fit(table, "y ~ ."))}
+        assert kinds <= {"few-rows", "worse-validation"}  # which state facts, and test nothing
 
 
 @pytest.mark.parametrize(("name", "formula", "options", "kind", "says"), [

@@ -31,7 +31,8 @@ def refitted_by_hand(table, fit, count, recipe):
     ("y ~ x + rare", None, 4, "100", []),
     ("c ~ x + z", "w", 4, "100", []),
     ("sqrt(y) ~ poly(x, 2) + h", "w", 0, "25/75", []),
-    ("y ~ x + rare", None, 0, Split((25, 75, 0), method="in-order"), []),
+    ("y ~ x + rare", None, 0, "100", []),
+    ("c ~ x + rare", None, 4, "100", []),
 ])  # fmt: skip
 def test_shortcuts_equal_honest_refits(formula, weights, count, split, recipe):
     table = mixed(rows=80).assign(batch=np.arange(80) // 8, rare=lambda rows: ["a", *rows.h[1:]])

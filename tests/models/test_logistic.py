@@ -28,7 +28,9 @@ def test_random_designs_agree_with_statsmodels(seed):
 
     assert estimates(fit) == close(peer(x).params, 1e-6)
     assert each(fit.coefficients, "p_value") == close(peer(x).pvalues, 1e-5)
-    drops = [peer(x.drop(columns=name)).deviance - peer(x).deviance for name in ("x", "z", "xz")]
+    main = x.drop(columns="xz")  # type II: a main effect is tested without its interaction
+    drops = [peer(main.drop(columns=name)).deviance - peer(main).deviance for name in ("x", "z")]
+    drops.append(peer(main).deviance - peer(x).deviance)
     assert each(fit.terms, "statistic") == close(drops, 1e-6)
 
 

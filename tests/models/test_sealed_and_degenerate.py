@@ -10,7 +10,7 @@ from fitbench.core.diagnosis.ideas import find_ideas
 from fitbench.core.rows.browse import ShownRows
 from fitbench.core.rows.describe import correlations, describe
 from fitbench.core.rows.split import TEST
-from fitbench.core.selection import compare
+from fitbench.core.selection import compare, variations
 from fitbench.core.settings import Spec
 from support_core import NO_WARNINGS, dataset, mixed, notes_of
 
@@ -41,7 +41,7 @@ WORK = [
     lambda data, fit: checks.influential(checks.training_residuals(fit)),
     lambda data, fit: core.select(data, fit.spec.formula, by="validation").models,
     lambda data, fit: core.select(data, fit.spec.formula, method="exhaustive").models,
-    lambda data, fit: compare.errors_over_seeds(fit, 2),
+    lambda data, fit: variations.errors_over_seeds(fit, 2),
     lambda data, fit: correlations(ShownRows.of(data).sealing(["y", "c"]))[1].tolist(),
     lambda data, fit: [
         column.quantiles for column in describe(ShownRows.of(data).sealing(["y", "c"])).columns

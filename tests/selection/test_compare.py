@@ -3,7 +3,7 @@ from scipy import stats
 
 from fitbench import core
 from fitbench.core.rows.split import TRAIN, VALIDATION
-from fitbench.core.selection import compare
+from fitbench.core.selection import compare, variations
 from fitbench.core.settings import Spec
 from support_core import NO_WARNINGS, close, dataset, each, mixed
 
@@ -21,7 +21,7 @@ def test_a_nested_pair_gets_its_f_test_and_a_paired_t_test():
     assert compare.difference(found, large, other).nested is None
     assert large.figures["low"] < large.figures["validation"] < large.figures["high"]
     variance = core.fit(DATA, "y ~ x + g + z").summary["sigma"] ** 2
-    assert small.figures["cp"] == close(small.loss / variance - 84 + 4)
+    assert small.figures["cp"] == close(small.deviance / variance - 84 + 4)
 
 
 def test_a_logged_response_has_the_lognormal_likelihood():
@@ -56,8 +56,8 @@ def test_other_seeds_and_higher_degrees():
         core.fit(mixed(), "y ~ x + z", split="70/30", seed=s).tallies["validation"].error
         for s in (1, 2)
     ]
-    assert compare.errors_over_seeds(fit, 2) == close(expected)
-    degrees, train, validation, _ = np.array(compare.errors_by_degree(fit, "x")).T
+    assert variations.errors_over_seeds(fit, 2) == close(expected)
+    degrees, train, validation, _ = np.array(variations.errors_by_degree(fit, "x")).T
     assert degrees.tolist() == list(range(1, 11)) and (np.diff(train) <= 0).all()
     assert validation[0] == close(fit.tallies["validation"].error)
 
@@ -67,4 +67,4 @@ def test_cp_takes_its_variance_from_a_model_with_an_intercept():
     data, spec = dataset(table), Spec("log(y) ~ x + z - 1")
     variance = core.fit(data, "log(y) ~ x + z").summary["sigma"] ** 2
     entry = compare.compare(data, [spec]).entries[1]
-    assert entry.figures["cp"] == close(entry.loss / variance - len(table) + 2 * 2)
+    assert entry.figures["cp"] == close(entry.deviance / variance - len(table) + 2 * 2)

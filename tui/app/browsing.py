@@ -20,11 +20,11 @@ from ...core.saving.state import read_slot
 from ...core.settings import Reading
 from ...core.workspace import DataFile
 from ..options import Options
+from ..state.opening import EXAMPLE_FILES
+from ..state.tasks import Stopped
 from ..widgets.field import Field
 from ..widgets.menu import Item, Menu, narrowed
-from ..state.opening import EXAMPLE_FILES
 from .reading_form import reading_form
-from ..state.tasks import Stopped
 
 if TYPE_CHECKING:
     from .workbench import Workbench

@@ -12,12 +12,12 @@ from ...core.models.fit import Fit
 from ...core.notes import counted
 from ...core.settings import FamilyName, Folding, Sampler, Split, SplitMethod, parse_shares
 from ..render.lines import wrap
+from ..state.tasks import Stopped
 from ..widgets.dialog import Page
 from ..widgets.form import AUTOMATIC, NONE, Entry, Form, any_number, whole_number
 from ..widgets.formula_editor import FormulaEditor
 from ..widgets.menu import choose
 from ..widgets.pane import OnColumn, OnTerm, after
-from ..state.tasks import Stopped
 
 if TYPE_CHECKING:
     from .workbench import Workbench

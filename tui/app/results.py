@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.diagnosis.findings import all_notes
 from ...core.errors import FitbenchError
-from ...core.families.base import Tally
+from ...core.families.tallies import Tally
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit
 from ...core.models.model import Model

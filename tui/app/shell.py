@@ -18,8 +18,8 @@ from ...core.errors import FitbenchError
 from ..options import Options
 from ..process import load_quickly
 from ..render.lines import Line
-from .canvas import Canvas
 from ..state.faults import as_error
+from .canvas import Canvas
 
 if TYPE_CHECKING:
     from .workbench import Workbench

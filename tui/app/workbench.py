@@ -11,6 +11,11 @@ from ...core.saving.state import Autosave
 from ...core.workspace import ViewState
 from ..options import Options
 from ..render.lines import Line, Span
+from ..state.controller import Controller
+from ..state.engine import Built, Engine
+from ..state.faults import as_error
+from ..state.opening import Opened, open_work
+from ..state.tasks import Host, Pending, Tasks
 from ..views import VIEWS, view_class
 from ..widgets.dialog import Dialog
 from ..widgets.formula_editor import FormulaEditor
@@ -18,12 +23,7 @@ from ..widgets.pane import View
 from . import chrome
 from .command import Command
 from .commands import COMMANDS
-from ..state.controller import Controller
-from ..state.engine import Built, Engine
-from ..state.faults import as_error
-from ..state.opening import Opened, open_work
 from .results import Results
-from ..state.tasks import Host, Pending, Tasks
 
 SAVE_SECONDS = 0.05  # a burst of keys is saved once
 CURSOR_SECONDS = 1.0  # a mere move can wait: home folders are often on slow network disks

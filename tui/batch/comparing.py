@@ -10,6 +10,7 @@ from ...core.results import comparison as results
 from ...core.results.document import Block, Facts, Notes, Sentences
 from ...core.results.side_by_side import side_by_side
 from ...core.selection import compare as core
+from ...core.selection import variations
 from ...core.settings import Spec
 from ..options import Options
 from .console import show_document, show_json
@@ -46,10 +47,10 @@ def compare(options: Options) -> None:
         Facts([(name, words) for name, words in verdicts if words]),
     ]
     if options["seeds"]:
-        result["seeds"] = core.errors_over_seeds(found.reference, options["seeds"])
+        result["seeds"] = variations.errors_over_seeds(found.reference, options["seeds"])
         blocks.append(Sentences([results.seeds_sentence(result["seeds"], error)]))
     if options["degrees"]:
-        degrees = results.degree_table(core.errors_by_degree(found.reference, options["degrees"]))
+        degrees = results.degree_table(variations.errors_by_degree(found.reference, options["degrees"]))
         result["degrees"] = degrees.records()
         blocks.append(degrees)
     if options["as_json"]:

@@ -10,8 +10,8 @@ from typing import Any
 
 from ...core.diagnosis.findings import all_notes
 from ...core.errors import FitbenchError
-from ...core.families.base import Tally
 from ...core.families.class_scores import ClassScores
+from ...core.families.tallies import Tally
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit, fit_model, refit_on_all_rows
 from ...core.models.residuals import model_of

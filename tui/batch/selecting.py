@@ -70,7 +70,7 @@ def select(options: Options) -> None:
 
 
 def _selection_json(found: searching.Selection) -> dict[str, Any]:
-    linear = found.family == "linear"
+    linear = found.family.is_gaussian
     error = "rmse" if linear else "log_loss"
     keys = {
         "adj-r2": "adj_r2",
@@ -98,7 +98,7 @@ def _selection_json(found: searching.Selection) -> dict[str, Any]:
         )
 
     head = {
-        "family": found.family,
+        "family": found.family.name,
         "positive": found.positive,
         "method": found.search.method,
         "by": found.search.by,

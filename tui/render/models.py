@@ -11,8 +11,9 @@ import numpy as np
 from ...core.design.encoding import Design
 from ...core.diagnosis.checks import Influence, LevelError, ResidualTest
 from ...core.diagnosis.ideas import Ideas
+from ...core.inference.term_tests import TermTest
 from ...core.models.crossval import CrossValidation
-from ...core.models.fit import Fit, TermTest
+from ...core.models.fit import Fit
 from ...core.models.model import Model, Scores
 from ...core.notes import Note, figure
 from ...core.settings import Spec
@@ -91,7 +92,7 @@ def class_phrase(design: Design, spec: Spec) -> str:
     cost = f", miss cost {spec.miss_cost:g}" if spec.miss_cost else ""
     return (
         f"{phrase} at p ≥ {figure(spec.cutoff, 3)}{cost}"
-        if design.scale.kind == "logit"
+        if design.family.has_threshold
         else phrase
     )
 

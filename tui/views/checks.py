@@ -14,15 +14,15 @@ from ...core.errors import FitbenchError
 from ...core.formula.terms import Term
 from ...core.formula.tree import Name
 from ...core.formula.values import as_labels
-from ...core.models.fit import TermTest
+from ...core.inference.term_tests import TermTest
 from ...core.models.residuals import Residuals
 from ...core.rows.split import TRAIN, VALIDATION
 from ...core.table import Column
-from ..state.tasks import Pending
 from ..render import plots
 from ..render.grid import grid
 from ..render.lines import Line
 from ..render.models import influence_columns, level_columns, term_columns, test_lines
+from ..state.tasks import Pending
 from ..widgets.chart import Picture, RowChartPane
 from ..widgets.data import DataPane
 from ..widgets.menu import choose

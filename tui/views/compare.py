@@ -11,6 +11,7 @@ import numpy as np
 from ...core.errors import FitbenchError
 from ...core.notes import Note, figure
 from ...core.selection import compare as core
+from ...core.selection import variations
 from ..render import choosing
 from ..render.grid import grid
 from ..render.lines import Line, wrap
@@ -168,7 +169,7 @@ class LuckPane(ChartPane):
 
     def _seeds(self) -> list[float]:
         fit = self.app.results.fit
-        return self.app.tasks.need("seeds", fit.estimated, lambda: core.errors_over_seeds(fit))
+        return self.app.tasks.need("seeds", fit.estimated, lambda: variations.errors_over_seeds(fit))
 
     def draw(self, width: int, height: int) -> list[Line]:
         name, caption = self.app.results.fit.family.error_name, ""
@@ -187,7 +188,7 @@ class LuckPane(ChartPane):
         if self.kind == "degree":
             column = self.degree_of
             table = self.app.tasks.need(
-                "degrees", (fit.estimated, column), lambda: core.errors_by_degree(fit, column)
+                "degrees", (fit.estimated, column), lambda: variations.errors_by_degree(fit, column)
             )
             return (fit.estimated, column), lambda: (luck.degree_plot(table, name), None)
         if self.kind == "intervals":

@@ -8,11 +8,11 @@ from contextlib import suppress
 from ...core.errors import FitbenchError
 from ...core.models.fit import Fit
 from ...core.notes import counted, figure
-from ..state.tasks import Pending
 from ..render.grid import Col, grid
 from ..render.lines import Line, Span, flow, wrap
 from ..render.models import Metrics, all_metrics, class_phrase, metric_columns, summary_items
 from ..render.numbers import compact, decimals, signed
+from ..state.tasks import Pending
 from ..widgets.pane import Pane, inset
 
 ROOMY = 30

@@ -23,10 +23,10 @@ from ...core.recommend import (
     read_baskets,
     recommend,
 )
-from ..state.tasks import Pending
 from ..render.baskets import advice_columns, evaluation_columns, rule_columns
 from ..render.grid import Col, grid
 from ..render.lines import Line
+from ..state.tasks import Pending
 from ..widgets.form import NONE, Entry, Form, any_number, whole_number
 from ..widgets.pane import ListPane, View, after, beside, inset, pointed, sized
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.diagnosis.checks import normal_quantiles, smoother
+from ...core.diagnosis.checks import normal_quantiles
+from ...core.diagnosis.lowess import smoother
 from ...core.models.residuals import Residuals
 from ...core.table import Floats, Indices
 from ..render.charts import Axis, Plot, Series, extent

@@ -12,12 +12,12 @@ import numpy as np
 from ...core.errors import FitbenchError
 from ...core.notes import Note
 from ...core.selection.search import Candidate, Selection
-from ..state.tasks import Pending
 from ..render.charts import Axis, Plot, Series, extent
 from ..render.choosing import CRITERIA, selection_columns, selection_phrase
 from ..render.grid import grid, natural_width
 from ..render.lines import Line, cells, clip_middle, pad
 from ..render.plots import guide
+from ..state.tasks import Pending
 from ..widgets.chart import ChartPane, Picture
 from ..widgets.pane import ListPane, Pane, View, beside
 from .searcher import AMONG, Searcher

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
-from ..state.tasks import Pending, Stopped
 from ..render.lines import Line, Style, cells, clip, clip_middle, pad, take
+from ..state.tasks import Pending, Stopped
 from .chart import AT_ONCE_ROWS
 from .data_columns import WIDEST, BrowserColumn, browser_columns
 from .data_order import Order

@@ -9,8 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...core.errors import FitbenchError
-from ..state.tasks import Pending
 from ..render.lines import Line, cells, clip, fit_line, wrap
+from ..state.tasks import Pending
 from .dialog import Dialog, boxed
 from .field import Field
 from .pane import Scroller, pointed

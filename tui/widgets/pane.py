@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 from ...core.errors import FitbenchError
 from ...core.formula.terms import Term
 from ...core.notes import Note
+from ..render.lines import Line, Style, cells, clip, fit_line, overlay, restyled, unstyled, wrap
 from ..state.faults import as_error
 from ..state.tasks import Pending
-from ..render.lines import Line, Style, cells, clip, fit_line, overlay, restyled, unstyled, wrap
 
 if TYPE_CHECKING:
     from ..app.workbench import Workbench

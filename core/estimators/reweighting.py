@@ -1,0 +1,191 @@
+"""Iteratively reweighted least squares: the one loop that maximises every family's likelihood.
+
+Several models can climb at once, sharing each pass over the rows. A model that starts near its
+maximum, such as a fold or a model less one term, borrows the information of the fit that it starts
+from and corrects it by BFGS. It asks for its own only if that goes slowly.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..jobs import checkpoint
+from ..libraries import lapack
+from ..table import Flags, Floats, Indices
+from .factor import triangle_of
+from .likelihood import Evaluation, Likelihood, Query
+
+MOST_PASSES = 200
+TOLERANCE = 1e-13  # of the deviance: a step that would gain less is the last
+SLOW = 0.2  # borrowed information must cut the gain that is left to this share, at each step
+BORROWED_STEPS = 2  # before it is judged so
+
+
+class Regulariser(Protocol):
+    """A penalty that is added to the deviance. Vectors run over `parameters.ravel()`."""
+
+    def step(self, point: Floats, at: Evaluation) -> Floats:
+        """To the minimum of the penalty plus the deviance's quadratic approximation at `point`.
+
+        The penalty may also tune itself here; `value` is asked afresh afterwards.
+        """
+
+    def value(self, point: Floats) -> float: ...
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Submodel:
+    start: Floats  # (1 + width, *family.shape)
+    free: Indices  # the rows of `start` that may move; the level is row 0
+    folds: Flags | None = None  # which folds' rows it learns from; None for all
+    borrowed: Floats | None = None  # a root of the information near the start
+    regulariser: Regulariser | None = None  # it then decides each step, and `free` does not
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Maximum:
+    parameters: Floats
+    deviance: float
+    information_root: Floats  # over all parameters; at the maximum, unless it was borrowed
+    last_step: Floats  # shaped like the parameters. Only under separation is it not tiny
+    converged: bool
+
+
+def maximise(likelihood: Likelihood, models: Sequence[Submodel], unit: float) -> list[Maximum]:
+    """`unit` is the mean weight of a row, which sets the scale of the deviance."""
+    climbs = [_Climb(model, unit) for model in models]
+    for _ in range(MOST_PASSES):
+        checkpoint()
+        if not (active := [climb for climb in climbs if not climb.done]):
+            break
+        evaluations = likelihood.evaluate([climb.query() for climb in active])
+        for climb, evaluation in zip(active, evaluations, strict=True):
+            climb.advance(evaluation)
+    return [climb.result() for climb in climbs]
+
+
+def flat_places(rows: Indices, parameters: Floats) -> Indices:
+    """Where these rows of the parameters are in `parameters.ravel()`."""
+    return np.arange(parameters.size).reshape(len(parameters), -1)[rows].ravel()
+
+
+def solve_information(triangle: Floats, score: Floats) -> Floats:
+    """`(RᵀR)⁻¹ score`, by two triangular solves."""
+    if not len(score):
+        return score
+    return np.asarray(lapack.dtrtrs(triangle, lapack.dtrtrs(triangle, score, trans=1)[0])[0])
+
+
+class _Climb:
+    """One model's way up. `point` is the best so far, and `point + step` is tried next."""
+
+    def __init__(self, model: Submodel, unit: float) -> None:
+        self.model = model
+        self.unit = unit
+        self.free = flat_places(model.free, model.start)
+        self.point = model.start.ravel()
+        self.step = np.zeros(len(self.point))
+        self.best: Evaluation | None = None  # at the point
+        self.gain = math.inf  # that the step should bring
+        self.done = False
+        self.converged = False
+        self.exact = model.borrowed is None  # it asks for its own information at each step
+        self.root = np.empty((0, 0))
+        self.triangle = self.root  # of the free parameters
+        self.corrections: list[tuple[Floats, Floats]] = []  # BFGS: a step, and the score's fall
+        if model.borrowed is not None:
+            self._take_information(model.borrowed)
+
+    def query(self) -> Query:
+        parameters = (self.point + self.step).reshape(self.model.start.shape)
+        return Query(parameters=parameters, folds=self.model.folds, wants_information=self.exact)
+
+    def advance(self, found: Evaluation) -> None:
+        rise = 0.0 if self.best is None else self._rise(found, self.best)
+        if math.isfinite(found.deviance) and rise <= self._tolerance(found):
+            self._accept(found)
+        elif self.best is None:
+            self.done = True  # not even the start has a likelihood
+        elif self.exact:
+            self._shorten(rise, self.best)
+        else:
+            self.exact = True
+            self.step = np.zeros(len(self.point))
+
+    def _tolerance(self, at: Evaluation) -> float:
+        return TOLERANCE * (at.deviance + 0.1 * self.unit)
+
+    def _penalty_change(self) -> float:
+        penalty = self.model.regulariser
+        return penalty.value(self.point + self.step) - penalty.value(self.point) if penalty else 0
+
+    def _rise(self, found: Evaluation, before: Evaluation) -> float:
+        return found.deviance - before.deviance + self._penalty_change()
+
+    def _accept(self, found: Evaluation) -> None:
+        if found.information_root is not None:
+            self._take_information(found.information_root)
+        elif self.best is not None:
+            taken = self.step[self.free]
+            fall = (self.best.score - found.score)[self.free]
+            if taken @ fall > 0:
+                self.corrections.append((taken, fall))
+        self.point = self.point + self.step
+        self.best = found
+        earlier_gain = self.gain
+        self._plan(found)
+        if not self.exact and len(self.corrections) >= BORROWED_STEPS:
+            self.exact = not self.gain < SLOW * earlier_gain
+        self.converged = self.gain <= self._tolerance(found)
+        self.done = self.converged or not math.isfinite(self.gain)
+
+    def _take_information(self, root: Floats) -> None:
+        self.root = root
+        self.corrections = []
+        if not self.model.regulariser:
+            self.triangle = triangle_of(root[:, self.free])
+
+    def _plan(self, at: Evaluation) -> None:
+        if self.model.regulariser:
+            self.step = self.model.regulariser.step(self.point, at)
+            curvature = float(np.sum((self.root @ self.step) ** 2))
+            self.gain = 2 * float(at.score @ self.step) - curvature - self._penalty_change()
+        else:
+            self.step = np.zeros(len(self.point))
+            self.step[self.free] = self._newton_step(at.score[self.free])
+            self.gain = float(at.score @ self.step)
+
+    def _newton_step(self, score: Floats) -> Floats:
+        """With BFGS's corrections, if there are any, by the usual two loops."""
+        shares = []
+        for taken, fall in reversed(self.corrections):
+            shares.append(taken @ score / (taken @ fall))
+            score = score - shares[-1] * fall
+        step = solve_information(self.triangle, score)
+        for (taken, fall), share in zip(self.corrections, reversed(shares), strict=True):
+            step = step + (share - fall @ step / (taken @ fall)) * taken
+        return step
+
+    def _shorten(self, rise: float, at: Evaluation) -> None:
+        """To the bottom of a parabola through what is known, but by no more than a tenth."""
+        share = max(self.gain / (2 * self.gain + rise), 0.1) if math.isfinite(rise) else 0.1
+        self.step = share * self.step
+        self.gain *= share
+        self.done = self.converged = self.gain <= self._tolerance(at)  # the rest is rounding
+
+    def result(self) -> Maximum:
+        shape = self.model.start.shape
+        # The last step is too small to change the deviance, but it still sharpens the estimates.
+        final = self.point + self.step if self.converged else self.point
+        return Maximum(
+            parameters=final.reshape(shape),
+            deviance=self.best.deviance if self.best else math.inf,
+            information_root=self.root,
+            last_step=self.step.reshape(shape),
+            converged=self.converged,
+        )

@@ -1,0 +1,1 @@
+"""What can be concluded from estimates: their covariance, coefficient tests and term tests."""
