@@ -54,7 +54,7 @@ def test_the_table_really_streams_in_blocks(parts, small_blocks):
         "fit {} -f 'y ~ x + g' --cv loo --where 'z > -1' --sampler hash",
         f"select {{}} {FORMULA} --method exhaustive --by bic",
         "select {} -f 'y ~ x + g + noise' --by cv --cv 3",
-        "fit {} -f 'y > 1 ~ x + g' --cv 3 --robust",
+        "fit {} -f 'y > 4 ~ x + g' --cv 3 --robust",
         "fit {} -f 'g ~ x + y' --cv 3",
         "select {} -f 'floor(abs(y)) ~ x + g + noise' --family poisson",
     ],
