@@ -27,8 +27,10 @@ def findings(fit: Fit) -> list[Note]:
         *held_out.few_rows(fit),
     ]
     degenerate = any(note.kind in ("exact", "separation", "unconverged") for note in fit.notes)
-    if leaks or degenerate or not fit.summary["df_residual"] >= 3:
+    if leaks or degenerate:
         return notes  # the residuals are then too small to say anything
+    if not fit.summary["df_residual"] >= 3:
+        return [*notes, *held_out.overfit(sample)]
     misses = list(wild_rows.dominant_rows(sample, "validation", sample.validation))
     influential = list(wild_rows.influential_rows(sample))
     named = {note.row for note in influential}

@@ -119,14 +119,14 @@ def _pearson(family: Family, parameters: Floats, chunk: Chunk) -> float:
 def _doubts(problem: Problem, glm: Glm, best: Maximum) -> Iterator[tuple[Flags, Note]]:
     """Each reason to withhold tests, with the parameters that it touches."""
     everything = np.ones(1, dtype=bool)
-    if glm.may_diverge(best) and (found := separation(problem, glm, best)):
-        yield found
-    elif not best.converged:
+    if not best.converged:
         message = (
             "The fit did not converge, so its estimates are unreliable and its tests are withheld."
             " Rescale extreme columns, or use fewer terms."
         )
         yield everything, Note("unconverged", message, 1.0)
+    elif glm.may_diverge(best) and (found := separation(problem, glm, best)):
+        yield found
     design = problem.design
     counts = problem.sample.level_counts.get(design.formula.response.text, Counter())
     classes = design.family.levels or ((design.classes.positive,) if design.classes else ())

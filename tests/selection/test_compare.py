@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy import stats
 
 from fitbench import core
@@ -68,3 +69,15 @@ def test_cp_takes_its_variance_from_a_model_with_an_intercept():
     variance = core.fit(data, "log(y) ~ x + z").summary["sigma"] ** 2
     entry = compare.compare(data, [spec]).entries[1]
     assert entry.figures["cp"] == close(entry.deviance / variance - len(table) + 2 * 2)
+
+
+@pytest.mark.parametrize("held", [True, False])
+def test_a_rare_level_does_not_spare_one_model_a_hard_row(held, monkeypatch):
+    monkeypatch.setattr("fitbench.core.rows.dataset.SHOWN_WHEN_STREAMED", 50)
+    table = mixed()
+    table.loc[7, ["h", "y"]] = "glass", 500
+    specs = [Spec("y ~ x"), Spec("y ~ x + h")]
+    found = compare.compare(dataset(table, held=held), specs)
+    losses = core.cross_validate(core.fit(table, "y ~ x", split="100")).losses
+    assert found.entries[1].figures["cv"] == close(np.sqrt(np.delete(losses, 7).mean()))
+    assert "same rows" in found.notes[0].message
