@@ -48,7 +48,8 @@ class Binomial(Family):
         return response - mean  # the link is canonical
 
     def working_weights(self, mean: Floats) -> Floats:
-        return self.variance(mean)
+        # statsmodels keeps a variance above 2e-16, at which far rows would still hold a fit back.
+        return np.maximum(mean * (1 - mean), 1e-30)
 
     def likelihood_constants(self, response: Floats, weights: Floats) -> Floats:
         hits = response * weights

@@ -51,8 +51,9 @@ class Multinomial(Family):
         return (self._indicators(response) - mean)[..., 1:]
 
     def working_weights(self, mean: Floats) -> Floats:
-        chances = np.clip(mean[..., 1:], 1e-16, 1 - 2e-16)
-        return np.asarray(chances[..., None] * (np.eye(self.shape[0]) - chances[..., None, :]))
+        chances = mean[..., 1:]
+        identity = np.eye(self.shape[0])
+        return np.asarray(chances[..., None] * (identity - chances[..., None, :]) + 1e-30 * identity)
 
     def interval(self, linear: Floats, uncertainty: Uncertainty) -> tuple[Floats, Floats]:
         nothing = np.full(len(linear), np.nan)
