@@ -147,6 +147,23 @@ class Penalty:
     alpha: float = 0.5  # the lasso's share of an elastic net
 
 
+@dataclass(frozen=True, kw_only=True)
+class BuildStep:
+    move: str  # one word, such as "curves"
+    detail: str
+    terms: int  # that the model then has
+    error: float | None  # leaving one training row out at a time; None if it has no finite value
+    gain: float  # the share by which that fell
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildReport:
+    family: FamilyName | None  # that was asked for
+    rows: int  # that were searched
+    steps: tuple[BuildStep, ...]
+    warnings: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Spec:
     """What to fit."""
@@ -166,6 +183,7 @@ class Spec:
     cluster: str | None = None  # the column whose groups may have correlated errors
     predicts: Literal["median", "mean"] = "median"  # how a logged or rooted response comes back
     built_from: str | None = None  # the formula whose columns Build made this model from
+    build_report: BuildReport | None = None
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
@@ -180,6 +198,10 @@ class Spec:
     def essence(self) -> Spec:
         """Without what leaves the estimates as they are."""
         return replace(self, threshold=None, miss_cost=None, robust=False, tuned=False)
+
+    @property
+    def shrinks(self) -> bool:
+        return self.penalty is not None and self.penalty.kind == "shrink"
 
     @property
     def cutoff(self) -> float:

@@ -78,6 +78,12 @@ MODEL = together(
     option("--positive", metavar="LEVEL", help="The class to predict."),
     option("--miss-cost", type=float, metavar="RATIO", help="False alarms that one miss is worth."),
     option("--threshold", type=float, metavar="P", help="Say positive from this probability up."),
+    option(
+        "--predict",
+        "predicts",
+        type=click.Choice(["median", "mean"]),
+        help="How a logged or rooted response comes back.",
+    ),
     option("--robust", is_flag=True, help="HC3 standard errors."),
 )
 RECIPE = together(
@@ -190,7 +196,10 @@ class Options:
         if base and self["miss_cost"] is not None:
             base = replace(base, threshold=None)
         return base and replace(
-            base, **self.given("weights", "family", "positive", "miss_cost", "threshold", "robust")
+            base,
+            **self.given(
+                "weights", "family", "positive", "miss_cost", "threshold", "robust", "predicts"
+            ),
         )
 
     def steps(self) -> list[Step]:

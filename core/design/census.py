@@ -30,6 +30,7 @@ class Needs:
     family: Family | None  # None while a class's family is not known
     counted: frozenset[str] = frozenset()  # the nodes whose levels are counted
     learned: Learned | None = None  # None before the transforms have been learned
+    held_out_in_own_units: bool = False  # so a held-out 0 can be scored even under a log
 
     @property
     def names(self) -> list[str]:
@@ -120,7 +121,7 @@ def _check_domains(
         if evaluated.outside is not None:
             outside = evaluated.outside & complete
             if key == needs.response.text:
-                outside &= seen
+                outside &= rows.partition == TRAIN if needs.held_out_in_own_units else seen
             census.outside[key] = RowSet.of(index, outside)
             usable &= ~outside
     response = found[needs.response.text].value

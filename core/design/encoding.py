@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -14,14 +15,16 @@ from ..families import Family, Linear
 from ..formula.bases import State
 from ..formula.evaluate import evaluate, evaluate_variable, variable_suffixes
 from ..formula.terms import Formula, Term
-from ..formula.tree import Name, Node, is_call
+from ..formula.tree import Name, Node, RandomIntercept, is_call
 from ..formula.values import as_labels, as_numbers
 from ..table import Block, Column, Flags, Floats, Indices, Labels
-from .frame import UNSEEN, Frame, Variable
+from .frame import NEW_LEVEL, UNSEEN, Frame, Variable
 from .response import Classes, Scale, response_values, scale_of
 
 CHUNK_CELLS = 1_500_000  # smaller chunks make more calls, and threads then queue for Python
 WIDE_CATEGORY = 40  # columns; from here on, a category is cheaper by level than by dummies
+# By the number of smooths in an interaction: how many curves each brings to it.
+CROSSED_CURVES = {1: 5, 2: 5, 3: 3}
 
 # A column of the design, or one for each row; and its values, or None for ones.
 Entry = tuple[int | Indices, Floats | None]
@@ -34,6 +37,7 @@ class Coding:
     variable: Node
     suffixes: tuple[str, ...]
     skipped: int | None  # for a category: 1 if the baseline has no column, else 0
+    part: slice | None = None  # for a basis of which only some columns are used
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,6 +50,8 @@ class Design:
     classes: Classes | None = None  # where the response is one class against another
     weights: str | None = None
     omitted_term: int | None = None  # a category that gets no columns: the caller handles it
+    shrinks: bool = False  # every term is penalised, as by `--penalty shrink`
+    smearing: float | None = None  # `Scale.to_mean`'s, if a transformed response gives means
 
     # The response
 
@@ -73,7 +79,13 @@ class Design:
 
     def expected(self, linear: Floats) -> Floats:
         """From the linear predictor to the response's own units, or to probabilities."""
+        if self.smearing is not None:
+            return self.scale.to_mean(linear, self.smearing)
         return self.scale.to_own(self.family.mean(linear))
+
+    @property
+    def predicts(self) -> Literal["median", "mean"]:
+        return "median" if self.scale.gives_medians and self.smearing is None else "mean"
 
     def observed(self, block: Block) -> Floats:
         """The response in its own units. NaN where the family cannot have such a value."""
@@ -104,12 +116,13 @@ class Design:
             codings = []
             for variable in term.variables:
                 if variable.text not in self.levels:
-                    suffixes = tuple(variable_suffixes(variable, self.columns, self.learned))
-                    codings.append(Coding(variable, suffixes, None))
+                    codings.append(self._numeric_coding(variable, term))
                     continue
                 rest = term.key - {variable.text}
                 skipped = int(not rest or any(rest <= earlier.key for earlier in terms[:position]))
-                if needs_intercept:
+                if self.takes_new_levels(variable):
+                    skipped = 0  # a penalty pulls all levels to their mean, and none is a baseline
+                elif needs_intercept:
                     skipped = 0
                     needs_intercept = False
                 levels = () if position == self.omitted_term else self.levels[variable.text]
@@ -117,6 +130,20 @@ class Design:
                 codings.append(Coding(variable, suffixes, skipped))
             result.append(tuple(codings))
         return tuple(result)
+
+    def _numeric_coding(self, variable: Node, term: Term) -> Coding:
+        suffixes = tuple(variable_suffixes(variable, self.columns, self.learned))
+        if not is_call(variable, "s"):
+            return Coding(variable, suffixes, None)
+        curves = tuple(f"[curve {number}]" for number in range(1, len(suffixes)))
+        if len(term.variables) == 1:
+            return Coding(variable, ("[line]", *curves), None)
+        count = CROSSED_CURVES.get(sum(is_call(node, "s") for node in term.variables), 2)
+        return Coding(variable, curves[:count], None, slice(1, count + 1))
+
+    def takes_new_levels(self, variable: Node) -> bool:
+        is_shrunk = self.shrinks or isinstance(variable, RandomIntercept)
+        return is_shrunk and self.levels[variable.text][-1:] == (NEW_LEVEL,)
 
     @cached_property
     def widths(self) -> tuple[int, ...]:
@@ -214,7 +241,9 @@ class Design:
         for variable in self.formula.variables:
             value = evaluate_variable(variable, block, self.learned).value
             if variable.text in self.levels:
-                codes = as_labels(value, variable).positions(self._codes[variable.text], UNSEEN)
+                places = self._codes[variable.text]
+                unknown = places[NEW_LEVEL] if self.takes_new_levels(variable) else UNSEEN
+                codes = as_labels(value, variable).positions(places, unknown)
                 variables[variable.text] = codes
                 known &= codes >= 0
             elif isinstance(value, np.ndarray):
@@ -243,7 +272,7 @@ class Design:
             values = frame.variables[coding.variable.text]
             if coding.skipped is None:
                 numbers = np.asarray(values, dtype=float)
-                bases = numbers.T if numbers.ndim == 2 else [numbers]
+                bases = numbers.T[coding.part or slice(None)] if numbers.ndim == 2 else [numbers]
                 products = [
                     (place + stride * number, basis if earlier is None else earlier * basis)
                     for number, basis in enumerate(bases)

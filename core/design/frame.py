@@ -12,6 +12,7 @@ from ..formula.values import absent
 from ..table import Flags, Floats, Indices, as_places
 
 UNSEEN = -2  # the code of a level that training never saw; a missing one is -1
+NEW_LEVEL = "(new)"  # where levels are shrunk, those that training never saw get this one
 Variable = Floats | NDArray[np.int32]  # numbers, (rows,) or (rows, columns); or codes of levels
 
 

@@ -45,6 +45,16 @@ class Scale:
             inner = np.exp(self.rate * fitted) if self.kind == "log" else np.maximum(fitted, 0) ** 2
         return (inner - self.shift) / self.stretch
 
+    def smearing_terms(self, residuals: Floats) -> Floats:
+        """Their mean over the training rows is what `to_mean` needs."""
+        return np.exp(self.rate * residuals) if self.kind == "log" else residuals**2
+
+    def to_mean(self, fitted: Floats, smearing: float) -> Floats:
+        """Duan's smearing: `to_own` of the fitted value plus each training residual, averaged."""
+        if self.kind == "log":
+            return self.to_own(fitted + math.log(smearing) / self.rate)
+        return self.to_own(fitted) + smearing / self.stretch
+
     def log_jacobian(self, own: Floats) -> float:
         """What a log-likelihood on the fitted scale gains when restated in the column's units."""
         if self.kind == "identity":

@@ -15,7 +15,7 @@ from ..formula.evaluate import check
 from ..formula.functions import ordered_levels
 from ..formula.parser import marking
 from ..formula.terms import Formula
-from ..formula.tree import Name
+from ..formula.tree import Name, RandomIntercept
 from ..formula.values import Truth
 from ..notes import Note, counted, listed, percent
 from ..rows.dataset import Dataset
@@ -26,6 +26,7 @@ from ..table import Flags
 from .census import Census, Needs, take_census
 from .encoding import Design
 from .family_choice import class_family, numeric_family
+from .frame import NEW_LEVEL
 from .resolve import resolve
 
 
@@ -73,6 +74,10 @@ def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
         else tuple(ordered_levels(needs.nodes[key], columns, census.levels[key]))
         for key in categories
     }
+    for key in categories:
+        is_random = isinstance(needs.nodes[key], RandomIntercept)
+        if is_random or (spec.shrinks and not isinstance(kinds[key], Truth)):
+            levels[key] = (*(level for level in levels[key] if level != NEW_LEVEL), NEW_LEVEL)
     family = needs.family
     two_classes = None
     if family is None:
@@ -86,6 +91,7 @@ def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
         family=family,
         classes=two_classes,
         weights=spec.weights,
+        shrinks=spec.shrinks,
     )
     _refuse_mismatch(design, spec)
     _refuse_width(design)
@@ -107,6 +113,7 @@ def _needs(dataset: Dataset, spec: Spec, formula: Formula) -> Needs:
         response=formula.response,
         weights=weights,
         family=numeric_family(dataset, formula.response, spec),
+        held_out_in_own_units=spec.predicts == "mean",
     )
 
 

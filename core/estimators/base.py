@@ -13,7 +13,7 @@ from ..notes import Note
 from ..rows.dataset import Dataset
 from ..rows.folds import Folds
 from ..settings import Spec
-from ..table import Flags
+from ..table import Flags, Floats
 from .estimates import Estimates
 from .factor import Factor, Solution, solve
 
@@ -44,6 +44,7 @@ class Estimated:
     summary: dict[str, Any]  # as in the JSON; it always has `df_residual`
     aliases: dict[int, tuple[int, ...]] = field(default_factory=dict)  # as in `Solution`
     withheld: Flags | None = None  # shaped like the parameters: those whose tests mean nothing
+    effective: Floats | None = None  # (width,): under a penalty, each column's degrees of freedom
     notes: tuple[Note, ...] = ()
 
 

@@ -23,7 +23,13 @@ class ByLevel:
     within: Floats  # R of the rows about their level's means
 
     @staticmethod
-    def of(matrix: Floats, levels: NDArray[Any], count: int, row_weights: Floats | None) -> ByLevel:
+    def of(
+        matrix: Floats,
+        levels: NDArray[Any],
+        count: int,
+        row_weights: Floats | None,
+        penalised: bool = False,
+    ) -> ByLevel:
         """`matrix` is `[X y]` without the category, whose level in each row is one of `count`."""
         codes = levels.astype(np.intp)
         each = np.ones(len(matrix)) if row_weights is None else row_weights
@@ -35,7 +41,7 @@ class ByLevel:
             log_weights=float(np.log(each).sum()),
             weights=weights,
             means=means.T,
-            within=triangle_of(((matrix.T - means[:, codes]) * np.sqrt(each)).T),
+            within=triangle_of(((matrix.T - means[:, codes]) * np.sqrt(each)).T, penalised),
         )
 
     def __add__(self, other: ByLevel) -> ByLevel:

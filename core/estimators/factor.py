@@ -17,16 +17,17 @@ NEARLY_ALL = 1e-4  # if that is also at most this share of its spread about its 
 
 TALL = 1000  # rows; from here on, a quicker way to R is worth trying
 MILD_INFLATION = 1000  # of variance; cross products then lose three of their sixteen digits at most
+ROUNDING_RIDGE = 1e-12  # keeps correlations positive definite, and is lost beside any penalty
 
 
-def triangle_of(matrix: Floats) -> Floats:
-    """The square R of a QR decomposition. The matrix may be overwritten."""
+def triangle_of(matrix: Floats, penalised: bool = False) -> Floats:
+    """The square R of a QR decomposition. The matrix may be overwritten.
+
+    If every column is to be `penalised`, those that determine each other need no special care.
+    """
     rows, width = matrix.shape
-    if (
-        rows >= max(TALL, 2 * width)
-        and width
-        and (quick := _from_cross_products(matrix)) is not None
-    ):
+    tall = rows >= max(TALL, 2 * width)
+    if tall and width and (quick := _from_cross_products(matrix, penalised)) is not None:
         return quick
     result = np.zeros((width, width))
     if rows and width:
@@ -36,7 +37,7 @@ def triangle_of(matrix: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
-def _from_cross_products(matrix: Floats) -> Floats | None:
+def _from_cross_products(matrix: Floats, penalised: bool) -> Floats | None:
     """R in a third of the time, if no column is nearly determined by the others."""
     products = matrix.T @ matrix
     lengths = np.sqrt(products.diagonal())
@@ -44,9 +45,11 @@ def _from_cross_products(matrix: Floats) -> Floats | None:
     if matrix[:, empty].any():  # its squares have lost digits, or overflowed
         return None
     correlations = products / np.outer(lengths + empty, lengths + empty)
-    np.fill_diagonal(correlations, 1)
+    np.fill_diagonal(correlations, 1 + ROUNDING_RIDGE * penalised)
     triangle, failed = lapack.dpotrf(correlations)
-    if failed or not np.sum(inverse_of(triangle) ** 2, axis=1).max() <= MILD_INFLATION:
+    if failed:
+        return None
+    if not penalised and not np.sum(inverse_of(triangle) ** 2, axis=1).max() <= MILD_INFLATION:
         return None
     return np.asarray(triangle * lengths)
 
@@ -77,7 +80,7 @@ class Factor:
     triangle: Floats  # (columns, columns): R of the centred columns
 
     @staticmethod
-    def of(matrix: Floats, weights: Floats | None) -> Factor:
+    def of(matrix: Floats, weights: Floats | None, penalised: bool = False) -> Factor:
         """From at least one row. The matrix is overwritten."""
         weight = len(matrix) if weights is None else float(weights.sum())
         mean = matrix.mean(axis=0) if weights is None else weights @ matrix / weight
@@ -89,7 +92,7 @@ class Factor:
             weight=weight,
             log_weights=0 if weights is None else float(np.log(weights).sum()),
             mean=mean,
-            triangle=triangle_of(matrix),
+            triangle=triangle_of(matrix, penalised),
         )
 
     def __add__(self, other: Factor) -> Factor:

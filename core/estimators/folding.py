@@ -76,11 +76,13 @@ def _fold_frame(design: Design, frame: Frame, folds: Marks) -> list[tuple[int, A
     """A factor for each fold or, with a wide category, what `_finished` will make one of."""
     runs = _by_fold(design.narrowed, frame, folds)
     if design.wide_term is None:
-        return _summed((fold, Factor.of(matrix, part.weights)) for fold, part, matrix in runs)
+        return _summed(
+            (fold, Factor.of(matrix, part.weights, design.shrinks)) for fold, part, matrix in runs
+        )
     key = design.formula.terms[design.wide_term].text
     count = len(design.levels[key])
     return _summed(
-        (fold, ByLevel.of(matrix, part.variables[key], count, part.weights))
+        (fold, ByLevel.of(matrix, part.variables[key], count, part.weights, design.shrinks))
         for fold, part, matrix in runs
     )
 

@@ -42,11 +42,11 @@ class MaximumLikelihood(Estimator):
         family = glm.family
         estimates = glm.estimates(best, kept)
         rank = len(glm.free(kept)) * math.prod(family.shape)
-        summary = _summary(glm, best, rank)
+        summary = likelihood_summary(glm, best, rank)
         df = summary["df_residual"]
         pearson = math.nan
         if not family.classifies:
-            pearson = glm.matrix.total(partial(_pearson, family, best.parameters))
+            pearson = glm.matrix.total(partial(pearson_squares, family, best.parameters))
         if family.has_dispersion:
             summary["dispersion"] = ratio(pearson, df)
             estimates = replace(estimates, sigma=math.sqrt(summary["dispersion"]), df=df)
@@ -96,7 +96,7 @@ class MaximumLikelihood(Estimator):
         ]
 
 
-def _summary(glm: Glm, best: Maximum, rank: int) -> dict[str, Any]:
+def likelihood_summary(glm: Glm, best: Maximum, rank: float) -> dict[str, Any]:
     count = math.prod(glm.family.shape)
     observations = glm.factor.rows * count
     aic, bic = glm.family.information_criteria(best.deviance, rank, glm.response_sums)
@@ -111,7 +111,7 @@ def _summary(glm: Glm, best: Maximum, rank: int) -> dict[str, Any]:
     }
 
 
-def _pearson(family: Family, parameters: Floats, chunk: Chunk) -> float:
+def pearson_squares(family: Family, parameters: Floats, chunk: Chunk) -> float:
     mean = family.mean(chunk.linear(parameters))
     return float(chunk.prior_weights @ ((chunk.response - mean) ** 2 / family.variance(mean)))
 

@@ -88,8 +88,8 @@ class Chunk:
         """Under these weights, which are 0 or more. `ModelMatrix.root_of` reads their sum."""
         weights = np.maximum(weights, 1e-200)
         if self.codes is None:
-            return Factor.of(self.dense.copy(order="F"), weights)
-        return ByLevel.of(self.dense, self.codes, self._level_count, weights)
+            return Factor.of(self.dense.copy(order="F"), weights, self.design.shrinks)
+        return ByLevel.of(self.dense, self.codes, self._level_count, weights, self.design.shrinks)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..errors import FitbenchError, nearest
 from ..table import Column, Floats, Labels, in_level_order
-from . import arithmetic, calls, categories, date_parts, mending, transforms
+from . import arithmetic, calls, categories, date_parts, mending, smooths, transforms
 from .arithmetic import ELEMENTWISE as ELEMENTWISE
 from .bases import State
 from .calls import Function, LevelsOfCall, Training
@@ -18,6 +18,7 @@ FUNCTIONS: dict[str, Function] = {
     **arithmetic.FUNCTIONS,
     **categories.FUNCTIONS,
     **transforms.FUNCTIONS,
+    **smooths.FUNCTIONS,
     **mending.FUNCTIONS,
     **date_parts.FUNCTIONS,
 }

@@ -44,6 +44,9 @@ def term_tests(
     design = estimated.design
     terms = design.formula.terms
     places = term_places(design, estimated.estimates)
+    if not tested and (effective := estimated.effective) is not None:
+        pairs = zip(terms, design.spans, strict=True)
+        return tuple(TermTest(term=t.label, df=float(effective[span].sum())) for t, span in pairs)
     if not tested:
         return tuple(
             TermTest(term=term.label, df=len(own)) for term, own in zip(terms, places, strict=True)

@@ -139,6 +139,8 @@ def _round(fit: Fit, folds: Folds, wanted: Flags, choose: Chooser | None) -> _Ro
 def _same_in_every_fold(fit: Fit) -> bool:
     """Beside an intercept, poly() and scale() span the same columns whichever rows taught them."""
     formula = fit.design.formula
+    if fit.design.smearing is not None:
+        return False
     if fit.dataset.recipe.learns or learning_calls([formula.response, *formula.offsets]):
         return False
     return all(

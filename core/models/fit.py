@@ -34,6 +34,7 @@ from ..settings import FamilyName, Spec
 from ..table import Indices
 from . import accounting
 from .predictions import Measured, Predictions, measure
+from .smearing import with_smearing
 
 KEPT_FACTOR_CELLS = 20_000_000  # over all folds
 
@@ -146,7 +147,7 @@ def fit_model(
     factor = reduce(add, by_fold.factors) if by_fold else _whole_factor(dataset, sample, earlier)
     problem = Problem(dataset=dataset, spec=spec, sample=sample, factor=factor)
 
-    estimated = estimator.estimate(problem)
+    estimated = with_smearing(problem, estimator.estimate(problem))
     covariance = covariance_of(problem, estimator, estimated)
 
     measured = measure(dataset, estimated.design, estimated.estimates, sample.usable, test_open)

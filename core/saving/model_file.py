@@ -42,6 +42,7 @@ class _Encoding:
     learned: dict[str, State]
     classes: Classes | None
     names: list[str]
+    smearing: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,6 +126,7 @@ def _saved_encoding(design: Design) -> _Encoding:
         learned=design.learned,
         classes=design.classes,
         names=list(design.names),
+        smearing=design.smearing,
     )
 
 
@@ -183,4 +185,6 @@ def _design(saved: SavedModel) -> Design:
         learned=encoding.learned,
         classes=encoding.classes,
         weights=saved.spec.weights,
+        shrinks=saved.spec.shrinks,
+        smearing=encoding.smearing,
     )
