@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
@@ -21,6 +20,7 @@ from .notes import Note
 from .reading import from_frame, open_source
 from .results.export import chart_named, write_export
 from .results.frames import PrintableFit, frames_of
+from .results.records import record
 from .results.side_by_side import side_by_side
 from .rows.browse import ShownRows
 from .rows.dataset import Dataset
@@ -133,7 +133,7 @@ def fit(
 
 
 def coefficients(fitted: Fit) -> pd.DataFrame:
-    return pd.DataFrame([asdict(row) for row in fitted.coefficients]).set_index("name")
+    return pd.DataFrame([record(row) for row in fitted.coefficients]).set_index("name")
 
 
 def tables(result: Fit | selection.Selection | Description) -> dict[str, pd.DataFrame]:

@@ -28,7 +28,7 @@ from ..table import Floats, Indices, in_level_order
 from .binning import along, spread_by_level
 from .document import Block, Sentences
 from .plot import Axis, Figure, Intervals, Plot, RowPoints, Series, extent, guide
-from .table import Table, TableColumn, Tone
+from .table import Table, TableColumn, Tone, known
 
 RESIDUAL_KINDS = (
     "Residuals vs fitted",
@@ -57,14 +57,21 @@ def check_blocks(
 
 def term_table(terms: Sequence[TermTest]) -> Table:
     statistics = [term.statistic if term.df else "redundant" for term in terms]
+    test = next((term.test for term in terms if term.test), "")
     columns = [
         TableColumn("term", "", [term.term for term in terms], kind="name", least=16),
-        TableColumn("df", "df", [term.df for term in terms], kind="count", spare=1),
-        TableColumn("statistic", terms[0].test if terms else "F", statistics),
+        TableColumn("df", "df", [term.df for term in terms], digits=3, spare=1),
+        TableColumn("statistic", test, statistics),
         TableColumn("p_value", "p", [term.p_value for term in terms], kind="p"),
         TableColumn("vif", "VIF", [term.vif for term in terms], kind="decimals", digits=1),
     ]
-    return Table(columns, "Dropping each term")
+    if any(term.sum_sq is not None for term in terms):
+        sums = [term.sum_sq for term in terms]
+        columns.insert(1, TableColumn("sum_sq", "sum sq.", sums, spare=2))
+    table = Table(columns, "Type II tests of the terms")
+    if any(term.test for term in terms):
+        return table
+    return replace(table.without("statistic", "p_value"), title="Terms")
 
 
 def residual_test_table(tests: Mapping[str, ResidualTest]) -> Table:
@@ -105,7 +112,7 @@ def level_error_table(fit: Fit, table: ShownRows, name: str) -> Table:
         rows = [by_level.get(level) for level in levels]
         counts = [row.rows if row else 0 for row in rows]
         errors = [row.error if row else None for row in rows]
-        biases = [round(row.bias, 9) if row else None for row in rows]
+        biases = [known(round(row.bias, 9)) if row else None for row in rows]
         columns += [
             TableColumn(f"{head}_rows", head, counts, kind="count"),
             TableColumn(f"{head}_error", fit.family.error_name, errors),
@@ -168,8 +175,8 @@ def _points(found: Residuals, x: Floats, y: Floats, badness: Floats) -> RowPoint
 
 
 def _residuals(found: Residuals) -> tuple[Floats, str]:
-    if found.fit.family.has_threshold:
-        return found.frame.response - found.expected, "observed less probability"
+    if found.fit.family.classifies:
+        return found.observed - found.expected, "observed less probability"
     return found.pearson, "residual" if found.fit.family.is_gaussian else "Pearson residual"
 
 

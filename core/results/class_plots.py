@@ -1,4 +1,4 @@
-"""The charts of a classifier with two classes."""
+"""The charts of a classifier. All but calibration need two classes."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ..families.class_scores import ClassScores, total_cost
+from ..families.confusion import Confusion
 from ..table import Floats
 from .plot import UNIT, Axis, Plot, Series, extent, guide
 
@@ -46,7 +47,7 @@ def _lift(scores: ClassScores, miss_cost: float) -> Plot:
     return Plot(series, deciles, Axis("lift", extent(lift, np.array(UNIT))))
 
 
-def _calibration(scores: ClassScores, miss_cost: float) -> Plot:
+def calibration_plot(scores: ClassScores | Confusion, miss_cost: float = 1) -> Plot:
     predicted, observed = scores.calibration
     series = [guide(UNIT, UNIT, "perfect"), Series(predicted, observed, "line")]
     return Plot(series, Axis("predicted rate", UNIT), Axis("observed rate", UNIT))
@@ -64,7 +65,7 @@ CLASSIFIER_PLOTS: dict[str, Callable[[ClassScores, float], Plot]] = {
     "Precision-recall": _precision_recall,
     "Cumulative gains": _gains,
     "Lift by decile": _lift,
-    "Calibration": _calibration,
+    "Calibration": calibration_plot,
     "Cost by threshold": _cost,
 }
 

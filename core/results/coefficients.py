@@ -19,6 +19,7 @@ Order = Literal["formula", "p", "estimate", "name"]
 ORDERS: tuple[Order, ...] = ("formula", "p", "estimate", "name")
 NAME_WIDTH = 24  # at 80 columns this leaves room for an interval
 INTERCEPT = "(Intercept)"
+_ERROR_HEADS = {"classical": "std. error", "robust": "robust se", "clustered": "cluster se"}
 SIGNIFICANCE = "Signif. codes: *** 0.001, ** 0.01, * 0.05, . 0.1"
 
 
@@ -50,11 +51,14 @@ class Outline:
 def coefficient_table(fit: Fit) -> Table:
     """Every coefficient under its whole name, as it is printed and exported."""
     rows = fit.coefficients
-    names = TableColumn("name", "", [row.name for row in rows], kind="name", least=16)
+    columns = [TableColumn("name", "", [row.name for row in rows], kind="name", least=16)]
+    if fit.family.levels:
+        outcomes = [row.outcome for row in rows]
+        columns.append(TableColumn("class", "class", outcomes, kind="name", least=12))
     footnotes = _footnotes(fit)
     if baselines := [f"{g.label} vs {g.baseline}" for g in term_groups(fit) if g.baseline]:
         footnotes.append(f"Baselines: {'; '.join(baselines)}.")
-    table = Table([names, *_figures(fit, rows)], "Coefficients", footnotes)
+    table = Table([*columns, *_figures(fit, rows)], "Coefficients", footnotes)
     return table.changed("p_value", kind="exact p")
 
 
@@ -69,18 +73,29 @@ def paper_table(fit: Fit) -> Table:
 
 
 def term_groups(fit: Fit) -> list[TermGroup]:
+    """With several classes, a term has its coefficients for each of them."""
     design = fit.design
-    rows = iter(fit.coefficients)
-    groups = []
-    if design.formula.intercept:
-        groups.append(TermGroup(term=None, baseline="", members=[(INTERCEPT, next(rows))]))
-    for term, codings in zip(design.formula.terms, design.codings, strict=True):
-        members = list(zip(_names_within(codings), rows, strict=False))
-        if members:
-            groups.append(
-                TermGroup(term=term, baseline=_baseline(design, codings), members=members)
-            )
-    return groups
+    by_outcome = [
+        iter([row for row in fit.coefficients if row.outcome == outcome])
+        for outcome in fit.family.levels[1:] or (None,)
+    ]
+
+    def group(term: Term | None, baseline: str, names: Sequence[str]) -> TermGroup:
+        members = [
+            (": ".join(filter(None, (row.outcome, name))), row)
+            for rows in by_outcome
+            for name, row in zip(names, rows, strict=False)
+        ]
+        return TermGroup(term=term, baseline=baseline, members=members)
+
+    has_intercept = any(row.name == INTERCEPT for row in fit.coefficients[:1])
+    groups = [group(None, "", [""])] if has_intercept else []
+    for term, codings, width in zip(
+        design.formula.terms, design.codings, design.widths, strict=True
+    ):
+        if width:
+            groups.append(group(term, _baseline(design, codings), _names_within(codings)))
+    return [found for found in groups if found.members]
 
 
 def coefficient_outline(
@@ -114,12 +129,13 @@ def _outline_rows(group: TermGroup, folded: bool) -> list[OutlineRow]:
     if len(group.members) == 1:
         only = group.members[0][1]
         return [OutlineRow(name=only.name + against, term=group.term, coefficient=only)]
+    foldable = group.term is not None
     if folded:
         name = f"▸ {group.label} ({len(group.members)})"
-        return [OutlineRow(name=name, term=group.term, foldable=True)]
-    heading = OutlineRow(name=f"▾ {group.label}{against}", term=group.term, foldable=True)
+        return [OutlineRow(name=name, term=group.term, foldable=foldable)]
+    heading = OutlineRow(name=f"▾ {group.label}{against}", term=group.term, foldable=foldable)
     return [heading] + [
-        OutlineRow(name=f"  {name}", term=group.term, coefficient=row, foldable=True)
+        OutlineRow(name=f"  {name}", term=group.term, coefficient=row, foldable=foldable)
         for name, row in group.members
     ]
 
@@ -153,7 +169,9 @@ def _baseline(design: Design, codings: Sequence[Coding]) -> str:
 
 
 def _footnotes(fit: Fit) -> list[str]:
-    notes = [SIGNIFICANCE]
+    notes = [SIGNIFICANCE] if fit.estimator.has_tests else []
+    if fit.family.levels:
+        notes.append(f"Each class's odds are against {fit.family.levels[0]}.")
     if absent := sum(math.isnan(row.estimate) for row in fit.coefficients):
         notes.append(f"{absent} not defined, as other columns determine them.")
     return notes
@@ -165,28 +183,34 @@ def _figures(
     def cells(field: str) -> list[float | None]:
         return [None if row is None else getattr(row, field) for row in rows]
 
-    def ratios(field: str) -> list[float | None]:
-        return [v if v is None else math.inf if v > 700 else math.exp(v) for v in cells(field)]
+    def has(field: str) -> bool:
+        return any(getattr(row, field) is not None for row in fit.coefficients)
 
+    estimate = TableColumn("estimate", "estimate", cells("estimate"))
+    # A logged response's ratio is a help; under a link, it is how the model is read.
+    spare = 1 if fit.family.is_gaussian else 0
+    ratio = TableColumn("ratio", fit.family.ratio_name, cells("ratio"), spare=spare)
+    if not fit.estimator.has_tests:
+        return [estimate, ratio] if has("ratio") else [estimate]
     chances = cells("p_value") if chances is None else chances
     tones: list[Tone] = ["" if p is not None and p < 0.05 else "dim" for p in chances]
-    has_ratio = fit.family.has_threshold
-    interval = 5 if has_ratio else 2
-    error = "robust se" if fit.spec.robust else "std. error"
-    statistic = "z" if fit.estimates.df is None else "t"
+    interval = 5 if has("ratio") else 2
+    statistic = "z" if fit.covariance.estimates.df is None else "t"
     columns = [
-        TableColumn("estimate", "estimate", cells("estimate")),
-        TableColumn("std_error", error, cells("std_error"), spare=3),
+        estimate,
+        TableColumn("std_error", _ERROR_HEADS[fit.covariance.kind], cells("std_error"), spare=3),
         TableColumn("statistic", statistic, cells("statistic"), kind="decimals", digits=2, spare=4),
         TableColumn("p_value", "p", chances, kind="p", tone=tones),
         TableColumn("", "", chances, kind="stars", tone="accent", joined=True),
         TableColumn("low", "95% low", cells("low"), spare=interval),
         TableColumn("high", "high", cells("high"), spare=interval, joined=True),
     ]
-    if has_ratio:
+    if has("df"):
+        columns.insert(2, TableColumn("df", "df", cells("df"), digits=3, spare=4))
+    if has("ratio"):
         columns += [
-            TableColumn("ratio", "odds ratio", ratios("estimate")),
-            TableColumn("ratio_low", "ratio low", ratios("low"), spare=2, joined=True),
-            TableColumn("ratio_high", "ratio high", ratios("high"), spare=2, joined=True),
+            ratio,
+            TableColumn("ratio_low", "ratio low", cells("ratio_low"), spare=2, joined=True),
+            TableColumn("ratio_high", "ratio high", cells("ratio_high"), spare=2, joined=True),
         ]
     return columns

@@ -15,7 +15,15 @@ from ..notes import figure, percent
 from ..rows.browse import ShownRows
 from ..rows.describe import Profile, shown_rows
 from ..table import Floats, Labels
-from .binning import along, column_axis, histogram, jitter, means_by_tenth, spread_by_level
+from .binning import (
+    along,
+    column_axis,
+    histogram,
+    jitter,
+    level_axis,
+    means_by_tenth,
+    spread_by_level,
+)
 from .numbers import datum
 from .plot import Axis, Figure, Intervals, Plot, RowPoints, Series
 from .table import Table, TableColumn, Tone, known
@@ -144,7 +152,7 @@ def response_against(fit: Fit, table: ShownRows, name: str, training_only: bool)
     if name == target:
         x = (table.index + 1).astype(float)
         axis = Axis("row", whole=True)
-    elif isinstance(values, Labels) and column.levels:
+    elif isinstance(values, Labels) and column.levels and not fit.family.levels:
         items = spread_by_level(as_labels(values, Name((0, 0), name)), observed, bool(classes))
         what = f"share with {label}" if classes else f"{label}: median, middle half"
         return Intervals(items, Axis(what), title=title)
@@ -157,5 +165,9 @@ def response_against(fit: Fit, table: ShownRows, name: str, training_only: bool)
     if classes:
         lines.append(Series(*means_by_tenth(x, y), "line", tone="warn", label="rate"))
         y = y + jitter(len(y), 0.1)
+    up = Axis(label)
+    if fit.family.levels:
+        up = level_axis(label, list(fit.family.levels))
+        y = y + jitter(len(y), 0.5)[::-1]
     points = RowPoints(places=places, x=x, y=y, badness=x - x.min(initial=0))
-    return Plot([Series(x, y), *lines], axis, Axis(label), title=title, rows=points)
+    return Plot([Series(x, y), *lines], axis, up, title=title, rows=points)

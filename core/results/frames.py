@@ -17,7 +17,7 @@ from .columns import profile_table
 from .document import Block, Notes
 from .formats.html import html_fragment
 from .formats.text import text_lines
-from .measures import confusion_table, measure_table
+from .measures import confusion_of, measure_table
 from .report import judged_rows, row_table
 from .selection import selection_table
 from .summary import fit_summary
@@ -61,6 +61,6 @@ def _fit_tables(fit: Fit) -> dict[str, Table]:
         "tests": checks.residual_test_table(residual_tests(residuals)),
         "influential": checks.influence_table(influential(residuals)),
     }
-    if fit.family.has_threshold:
-        tables["confusion"] = confusion_table(fit.design, fit.metrics[judged_rows(fit)])
+    if fit.family.classifies:
+        tables["confusion"] = confusion_of(fit, fit.tallies[judged_rows(fit)])
     return tables

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..design.encoding import Design
+from ..families.confusion import Confusion
+from ..families.tallies import Tally
 from ..models.crossval import CrossValidation
 from ..models.fit import Fit
 from ..models.model import Model
@@ -27,7 +29,7 @@ _MEASURES = (
     TableColumn("mse", "MSE", (), spare=2),
     TableColumn("mae", "MAE", ()),
     TableColumn("r2", "R²", (), kind="decimals", digits=3),
-    TableColumn("pseudo_r2", "pseudo R²", (), kind="decimals", digits=3, spare=1),
+    TableColumn("pseudo_r2", "pseudo R²", (), kind="decimals", digits=3, spare=3),
     TableColumn("deviance", "deviance", ()),
     TableColumn("error_rate", "error", (), kind="percent"),
     TableColumn("majority_error_rate", "majority", (), kind="percent"),
@@ -127,9 +129,32 @@ def confusion_table(design: Design, found: Mapping[str, float], head: str = "") 
     )
 
 
+def class_table(tally: Confusion, head: str = "") -> Table:
+    """The confusion matrix of several classes: observed down, and predicted across."""
+    levels = tally.levels
+    written = [f"is {level}" for level in levels]
+    columns = [TableColumn("observed", head, levels, kind="name", least=12, written=written)]
+    for place, level in enumerate(levels):
+        counts = tally.counts[:, place].tolist()
+        tones: list[Tone] = ["bad" if count else "dim" for count in counts]
+        tones[place] = "good"
+        key = f"predicted_{level}"
+        columns.append(TableColumn(key, level, counts, kind="count", least=4, tone=tones))
+    return Table(columns, footnotes=["Each column is a predicted class."])
+
+
+def confusion_of(model: Fit | Model, tally: Tally, head: str = "") -> Table:
+    """For any model whose family classifies."""
+    if isinstance(tally, Confusion):
+        return class_table(tally, head)
+    return confusion_table(model.design, tally.metrics(model.spec.cutoff), head)
+
+
 def class_phrase(model: Fit | Model) -> str:
-    """Names the positive class, for a model that has one."""
+    """Names the positive class or the baseline class, for a model that has one."""
     design = model.design
+    if model.family.levels:
+        return f"{design.target.label}, against {model.family.levels[0]}"
     if design.classes is None:
         return ""
     phrase = f"{design.target.label} = {design.classes.positive}"
@@ -144,10 +169,14 @@ def summary_items(fit: Fit) -> list[str]:
     summary = fit.summary
     items = []
     if "sigma" in summary:
-        items.append(f"resid. se {figure(summary['sigma'])} on {summary['df_residual']:,} df")
+        items.append(f"resid. se {figure(summary['sigma'])} on {figure(summary['df_residual'])} df")
     if "f" in summary:
         write = compact if summary["f"] >= 1e6 else figure
         items.append(f"F {write(summary['f'])} ({p_phrase(summary['f_p_value'])})")
+    if "within_r2" in summary:
+        items.append(f"within R² {decimals(summary['within_r2'])}")
+    for part in summary.get("variances", ()):
+        items.append(f"var({part['name']}) {figure(part['variance'])}")
     labels = {
         "deviance": "deviance",
         "theta": "theta",
@@ -185,6 +214,8 @@ def caveats(fit: Fit, with_cv: bool) -> list[str]:
         found.append("errors are unweighted")
     if fit.spec.robust:
         found.append("HC3 errors")
+    if fit.spec.cluster:
+        found.append(f"errors clustered by {fit.spec.cluster}")
     return found
 
 

@@ -48,6 +48,7 @@ class RowPoints:
     x: Floats
     y: Floats
     badness: Floats
+    drawn: bool = True  # a curve such as ROC stands for its rows, but has no point for each
 
     @cached_property
     def worst_first(self) -> Indices:
@@ -60,7 +61,7 @@ class RowPoints:
     def at(self, place: int) -> tuple[float, float]:
         """Where a row is drawn; NaN if it is not."""
         found = int(np.searchsorted(self.places, place))
-        if found == len(self.places) or self.places[found] != place:
+        if not self.drawn or found == len(self.places) or self.places[found] != place:
             return np.nan, np.nan
         return float(self.x[found]), float(self.y[found])
 

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from ..diagnosis.checks import residual_tests, training_residuals
-from ..diagnosis.findings import all_notes
 from ..errors import FitbenchError
 from ..models.crossval import CrossValidation
 from ..models.fit import Fit
@@ -24,14 +23,14 @@ from .fit_plots import chart_kinds, fit_chart
 from .measures import SET_NAMES
 from .numbers import rate
 from .plot import Figure, Plot
-from .summary import data_facts, error_blocks, fit_statistics, model_facts
+from .summary import data_facts, error_blocks, fit_statistics, model_facts, notes_with_cv
 from .table import Table, TableColumn, Tone
 
 _LEFT_OUT = ("Precision-recall", "Cumulative gains", "Lift by decile", "Cost by threshold")
 
 
 def report_title(fit: Fit) -> str:
-    return f"A {fit.family.name} model of {fit.design.target.label}"
+    return f"A {fit.family.title} model of {fit.design.target.label}"
 
 
 def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
@@ -51,7 +50,7 @@ def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
             *(chart for chart in charts if isinstance(chart, Plot)),
         ],
         "Checks": _checks(fit),
-        "Notes": [Notes([*all_notes(fit), *(cv.notes if cv else ())])],
+        "Notes": [Notes(notes_with_cv(fit, cv))],
         "To reproduce it": _reproduction(fit, files, cv),
     }
     return [

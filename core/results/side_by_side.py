@@ -27,7 +27,7 @@ class _Row:
 def side_by_side(fits: Sequence[Fit], names: Sequence[str] = ()) -> Table:
     """Each model is fitted on all of the training rows that it can use."""
     heads = [f"({n + 1}) {names[n] if names else ''}".strip() for n in range(len(fits))]
-    by_name = [{row.name: row for row in fit.coefficients} for fit in fits]
+    by_name = [{_name(row): row for row in fit.coefficients} for fit in fits]
     rows = []
     for name in dict.fromkeys(name for found in by_name for name in found):
         models = [found.get(name) for found in by_name]
@@ -46,7 +46,16 @@ def side_by_side(fits: Sequence[Fit], names: Sequence[str] = ()) -> Table:
     footnotes = ["Standard errors are in parentheses.", SIGNIFICANCE, *cautions]
     if robust := [f"({n + 1})" for n, fit in enumerate(fits) if fit.spec.robust]:
         footnotes.append(f"Robust standard errors (HC3) in {', '.join(robust)}.")
+    footnotes += [
+        f"In ({n + 1}) they are clustered by {fit.spec.cluster}."
+        for n, fit in enumerate(fits)
+        if fit.spec.cluster
+    ]
     return Table(columns, "Models side by side", footnotes, rules=[first_figure])
+
+
+def _name(row: Coefficient) -> str:
+    return row.name if row.outcome is None else f"{row.outcome}: {row.name}"
 
 
 def _estimate(row: Coefficient | None) -> tuple[Cell, str]:
@@ -74,7 +83,7 @@ def _figures(fits: Sequence[Fit]) -> tuple[list[_Row], list[str]]:
     responses = [fit.design.formula.response.label for fit in fits]
     rows = [
         words("Response", responses),
-        words("Family", [fit.family.name for fit in fits]),
+        words("Family", [fit.family.title for fit in fits]),
         _Row("Training rows", [(fit.rows["train"], f"{fit.rows['train']:,}") for fit in fits]),
         summary("R²", "r2", 3),
         summary("Adjusted R²", "adj_r2", 3),
@@ -82,13 +91,12 @@ def _figures(fits: Sequence[Fit]) -> tuple[list[_Row], list[str]]:
     cautions = []
     first = fits[0]
     same_rows = all(np.array_equal(fit.sample.train, first.sample.train) for fit in fits)
-    if (
-        same_rows
-        and len({(text, f.spec.weights) for text, f in zip(responses, fits, strict=True)}) == 1
-    ):
+    # A density and a probability are not on one scale.
+    scales = {(fit.spec.weights, fit.family.is_discrete, fit.design.classes) for fit in fits}
+    if same_rows and len(set(responses)) == len(scales) == 1:
         rows += [summary("AIC", "aic", 1), summary("BIC", "bic", 1)]
     else:
-        cautions.append("AIC and BIC are left out, as the rows, responses or weights differ.")
+        cautions.append("AIC and BIC are left out, as these likelihoods cannot be compared.")
     if errors := _validation_errors(fits):
         name = f"Validation {first.family.error_name}"
         rows.append(_Row(name, [(error, figure(error)) for error in errors]))
@@ -108,7 +116,4 @@ def _validation_errors(fits: Sequence[Fit]) -> list[float]:
         common = common & fit.predictions.scored
     if not common.any():
         return []
-    return [
-        fit.family.tally(fit.predictions.observed[common], fit.predictions.predicted[common]).error
-        for fit in fits
-    ]
+    return [fit.family.error(float(fit.predictions.losses[common].mean())) for fit in fits]

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from ..diagnosis.findings import all_notes
+from ..diagnosis.held_out import worse_than_the_mean
 from ..families.class_scores import total_cost
 from ..models.crossval import CrossValidation
 from ..models.fit import Fit
-from ..notes import figure
+from ..notes import Note, figure, ranked
 from ..rows.split import TRAIN
 from .coefficients import coefficient_table
 from .document import Block, Facts, Sentences
-from .measures import all_metrics, class_phrase, confusion_table, fold_phrase, measure_table
+from .measures import all_metrics, class_phrase, confusion_of, fold_phrase, measure_table
 from .numbers import decimals, p_value
 from .table import Table, TableColumn
 
@@ -24,6 +27,12 @@ def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Block]:
     facts = Facts([("Formula", fit.spec.formula), *data_facts(fit), *model_facts(fit)])
     estimates: list[Block] = [coefficient_table(fit), Sentences(fit_statistics(fit))]
     return [facts, *_residual_quartiles(fit), *estimates, *error_blocks(fit, cv)]
+
+
+def notes_with_cv(fit: Fit, cv: CrossValidation | None) -> list[Note]:
+    if cv is None:
+        return list(all_notes(fit))
+    return list(ranked([*all_notes(fit), *cv.notes, *worse_than_the_mean(fit, {"cv": cv.tally})]))
 
 
 def data_facts(fit: Fit) -> list[tuple[str, str]]:
@@ -40,9 +49,13 @@ def data_facts(fit: Fit) -> list[tuple[str, str]]:
 def model_facts(fit: Fit) -> list[tuple[str, str]]:
     """What the formula does not say."""
     spec = fit.spec
+    classes = class_phrase(fit)
+    link = f"{fit.family.title}, with a {fit.family.link} link"
     facts = {
-        "Class": f"{fit.family.name} model of {class_phrase(fit)}" if fit.design.classes else "",
+        "Class": f"{fit.family.title} model of {classes}" if classes else "",
+        "Family": "" if classes or fit.family.is_gaussian else link,
         "Weights": spec.weights,
+        "Cluster": spec.cluster,
         "Chosen": f"by a {spec.chosen_by}" if spec.chosen_by else "",
     }
     return [(label, words) for label, words in facts.items() if words]
@@ -75,6 +88,11 @@ def fit_statistics(fit: Fit) -> list[str]:
         lines.append(
             f"{kind} R-squared: {decimals(found['r2'], 4)}, Adjusted R-squared: {adjusted}"
         )
+    if "within_r2" in found:
+        lines.append(f"Within R-squared: {decimals(found['within_r2'], 4)}")
+    for part in found.get("variances", ()):
+        spread = figure(math.sqrt(part["variance"]))
+        lines.append(f"Variance of {part['name']}: {figure(part['variance'])} (sd {spread})")
     if "f" in found and found["df_model"]:
         test = f"{figure(found['f'])} on {found['df_model']:,} and {found['df_residual']:,} DF"
         lines.append(f"F-statistic: {test}, p-value: {p_value(found['f_p_value'], exact=True)}")
@@ -99,10 +117,12 @@ def error_blocks(fit: Fit, cv: CrossValidation | None) -> list[Block]:
     if design.weights:
         title += ", with every row counted once, whatever its weight"
     blocks: list[Block] = [replace(measure_table(metrics, title), footnotes=_cautions(fit, cv))]
-    for name, found in metrics.items() if fit.family.has_threshold else ():
-        cost = f"Total cost: {figure(total_cost(found, fit.spec.miss_cost))} false alarms."
-        footnotes = [cost] if fit.spec.miss_cost else []
-        blocks.append(replace(confusion_table(design, found, name), footnotes=footnotes))
+    for name in metrics if fit.family.classifies else ():
+        table = confusion_of(fit, cv.tally if cv and name == "cv" else fit.tallies[name], name)
+        if fit.spec.miss_cost:
+            cost = figure(total_cost(metrics[name], fit.spec.miss_cost))
+            table = replace(table, footnotes=[f"Total cost: {cost} false alarms."])
+        blocks.append(table)
     return blocks
 
 

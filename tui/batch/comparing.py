@@ -50,7 +50,9 @@ def compare(options: Options) -> None:
         result["seeds"] = variations.errors_over_seeds(found.reference, options["seeds"])
         blocks.append(Sentences([results.seeds_sentence(result["seeds"], error)]))
     if options["degrees"]:
-        degrees = results.degree_table(variations.errors_by_degree(found.reference, options["degrees"]))
+        degrees = results.degree_table(
+            variations.errors_by_degree(found.reference, options["degrees"])
+        )
         result["degrees"] = degrees.records()
         blocks.append(degrees)
     if options["as_json"]:

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ...core.diagnosis.findings import all_notes
 from ...core.errors import FitbenchError
-from ...core.families.class_scores import ClassScores
-from ...core.families.tallies import Tally
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit, fit_model, refit_on_all_rows
 from ...core.models.residuals import model_of
 from ...core.notes import Note
 from ...core.results.document import Block, Notes, Sentences
-from ...core.results.summary import fit_summary
+from ...core.results.records import fit_json
+from ...core.results.summary import fit_summary, notes_with_cv
 from ...core.rows.dataset import Dataset
 from ...core.rows.split import VALIDATION
 from ...core.saving.files import check_target, identified, writing
@@ -36,11 +32,8 @@ def fit(options: Options) -> None:
         make(fitted) for name, make in (("checks", _checks), ("ideas", _ideas)) if options[name]
     ]
     if options["as_json"]:
-        show_json(
-            fit_json(fitted, cv)
-            | {key: value for found, _ in extras for key, value in found.items()},
-            notes,
-        )
+        added = {key: value for found, _ in extras for key, value in found.items()}
+        show_json(fit_json(fitted, cv) | added, notes)
     else:
         more = [block for _, blocks in extras for block in blocks]
         show_document([*fit_summary(fitted, cv), *more, Notes(notes)])
@@ -85,7 +78,7 @@ def fit_and_write(
         )
     fitted = fit_model(dataset, spec, options["test"], folding.folds if folding else None)
     cv = _cross_validated(fitted, folding) if folding else None
-    notes = [*all_notes(fitted), *(cv.notes if cv else ())]
+    notes = notes_with_cv(fitted, cv)
     if options["test"] and "test" not in fitted.tallies:
         notes.append(
             Note("no-test", "There are no test rows to open. Give the split a third share.")
@@ -114,50 +107,6 @@ def _cross_validated(fitted: Fit, folding: Folding) -> CrossValidation:
     from ...core.selection.search import cross_validate
 
     return cross_validate(fitted, folding)
-
-
-def tally_json(tally: Tally, threshold: float) -> dict[str, Any]:
-    return {
-        "rows": tally.rows,
-        **tally.metrics(threshold),
-        **({"lift": tally.lift} if isinstance(tally, ClassScores) else {}),
-    }
-
-
-def fit_json(fitted: Fit, cv: CrossValidation | None) -> dict[str, Any]:
-    design, threshold = fitted.design, fitted.spec.cutoff
-    metrics = {name: tally_json(tally, threshold) for name, tally in fitted.tallies.items()}
-    if cv:
-        metrics["cv"] = tally_json(cv.tally, threshold) | {
-            "folds": cv.fold_errors,
-            "sd": cv.spread,
-            "searched": cv.searched,
-        }
-    coefficients = [asdict(row) for row in fitted.coefficients]
-    result = {
-        "family": fitted.family.name,
-        "formula": fitted.spec.formula,
-        "split": fitted.dataset.split,
-        "rows": fitted.rows,
-    }
-    if design.classes:
-        result["positive"] = design.classes.positive
-    if fitted.family.has_threshold:
-        result["threshold"] = threshold
-        coefficients = [
-            row | {"odds_ratio": math.exp(min(row["estimate"], 700))} for row in coefficients
-        ]
-    else:
-        result["predicts"] = "median" if design.scale.gives_medians else "mean"
-    summary = fitted.summary | (
-        {"r2_centred": design.formula.intercept} if fitted.family.is_gaussian else {}
-    )
-    return result | {
-        "coefficients": coefficients,
-        "terms": fitted.terms,
-        "summary": summary,
-        "metrics": metrics,
-    }
 
 
 def _checks(fitted: Fit) -> Extra:

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import FitbenchError
+from ...core.families import Family
 from ...core.models.cases import predict_cases, read_case
 from ...core.notes import Note, counted
 from ...core.results.document import Block, Facts, Notes, Sentences
-from ...core.results.measures import class_phrase, measure_table
+from ...core.results.measures import class_phrase, confusion_of, measure_table
 from ...core.results.prediction import prediction_phrases
+from ...core.results.records import tally_json
 from ...core.saving.files import check_target, writing
 from ...core.saving.model_file import load_model
 from ...core.saving.scores import score_columns, write_scores
@@ -24,12 +26,13 @@ from ...core.saving.scoring_input import open_for_scoring
 from ...core.settings import Reading
 from ..options import Options, pair
 from .console import show, show_document, show_json
-from .fitting import tally_json
 
 
 def score(options: Options) -> None:
-    model, target = load_model(Path(options["model"])), options["output"]
-    to_screen, inputs = target in (None, "-"), [options["model"], *options["files"]]
+    model = load_model(Path(options["model"]))
+    target = options["output"]
+    to_screen = target in (None, "-")
+    inputs = [options["model"], *options["files"]]
     if not to_screen:
         check_target(Path(target), inputs)
     source = open_for_scoring(model, options["files"], options.reading(Reading()))
@@ -54,7 +57,7 @@ def score(options: Options) -> None:
         result["metrics"] = found.tally and tally_json(found.tally, model.spec.cutoff)
         if captured:
             result["scores"] = _records(
-                captured.getvalue().decode(), len(source.columns), model.family.has_threshold
+                captured.getvalue().decode(), len(source.columns), model.family
             )
         show_json(result, notes)
         return
@@ -62,19 +65,23 @@ def score(options: Options) -> None:
         show(captured.getvalue().decode().removesuffix("\n").split("\n"))
     scored = f"Scored {found.rows - found.unscored:,} of {counted(found.rows, 'row')}."
     blocks: list[Block] = [Sentences([scored])]
-    if model.design.classes:
+    if class_phrase(model):
         blocks.append(Facts([("Class:", class_phrase(model))]))
     if found.tally:
         metrics = {counted(found.tally.rows, "row"): found.tally.metrics(model.spec.cutoff)}
         blocks.append(measure_table(metrics, "Error where the response is known"))
+    if found.tally and model.family.classifies:
+        blocks.append(confusion_of(model, found.tally))
     show_document([*blocks, Notes(notes)], sys.stderr if to_screen else sys.stdout)
 
 
-def _records(scores: str, inputs: int, says_class: bool) -> list[dict[str, Any]]:
+def _records(scores: str, inputs: int, family: Family) -> list[dict[str, Any]]:
     """The score file's rows. The input's cells stay as typed, and our figures become numbers."""
     csv.field_size_limit(sys.maxsize)
     header, *rows = csv.reader(io.StringIO(scores, newline=""))
-    numbers = {0, *range(inputs + 1, len(header) - 1)} - ({inputs + 2} if says_class else set())
+    numbers = {0, *range(inputs + 1, len(header) - 1)}
+    if family.classifies:  # the class's name comes first, or after the one probability
+        numbers.remove(inputs + 1 + family.has_threshold)
     cells = (
         [json.loads(cell or "null") if at in numbers else cell for at, cell in enumerate(row)]
         for row in rows

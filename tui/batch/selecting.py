@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from ...core.errors import FitbenchError
 from ...core.jobs import checkpoint, current
 from ...core.notes import ranked
 from ...core.results.document import Block, Facts, Notes
+from ...core.results.records import fit_json, selection_json
 from ...core.results.selection import criterion_column, selection_phrase, selection_table
 from ...core.results.summary import fit_summary
 from ...core.selection import search as searching
 from ...core.settings import Search
 from ..options import Options
 from .console import interrupt_cancels, show_document, show_json
-from .fitting import check_outputs, fit_and_write, fit_json, folding_of
+from .fitting import check_outputs, fit_and_write, folding_of
 from .loading import load, spec_of
 
 
@@ -47,7 +47,7 @@ def select(options: Options) -> None:
         found = searching.select(
             dataset, spec_of(options, search.candidates), search, options["seconds"], report
         )
-    result = _selection_json(found)
+    result = selection_json(found)
     notes = found.notes
     facts = [
         ("Among", search.candidates),
@@ -67,44 +67,3 @@ def select(options: Options) -> None:
         show_json(result, notes)
     else:
         show_document([*blocks, Notes(notes)])
-
-
-def _selection_json(found: searching.Selection) -> dict[str, Any]:
-    linear = found.family.is_gaussian
-    error = "rmse" if linear else "log_loss"
-    keys = {
-        "adj-r2": "adj_r2",
-        "validation": f"validation_{error}",
-        "cv": f"cv_{error}",
-        "p": "p_value",
-    }
-
-    def model(candidate: searching.Candidate) -> dict[str, Any]:
-        head = {
-            "formula": candidate.formula,
-            "terms": candidate.terms,
-            "size": candidate.size,
-            "step": candidate.change,
-        }
-        losses = (
-            {"rss": candidate.loss}
-            if linear
-            else {"rss": None, "validation_rmse": None, "deviance": candidate.loss}
-        )
-        return (
-            head
-            | losses
-            | {keys.get(name, name): value for name, value in candidate.figures.items()}
-        )
-
-    head = {
-        "family": found.family.name,
-        "positive": found.positive,
-        "method": found.search.method,
-        "by": found.search.by,
-    }
-    models = {
-        "models": [model(candidate) for candidate in found.models],
-        "chosen": model(found.chosen),
-    }
-    return {**head, "rows": found.rows, "exact": found.exact, **models}

@@ -12,6 +12,8 @@ from ...core.results.plot import Axis
 from ...core.table import Floats, day_label
 from .lines import cells, clip, pad
 
+UPRIGHT = 3  # cells between the ticks of an upright axis, whose labels need no room along it
+
 
 @dataclass(frozen=True, kw_only=True)
 class Ruler:
@@ -35,7 +37,7 @@ def ruler(axis: Axis, span: tuple[float, float], size: int, apart: int) -> Ruler
     low, high = span
     if axis.names:
         per_cell = (high - low) / size
-        room = max(size // len(axis.names) - 1, 4)
+        room = max(size // len(axis.names) - 1, 4) if apart > UPRIGHT else 40
         names = [(int((n - low) / per_cell), clip(name, room)) for n, name in enumerate(axis.names)]
         return Ruler(size=size, start=low, per_cell=per_cell, ticks=names)
     power = 10.0 ** math.floor(math.log10((high - low) * apart / size))
@@ -51,7 +53,7 @@ def ruler(axis: Axis, span: tuple[float, float], size: int, apart: int) -> Ruler
         pitch = found.ticks[1][0] - found.ticks[0][0]
         used = (high - low) / found.per_cell / size
         longest = max(cells(text) for _, text in found.ticks)
-        crowded = pitch < (longest + 2 if apart > 3 else min(2, size // 4))
+        crowded = pitch < (longest + 2 if apart > UPRIGHT else min(2, size // 4))
         return not crowded, used - 0.15 * abs(math.log(pitch / apart)) - 0.02 * longest
 
     return max(rulers, key=merit)

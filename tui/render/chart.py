@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.results.plot import Plot, RowPoints, Shape
-from .axes import Ruler, ruler, tick_labels, tick_marks
+from .axes import UPRIGHT, Ruler, ruler, tick_labels, tick_marks
 from .canvas import ASCII_MARKS, Canvas
 from .lines import Line, cells, clip, in_ascii, length, overlay, pad, plain, unstyled
 
@@ -48,7 +48,7 @@ class Chart:
         across = self.x.places(points.x) - (cell - self.gutter + 0.5)
         up = self.y.places(points.y) - (self.y.size - line + 0.5)
         distances = np.hypot(across, 2 * up)  # a cell is twice as tall as it is wide
-        if np.isnan(distances).all():
+        if not points.drawn or np.isnan(distances).all():
             return None
         return int(points.places[np.nanargmin(distances)])
 
@@ -56,7 +56,7 @@ class Chart:
 def draw(plot: Plot, width: int, height: int, ascii_only: bool = False) -> Chart:
     """There are no lines if the room is too small for a chart."""
     rows = height - 2 - (height >= SHORT) - (height >= TALL)
-    y = ruler(plot.y, plot.y_span, max(rows, 2), apart=3)
+    y = ruler(plot.y, plot.y_span, max(rows, 2), apart=UPRIGHT)
     gutter = min(max((cells(text) for _, text in y.ticks), default=0), width // 3) + 1
     columns = width - gutter
     x = ruler(plot.x, plot.x_span, max(columns, 6), apart=14 if plot.x.dates else 9)

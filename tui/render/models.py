@@ -91,9 +91,7 @@ def class_phrase(design: Design, spec: Spec) -> str:
     phrase = f"{design.target.label} = {design.classes.positive}"
     cost = f", miss cost {spec.miss_cost:g}" if spec.miss_cost else ""
     return (
-        f"{phrase} at p ≥ {figure(spec.cutoff, 3)}{cost}"
-        if design.family.has_threshold
-        else phrase
+        f"{phrase} at p ≥ {figure(spec.cutoff, 3)}{cost}" if design.family.has_threshold else phrase
     )
 
 

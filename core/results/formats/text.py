@@ -65,6 +65,8 @@ def _least(column: TableColumn) -> int:
 def _panels(columns: Sequence[TableColumn]) -> list[list[TableColumn]]:
     """Each panel repeats the columns that name the rows."""
     naming = next((n for n, column in enumerate(columns) if column.left and column.least), 0) + 1
+    while naming < len(columns) and columns[naming].kind == "name":
+        naming += 1
     groups: list[list[TableColumn]] = []
     for column in columns[naming:]:
         if column.joined and groups:
