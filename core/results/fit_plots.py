@@ -7,22 +7,29 @@ from dataclasses import replace
 import numpy as np
 
 from ..families.class_scores import ClassScores
+from ..families.confusion import Confusion
 from ..models.crossval import CrossValidation
 from ..models.fit import Fit
 from ..rows.split import PARTITIONS, TRAIN
 from ..table import Floats, Indices
 from .binning import trend
-from .class_plots import CLASSIFIER_PLOTS
-from .measures import SET_NAMES
+from .class_plots import CLASSIFIER_PLOTS, calibration_plot
+from .measures import SET_NAMES, confusion_of
 from .plot import Axis, Plot, RowPoints, Series, extent, guide
 from .table import Table
 
 PREDICTED = "Predicted vs observed"
+CONFUSION = "Confusion matrix"
+_KINDS = {
+    "observed": (PREDICTED,),
+    "ranking": tuple(CLASSIFIER_PLOTS),
+    "confusion": (CONFUSION, "Calibration"),
+}
 
 
 def chart_kinds(fit: Fit) -> list[str]:
     """The charts that suit this fit's family, the usual one first."""
-    return list(CLASSIFIER_PLOTS) if fit.family.has_threshold else [PREDICTED]
+    return list(_KINDS[fit.family.charts])
 
 
 def fit_chart(fit: Fit, kind: str, rows: str, cv: CrossValidation | None = None) -> Plot | Table:
@@ -32,16 +39,22 @@ def fit_chart(fit: Fit, kind: str, rows: str, cv: CrossValidation | None = None)
     """
     source = cv if cv and rows == "cv" else None
     tally = source.tally if source else fit.tallies[rows]
-    predicted = source.predicted if source else fit.predictions.predicted
-    places = scored_places(fit, rows, predicted)
+    title = f"{kind}: {SET_NAMES[rows]} rows"
+    if kind == CONFUSION:
+        return replace(confusion_of(fit, tally), title=title)
+    shown = source or fit.predictions
+    places = scored_places(fit, rows, shown.predicted)
     x = fit.predictions.observed[places]
-    y = predicted[places]
-    if isinstance(tally, ClassScores) and kind in CLASSIFIER_PLOTS:
+    y = shown.predicted[places]
+    if isinstance(tally, Confusion):
+        plot = calibration_plot(tally)
+    elif isinstance(tally, ClassScores):
         plot = CLASSIFIER_PLOTS[kind](tally, fit.spec.miss_cost or 1)
     else:
         plot = predicted_against_observed(x, y, fit.design.target.label)
-    points = RowPoints(places=places, x=x, y=y, badness=np.abs(x - y))
-    return replace(plot, title=f"{kind}: {SET_NAMES[rows]} rows", rows=points)
+    drawn = not fit.family.classifies
+    points = RowPoints(places=places, x=x, y=y, badness=shown.losses[places], drawn=drawn)
+    return replace(plot, title=title, rows=points)
 
 
 def scored_places(fit: Fit, rows: str, predicted: Floats) -> Indices:
