@@ -12,12 +12,14 @@ from .. import limits
 from ..errors import FitbenchError
 from ..families import Family
 from ..formula.evaluate import Evaluated, Learned, evaluate
+from ..formula.mending import lumped
 from ..formula.tree import Node, is_call
 from ..formula.values import as_labels, as_numbers
 from ..rows.dataset import Dataset, Rows
 from ..rows.learning import RowSet
 from ..rows.split import TRAIN, UNUSED
 from ..table import Flags
+from .remedies import BUILD
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,6 +33,7 @@ class Needs:
     counted: frozenset[str] = frozenset()  # the nodes whose levels are counted
     learned: Learned | None = None  # None before the transforms have been learned
     held_out_in_own_units: bool = False  # so a held-out 0 can be scored even under a log
+    unfiltered_test: bool = False  # a filter on the response has yet to reach the test rows
 
     @property
     def names(self) -> list[str]:
@@ -73,7 +76,8 @@ def take_census(dataset: Dataset, needs: Needs) -> Census:
             if len(counts) > limits.COEFFICIENTS:
                 node = needs.nodes[key]
                 message = f"{node.label} has more levels than the limit of {limits.COEFFICIENTS:,}."
-                raise FitbenchError(message, "Leave it out, or group its levels.", node.span)
+                hint = f"Leave it out, pool its rare levels with {lumped(node)}, or use Build."
+                raise FitbenchError(message, hint, node.span, remedy=BUILD)
     return total
 
 
@@ -122,6 +126,8 @@ def _check_domains(
             outside = evaluated.outside & complete
             if key == needs.response.text:
                 outside &= rows.partition == TRAIN if needs.held_out_in_own_units else seen
+            elif needs.unfiltered_test:
+                outside &= seen
             census.outside[key] = RowSet.of(index, outside)
             usable &= ~outside
     response = found[needs.response.text].value

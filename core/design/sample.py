@@ -20,6 +20,7 @@ from ..formula.values import Truth
 from ..notes import Note, counted, listed, percent
 from ..rows.dataset import Dataset
 from ..rows.learning import learn_transforms, learning_calls, outside_domain
+from ..rows.notes import mending_notes, preparation_notes
 from ..rows.split import TRAIN, UNUSED
 from ..settings import Spec
 from ..table import Flags
@@ -27,6 +28,7 @@ from .census import Census, Needs, take_census
 from .encoding import Design
 from .family_choice import class_family, numeric_family
 from .frame import NEW_LEVEL
+from .remedies import BUILD, FILL, can_fill
 from .resolve import resolve
 
 
@@ -40,11 +42,15 @@ class Sample:
     notes: tuple[Note, ...]
 
 
-def estimation_sample(dataset: Dataset, spec: Spec) -> Sample:
+def estimation_sample(dataset: Dataset, spec: Spec, test_open: bool = False) -> Sample:
     formula, notes = resolve(dataset, spec)
+    dataset = dataset.sealing(() if test_open else formula.response.names)
     with marking(spec.formula):
         sample = _sample(dataset, spec, formula)
-    return replace(sample, notes=notes + sample.notes)
+    design = sample.design
+    mended = mending_notes(formula.variables, design.columns, design.learned)
+    prepared = preparation_notes(dataset, design.columns)
+    return replace(sample, notes=(*notes, *sample.notes, *mended, *prepared))
 
 
 def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
@@ -66,7 +72,7 @@ def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
     census = take_census(dataset, needs)
     usable = np.concatenate(census.usable)
     train = usable & (dataset.partition == TRAIN)
-    _refuse_faults(census, needs, train)
+    _refuse_faults(census, needs, formula, train)
 
     levels = {
         key: ("FALSE", "TRUE")
@@ -101,7 +107,7 @@ def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
         train=train,
         level_counts=census.levels,
         excluded=tuple(census.excluded[role] for role in range(UNUSED)),
-        notes=tuple(_notes(census, needs, dataset.rows)),
+        notes=tuple(_notes(census, needs, formula, dataset.rows)),
     )
 
 
@@ -114,6 +120,7 @@ def _needs(dataset: Dataset, spec: Spec, formula: Formula) -> Needs:
         weights=weights,
         family=numeric_family(dataset, formula.response, spec),
         held_out_in_own_units=spec.predicts == "mean",
+        unfiltered_test=bool(dataset.sealed),
     )
 
 
@@ -125,8 +132,8 @@ def _refuse_width(design: Design) -> None:
             f"The model has at least {min(size, 10**12):,} coefficients,"
             f" past the limit of {limits.COEFFICIENTS:,}."
         )
-        hint = f"Its widest term is {widest.label}."
-        raise FitbenchError(message, hint, widest.variables[-1].span)
+        hint = f"Its widest term is {widest.label}. Pool rare levels with lump(), or use Build."
+        raise FitbenchError(message, hint, widest.variables[-1].span, remedy=BUILD)
 
 
 def _refuse_mismatch(design: Design, spec: Spec) -> None:
@@ -143,7 +150,7 @@ def _refuse_mismatch(design: Design, spec: Spec) -> None:
         raise FitbenchError(message, "Use the logistic family.", design.target.span)
 
 
-def _refuse_faults(census: Census, needs: Needs, train: Flags) -> None:
+def _refuse_faults(census: Census, needs: Needs, formula: Formula, train: Flags) -> None:
     for key, rows in census.outside.items():
         if rows:
             raise outside_domain(needs.nodes[key], rows)
@@ -157,10 +164,11 @@ def _refuse_faults(census: Census, needs: Needs, train: Flags) -> None:
     if census.missing:
         key, count = census.missing.most_common(1)[0]
         node = needs.nodes[key]
-        hint = f"{node.label} is missing in {counted(count, 'row')}: leave it out, or fill it."
-        raise FitbenchError(
-            "No training row has every value that the model needs.", hint, node.span
-        )
+        remedy = FILL if can_fill(formula, [node]) else None
+        step = "leave it out, or use fill() or --fill ." if remedy else "leave it out."
+        hint = f"{node.label} is missing in {counted(count, 'row')}: {step}"
+        message = "No training row has every value that the model needs."
+        raise FitbenchError(message, hint, node.span, remedy=remedy)
     hint = "Loosen the filter, or give the training set a larger share."
     raise FitbenchError("There are no training rows.", hint)
 
@@ -170,9 +178,9 @@ def _impossible(census: Census, needs: Needs, family: Family) -> FitbenchError:
     return FitbenchError(message, family.remedy, needs.response.span)
 
 
-def _notes(census: Census, needs: Needs, rows: int) -> Iterator[Note]:
+def _notes(census: Census, needs: Needs, formula: Formula, rows: int) -> Iterator[Note]:
     if census.lost:
-        yield _lost_rows(census, needs, rows)
+        yield _lost_rows(census, needs, formula, rows)
     if census.weightless:
         yield Note("weights", f"Weight 0 leaves out {counted(census.weightless, 'row')}.", 0.1)
     if census.fractional:
@@ -183,7 +191,7 @@ def _notes(census: Census, needs: Needs, rows: int) -> Iterator[Note]:
         yield Note("fractional", message, 0.8, census.fractional.first[0])
 
 
-def _lost_rows(census: Census, needs: Needs, rows: int) -> Note:
+def _lost_rows(census: Census, needs: Needs, formula: Formula, rows: int) -> Note:
     causes = [(needs.nodes[key], count) for key, count in census.missing.most_common() if count]
     worst = causes[0][0]
     share = census.lost.count / rows
@@ -192,6 +200,8 @@ def _lost_rows(census: Census, needs: Needs, rows: int) -> Note:
         f"{counted(census.lost.count, 'row')} ({percent(share)}) lost to missing values"
         f" in {worst.label if len(causes) == 1 else where}."
     )
-    if worst.text != needs.response.text:
-        message += f" Fill or drop {'it' if len(causes) == 1 else 'them'}."
-    return Note("missing", message, 0.2 + share, census.lost.first[0], worst.names[0])
+    remedy = FILL if can_fill(formula, (node for node, _ in causes)) else None
+    if remedy:
+        message += " Keep them with fill(), or with --fill . for every predictor."
+    row = census.lost.first[0]
+    return Note("missing", message, 0.2 + share, row, worst.names[0], remedy=remedy)

@@ -12,11 +12,14 @@ import numpy as np
 
 from ..design.resolve import left_out
 from ..distributions import chi_square_tail
+from ..formula.evaluate import evaluate
+from ..formula.parser import parse_expression
 from ..formula.terms import Term
 from ..formula.tree import Name, quote_name
+from ..formula.values import as_labels
 from ..models.fit import Fit
 from ..settings import FamilyName, Spec
-from ..table import Floats
+from ..table import Block, Floats
 from .family_fit import other_families
 
 CROSSED_TERMS = 9
@@ -43,9 +46,11 @@ def additions(whole: Fit, fit: Fit) -> Iterator[tuple[str, Idea]]:
     formula = whole.design.formula
     dataset = fit.dataset
     block = dataset.source.pieces[0].load(dataset.columns)
-    unusable = left_out(whole.dataset, whole.spec, formula.response).keys() | formula.predictors
-    for name in dataset.columns:
-        if name not in unusable:
+    unusable = left_out(whole.dataset, whole.spec, formula.response)
+    for name, column in dataset.columns.items():
+        if name not in unusable and column.storage == "date":
+            yield from _trend_and_seasons(whole, name, block)
+        elif name not in unusable and name not in formula.predictors:
             yield quote_name(name), Idea(f"add {name}", formula.changed([quote_name(name)]))
     for term in formula.terms:
         values = block.values[term.names[0]]
@@ -57,6 +62,25 @@ def additions(whole: Fit, fit: Fit) -> Iterator[tuple[str, Idea]]:
             text = f"{one.text}:{other.text}"
             move = f"let {one.label} and {other.label} interact"
             yield text, Idea(move, formula.changed([text]), crosses=True)
+
+
+def _trend_and_seasons(whole: Fit, name: str, block: Block) -> Iterator[tuple[str, Idea]]:
+    formula = whole.design.formula
+    date = quote_name(name)
+    moves = {date: f"add a trend in {name}"}
+    for part in ("year", "quarter", "month", "weekday", "hour"):
+        call = parse_expression(f"{part}({date})")
+        counts = as_labels(evaluate(call, block, {}).value, call).counts()
+        if len(counts) < 2:
+            continue
+        if part == "year":  # as a category, it could not predict a later year
+            moves[call.text] = f"add a yearly step in {name}"
+        else:
+            moves[f"factor({call.text})"] = f"add the {part} of {name}"
+    present = {term.text for term in formula.terms}
+    for text, move in moves.items():
+        if text not in present:
+            yield text, Idea(move, formula.changed([text]))
 
 
 def _shapes(whole: Fit, term: Term, x: Floats) -> Iterator[tuple[str, Idea]]:
@@ -73,7 +97,7 @@ def _shapes(whole: Fit, term: Term, x: Floats) -> Iterator[tuple[str, Idea]]:
     shapes = {}
     if len(counts) > FEW_VALUES:
         shapes[f"ns({term.text}, 4)"] = f"bend {name} with a spline"
-    if x.min() > 0:
+    if x.min() > 0 and whole.dataset.columns[name].storage != "date":
         shapes[f"log({term.text})"] = f"take the log of {name}"
     # A value that is seen once means that new rows will bring others, and go unscored.
     if len(counts) <= FEW_VALUES and counts.min() > 1:

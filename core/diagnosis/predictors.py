@@ -8,7 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..estimators.factor import triangle_of
+from ..formula.mending import USUAL_LUMP
 from ..inference.inflation import correlation_root
+from ..models.accounting import with_pooling
 from ..models.fit import Fit
 from ..models.residuals import ResidualSample
 from ..notes import Note, figure, listed, percent
@@ -93,4 +95,7 @@ def rare_levels(fit: Fit) -> Iterator[Note]:
     message = (
         f"{variable.label} is {ends[0]} and {ends[1]}{likewise}. See the error for each level."
     )
-    yield Note("lopsided", message, 0.25, column=variable.names[0])
+    note = Note("lopsided", message, 0.25, column=variable.names[0])
+    # Pooling a single level would only rename it.
+    poolable = [variable for variable, counts in found if counts[-2][1] < USUAL_LUMP]
+    yield with_pooling(note, fit.sample, poolable)

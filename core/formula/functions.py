@@ -8,7 +8,6 @@ from functools import partial
 from ..errors import FitbenchError, nearest
 from ..table import Column, Floats, Labels, in_level_order
 from . import arithmetic, calls, categories, date_parts, mending, smooths, transforms
-from .arithmetic import ELEMENTWISE as ELEMENTWISE
 from .bases import State
 from .calls import Function, LevelsOfCall, Training
 from .spellings import UNSUPPORTED
@@ -24,12 +23,6 @@ FUNCTIONS: dict[str, Function] = {
 }
 SIGNATURES = {name: function.parameters for name, function in FUNCTIONS.items()}
 _KEYWORD_ONLY = {"na.rm"}  # so that max(x, 0) is not taken for a summary of x
-
-
-class Arguments(calls.Arguments):
-    @staticmethod
-    def of(node: Call) -> calls.Arguments:
-        return arguments_of(node)
 
 
 def arguments_of(node: Call) -> calls.Arguments:

@@ -16,6 +16,7 @@ from .values import Value
 
 MISSING = "(missing)"  # the level of a category's holes
 OTHER = "(other)"  # the level of its rare and new values
+USUAL_LUMP = 5  # training rows that a level needs to stay out of the pool
 _LARGEST_COUNT = 10**9
 
 
@@ -98,6 +99,11 @@ def filling(node: Node, names: Collection[str]) -> Node:
         rest = tuple((operator, filling(child, names)) for operator, child in node.rest)
         return replace(node, first=filling(node.first, names), rest=rest)
     return replace(node, operand=filling(node.operand, names)) if isinstance(node, Prefix) else node
+
+
+def lumped(variable: Node, least: int = USUAL_LUMP) -> str:
+    inner = variable.children[0] if is_call(variable, "lump") else variable
+    return f"lump({inner.text}, {least})"
 
 
 FUNCTIONS = {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
@@ -85,6 +85,17 @@ class Formula:
             else:
                 text += f" + {word}"
         return text + self._absorbed_text
+
+    def replacing(self, variables: Mapping[str, str]) -> str:
+        """The text with other variables in place of these, in every term that has them."""
+        spellings = {
+            term: ":".join(variables.get(node.text, node.text) for node in term.variables)
+            for term in self.terms
+        }
+        if not self.has_dot:
+            return self.spelled(spellings.values())
+        changes = {term: text for term, text in spellings.items() if text != term.text}
+        return self.changed(list(changes.values()), changes)
 
     def _in_dot(self, word: str) -> bool:
         return any(

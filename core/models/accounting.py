@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ..design.encoding import Design
+from ..design.remedies import pooling
 from ..design.sample import Sample
 from ..estimators.base import Estimated
 from ..families.class_scores import ClassScores
 from ..families.tallies import Tally
+from ..formula.tree import Node
 from ..notes import Note, counted, listed
 from .predictions import Unseen
 
@@ -21,7 +24,7 @@ def notes(
     return (
         *redundant_columns(estimated.design, estimated.aliases),
         *_single_levels(estimated.design),
-        *_unseen(unseen),
+        *_unseen(unseen, sample),
         *_excluded(sample),
         *_one_class(tallies),
     )
@@ -62,7 +65,7 @@ def _single_levels(design: Design) -> Iterator[Note]:
         yield Note("redundant", message, 0.35, formula=design.formula.changed(drop=terms))
 
 
-def _unseen(unseen: Unseen) -> Iterator[Note]:
+def _unseen(unseen: Unseen, sample: Sample) -> Iterator[Note]:
     if not unseen:
         return
     names = list(dict.fromkeys(name for (name, _), _ in unseen.most_common()))
@@ -74,7 +77,17 @@ def _unseen(unseen: Unseen) -> Iterator[Note]:
     subject = counted(unseen.total(), "held-out row" if len(names) == 1 else "held-out value")
     more = f"; and levels of {listed(names[3:])}" if names[3:] else ""
     message = f"{subject} not scored: training never saw {'; '.join(causes[:3])}{more}."
-    yield Note("unseen", message, 0.6, column=names[0])
+    variables = [node for node in sample.design.formula.variables if node.label in names]
+    yield with_pooling(Note("unseen", message, 0.6, column=names[0]), sample, variables)
+
+
+def with_pooling(note: Note, sample: Sample, variables: Iterable[Node]) -> Note:
+    """A note on these categories' rare levels, with lump() as its remedy if that would help."""
+    found = pooling(sample.design.formula, variables, sample.level_counts)
+    if found is None:
+        return note
+    calls, remedy = found
+    return replace(note, message=f"{note.message} Pool rare levels with {calls}.", remedy=remedy)
 
 
 def _excluded(sample: Sample) -> Iterator[Note]:

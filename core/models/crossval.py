@@ -21,6 +21,7 @@ from ..estimators.estimates import Estimates
 from ..estimators.folding import Marks
 from ..families.tallies import Tally
 from ..formula.functions import FUNCTIONS
+from ..formula.mending import USUAL_LUMP
 from ..inference.influence import FULL_LEVERAGE
 from ..jobs import checkpoint, quietly
 from ..notes import Note, counted
@@ -30,6 +31,7 @@ from ..rows.learning import learning_calls
 from ..rows.prepare import relearned
 from ..settings import Folding, Spec
 from ..table import Flags, Floats
+from .accounting import with_pooling
 from .fit import Fit, factors_are_small, factors_by_fold, fit_model, too_few_rows
 from .fold_levels import rows_with_known_levels
 
@@ -93,7 +95,13 @@ def cross_validate(
     if skipped > 0:
         rows = counted(skipped, "row")
         message = f"Cross-validation skipped {rows} with a level that the other folds lack."
-        notes = (Note("unseen", message, 0.3),)
+        counts = fit.sample.level_counts
+        rare = [
+            node
+            for node in fit.design.formula.variables
+            if min(counts.get(node.text, {}).values(), default=USUAL_LUMP) < USUAL_LUMP
+        ]
+        notes = (with_pooling(Note("unseen", message, 0.3), fit.sample, rare),)
     return CrossValidation(
         folding=folding,
         tally=reduce(add, (found.tally for found in rounds)),

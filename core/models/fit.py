@@ -11,6 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..design.encoding import Design
+from ..design.remedies import BUILD
 from ..design.sample import Sample, estimation_sample
 from ..distributions import f_tail
 from ..errors import FitbenchError
@@ -134,7 +135,7 @@ def fit_model(
 
     An `earlier` fit that had all these columns, on these very rows, saves folding them again.
     """
-    sample = estimation_sample(dataset, spec)
+    sample = estimation_sample(dataset, spec, test_open)
     estimator = estimator_for(spec, sample.design)
     size = sample.design.width + sample.design.formula.intercept
     rows = int(sample.train.sum())
@@ -193,7 +194,8 @@ def factors_by_fold(dataset: Dataset, sample: Sample, folds: Folds) -> FoldFacto
 
 def too_few_rows(size: int, rows: int) -> FitbenchError:
     message = f"The model has {size:,} coefficients and only {counted(rows, 'training row')}."
-    return FitbenchError(message, "Use fewer terms, or more training rows.")
+    hint = "Use fewer terms, lump() for rare levels, a --penalty, or Build."
+    return FitbenchError(message, hint, remedy=BUILD)
 
 
 def _whole_factor(dataset: Dataset, sample: Sample, earlier: Iterable[Fit]) -> Factor:

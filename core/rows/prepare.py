@@ -158,11 +158,11 @@ def _derive(dataset: Dataset, step: Step) -> Outcome:
 def _inspect(node: Node, learned: Learned, rows: Rows) -> tuple[RowSet, set[str]]:
     """The rows outside the expression's domain, and enough of its values to judge its type."""
     found = evaluate(node, rows.block, learned)
-    outside = (
-        RowSet()
-        if found.outside is None
-        else RowSet.of(rows.block.index, found.outside & rows.kept)
-    )
+    outside = RowSet()
+    if found.outside is not None:
+        # A test row may hold a sealed response. It gets a missing value, and no complaint.
+        judged = rows.kept & rows.seen(test_open=False)
+        outside = RowSet.of(rows.block.index, found.outside & judged)
     if isinstance(found.value, Labels):
         return outside, set(list(found.value.counts())[: limits.CATEGORY_LEVELS + 1])
     return outside, set(

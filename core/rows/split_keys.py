@@ -62,9 +62,9 @@ def _ranks(
         ranks = np.unique(numbers, return_inverse=True)[1]
         return np.where(np.isnan(numbers), -1, ranks).astype(np.int32)
     distinct, codes = _factorized(source, name)
-    ranks = np.full(len(distinct) + 1, -1, np.int32)  # the last is for holes
-    ranks[order(distinct)] = np.arange(len(distinct), dtype=np.int32)
-    return ranks[codes]
+    rank_of = np.full(len(distinct) + 1, -1, np.int32)  # the last is for holes
+    rank_of[order(distinct)] = np.arange(len(distinct), dtype=np.int32)
+    return rank_of[codes]
 
 
 def _factorized(source: Source, name: str) -> tuple[Strings, Keys]:

@@ -145,7 +145,8 @@ class Sheet:
 
     def write(self, stream: BinaryIO) -> None:
         """Rows that were filtered out or excluded are left out."""
-        dataset = self.fit.dataset
+        response = self.fit.design.formula.response.names
+        dataset = self.fit.dataset.sealing(() if self.fit.test_open else response)
         for position, rows in enumerate(dataset.map(_wanted, self.names, "Writing the data")):
             partitions = Labels(rows.partition.astype(np.int32), PARTITIONS)
             columns = {"partition": partitions, **self._columns(rows)}

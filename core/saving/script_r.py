@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..formula.functions import ELEMENTWISE, Arguments
+from ..formula.arithmetic import ELEMENTWISE
+from ..formula.functions import arguments_of
 from ..formula.terms import Term
 from ..formula.tree import Call, Chain, Name, Node, Number, Prefix
 from ..formula.values import ARITHMETIC, COMPARISONS
@@ -125,7 +126,7 @@ def _variable(sheet: Sheet, variable: Variable) -> str | None:
         "as.factor",
     ):
         return _arithmetic(sheet, node)
-    given = dict(Arguments.of(node).given)
+    given = dict(arguments_of(node).given)
     x = given.pop("x")
     if (code := _arithmetic(sheet, x)) is None:
         return None

@@ -152,6 +152,8 @@ def _notes(sample: Sample, aliases: Aliases, rows: int) -> Iterator[Note]:
     for note in redundant_columns(design, aliases, "it is not a candidate"):
         yield replace(note, formula=None)
     for note in sample.notes:
+        if note.kind in ("filled", "pooled"):  # the chosen model tells of its own
+            continue
         same = f" Every model here uses the same {counted(rows, 'row')}."
         yield replace(note, message=note.message + same) if note.kind == "missing" else note
     pairs = zip(design.formula.terms, design.widths, strict=True)

@@ -98,6 +98,15 @@ CASES = {
     "shifted log": {"spec": Spec("log10(y / 1000 + 1) ~ x + g")},
     "sqrt": {"spec": Spec("sqrt(y) ~ x + I(g == 'east') + ifelse(z > 0, 'up', '')")},
     "dates": {"spec": Spec("y ~ day + I(day > '2021-01-01')")},
+    "date parts": {"spec": Spec("y ~ year(day) + factor(quarter(day)) + weekday(day)")},
+    "fill and lump": {"spec": Spec("y ~ fill(holes) * h + lump(rare, 40) + poly(fill(holes), 2):x")},
+    "fill every predictor": {"spec": Spec("y ~ holes + x"), "steps": [Step("fill", ".")]},
+    "more of R's": {
+        "spec": Spec(
+            "y ~ cut(x, 3) + bs(km, df = 5) + round(z) + interaction(g, h) + sin(2 * pi * x)"
+            " + as.numeric(x > mean(x)) + tanh(ceiling(z))"
+        )
+    },
     "weights": {"spec": Spec("y ~ poly(x, 2) + g", weights="w", robust=True)},
     "full leverage": {"spec": Spec("y ~ x + alone", robust=True)},
     "aliased": {"spec": Spec("y ~ x + z + total + g + I(g == 'east') + same", robust=True)},
