@@ -3,13 +3,12 @@
 import asyncio
 import os
 import tempfile
-from itertools import groupby
 from pathlib import Path
 
-from fitbench.tui.app.commands import COMMANDS
-from fitbench.tui.app.shell import Shell
+from fitbench.tui.app import FitbenchApp
+from fitbench.tui.screens.commands.table import COMMANDS
 from fitbench.tui.options import Options
-from fitbench.tui.views import VIEWS
+from support_app import screen_lines
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 KEYS_HEAD = """# Keys
@@ -34,25 +33,21 @@ INK |= dict.fromkeys(["accent", "marked"], "#62c7d4")
 
 def keys_page():
     page = KEYS_HEAD
-    ordered = sorted(
-        COMMANDS.table, key=lambda command: (command.scope != "Anywhere", command.scope in VIEWS)
-    )
-    for scope, commands in groupby(ordered, lambda command: command.scope):
-        page += f"\n## {scope}{' view' * (scope in VIEWS)}\n\n| Keys | Command |\n|---|---|\n"
-        page += "".join(
-            f"| {' '.join(f'`{key}`' for key in c.key_names.split())} | {c.name} |\n"
-            for c in commands
-        )
+    for group in COMMANDS.groups:
+        page += f"\n## {group.title}\n\n| Keys | Command |\n|---|---|\n"
+        for command in group.commands:
+            keys = " ".join(f"`{key}`" for key in command.key_names.split())
+            page += f"| {keys} | {command.name} |\n"
     return page
 
 
 async def frame_after(keys, size):
-    shell = Shell(Options({"fresh": True}))
-    async with shell.run_test(size=size) as pilot:
+    app = FitbenchApp(Options({"fresh": True}))
+    async with app.run_test(size=size) as pilot:
         for key in [*keys, None]:
             await pilot.pause(2)
             await pilot.press(*filter(None, [key]))
-        return shell.canvas.frame
+        return screen_lines(app)
 
 
 def picture(frame, size):

@@ -86,10 +86,11 @@ def _run(module: str, function: str, values: dict[str, Any]) -> None:
 @option("-f", "--formula", help="Such as 'Price ~ Age + KM'.")
 @option("--fresh", is_flag=True, help="Start over; do not resume the saved work.")
 @option("--ascii", is_flag=True, help="Draw with ASCII alone.")
+@option("--no-mouse", is_flag=True, help="Leave the mouse to the terminal.")
 @together(DATA, MODEL, TABLE)
 def app(**values: Any) -> None:
     """Open the app on data, a project or a model."""
-    from .app.launch import launch
+    from .launch import launch
 
     with reported(options := Options(values)):
         launch(options)

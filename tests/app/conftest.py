@@ -5,21 +5,27 @@ from contextlib import asynccontextmanager
 import pytest
 
 from fitbench.core.saving.files import EXAMPLES
-from fitbench.tui.app.shell import Shell
+from fitbench.tui.app import FitbenchApp
 from fitbench.tui.options import Options
+from support_app import is_laid_out, key_event, screen_lines
 
 
 class User:
     """Presses keys through Textual's pilot, and reads the screen that Textual would draw."""
 
-    def __init__(self, shell, pilot):
-        self.shell, self.pilot = shell, pilot
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
 
     @property
     def text(self):
-        return "\n".join(
-            strip.text.rstrip() for strip in self.shell.screen._compositor.render_strips()
-        )
+        return "\n".join(line.text.rstrip() for line in screen_lines(self.app))
+
+    @property
+    def highlighted(self):
+        """The chosen item of the open menu."""
+        lines = [line for line in screen_lines(self.app) if line.text.lstrip().startswith("│")]
+        parts = [part for line in lines for part in line if part.style and part.style.reverse]
+        return " ".join("".join(part.text for part in parts).split())
 
     def line(self, pattern):
         found = [line for line in self.text.splitlines() if re.search(pattern, line)]
@@ -28,25 +34,24 @@ class User:
 
     async def settle(self):
         quiet = 0
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(6):
             while quiet < 3:
                 await asyncio.sleep(0.002)
-                bench = self.shell.workbench
-                idle = bench and not bench.tasks.running and not self.shell._drawing
-                quiet = quiet + 1 if idle or not self.shell.is_running or self.shell._exit else 0
+                bench = self.app.state
+                idle = bench and not bench.tasks.running and not self.app.redraw_due
+                idle = idle and self.app.keyboard.idle and is_laid_out(self.app)
+                quiet = quiet + 1 if idle or not self.app.is_running or self.app._exit else 0
         await self.pilot.pause(0)
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
+            self.app.post_message(key_event(key))
             await self.settle()
 
     async def type(self, text, *keys):
         """All at once, as a fast typist or a slow link delivers it."""
-        from textual import events
-
         for character in text:
-            self.shell.post_message(events.Key(character, character))
+            self.app.post_message(key_event(character))
         await self.pilot.pause(0)
         await self.settle()
         await self.press(*keys)
@@ -84,17 +89,17 @@ def example(tmp_path):
 def app():
     @asynccontextmanager
     async def run(*files, size=(80, 24), ascii_only=False, faults=0, settled=True, **options):
-        shell = Shell(Options({"files": files, **options}), ascii_only)
-        async with shell.run_test(size=size) as pilot:
-            user = User(shell, pilot)
+        app = FitbenchApp(Options({"files": files, **options}), ascii_only)
+        async with app.run_test(size=size) as pilot:
+            user = User(app, pilot)
             if settled:
                 await user.settle()
             yield user
-            if shell.workbench:
-                shell.workbench.close()
-                if shell.workbench.started:
-                    shell.workbench.state.autosave.release()
-                if len(shell.workbench.tasks.faults) != faults:
-                    raise shell.workbench.tasks.faults[0]
+            if app.state:
+                app.state.close()
+                if app.state.started:
+                    app.state.saver.autosave.release()
+                if len(app.state.tasks.faults) != faults:
+                    raise app.state.tasks.faults[0]
 
     return run

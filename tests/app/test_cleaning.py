@@ -97,7 +97,7 @@ async def test_filling_wins_back_the_rows_and_a_type_can_be_changed(app, holes):
         user.line("train 40")
         await user.press("m")
         await user.type("tcat", "enter")
-        user.line(r"z\[1\]")
+        user.line("z vs 0")
 
 
 async def test_a_column_with_holes_does_not_look_like_a_gain(app, tmp_path):

@@ -4,6 +4,8 @@ import re
 import pytest
 from textual import events
 
+from support_app import screen_lines
+
 
 @pytest.mark.parametrize("size", [(80, 23), (80, 24), (160, 48)])
 async def test_the_example_opens_with_the_courses_figures(app, size):
@@ -11,9 +13,10 @@ async def test_the_example_opens_with_the_courses_figures(app, size):
         assert re.search(r"train 1,292 +validation 144", user.line("Split +90/10/0 seed 42 r-old"))
         assert re.search(r"R² 0\.880 +adjusted 0\.879", user.line("train +RMSE 1,275"))
         assert re.search(r"R² 0\.682 +pseudo 0\.745", user.line("validation +RMSE 1,709"))
-        assert "vs CNG" in user.line(r"FuelType\[Diesel\] +2,370")
+        user.line("FuelType vs CNG")
+        user.line("^   Diesel +2,370")
         assert "AIC 22,168  BIC 22,230" in user.line("1,280 on 1,281 df")
-        user.line(r"Weight +26\.53")
+        assert bool(re.search(r"Weight +26\.53", user.text)) == (size[1] > 23)
         assert "Predicted vs observed" in user.text
         assert "Data: row 1 of 1,436" in user.text
         assert ("std. error" in user.text) == (size[0] > 100)
@@ -27,7 +30,7 @@ async def test_zoom_shows_every_figure_of_a_coefficient(app):
 
 async def test_y_goes_from_a_bare_file_to_a_model_and_seals_the_test_rows(app, example):
     async with app(example("Toyota.csv"), size=(100, 30)) as user:
-        assert "13,750" in user.line(r"^ +5 +test")
+        assert re.fullmatch(r" +5 +test[ ·]+", user.line(r"^ +5 +test"))
         await user.press("y")
         assert "Price ~ ." in user.line("Formula")
         assert re.search(r"test +· +· +· +30", user.line(r"^ +5 +test"))
@@ -82,9 +85,7 @@ async def test_an_error_is_marked_in_place_and_the_last_model_stays(app):
     async with app() as user:
         await user.type("f - Wieght", "enter")
         assert "Did you mean Weight?" in user.text
-        assert [text for text, style in user.shell.canvas.frame[1] if style == "error"] == [
-            "Wieght"
-        ]
+        assert [text for text, style in user.app.canvas.frame[1] if style == "error"] == ["Wieght"]
         user.line("validation +RMSE 1,709")
 
 
@@ -116,7 +117,7 @@ async def test_completion_history_undo_and_redo(app):
 
 async def test_keys_typed_ahead_are_text_and_a_paste_is_never_commands(app):
     async with app() as user:
-        user.shell.post_message(events.Paste("q2x"))
+        user.app.post_message(events.Paste("q2x"))
         await user.type("")
         assert "[1 Model]" in user.text
         assert "never run as commands" in user.text
@@ -198,7 +199,7 @@ async def test_awkward_text_is_shown_plainly(app, tmp_path):
     (tmp_path / "odd.csv").write_text(f"y,wt[kg],g\n{rows}")
     async with app("odd.csv", formula="y ~ .") as user:
         assert "wt[kg]" in user.text
-        assert "g[日本語]" in user.text
+        user.line("^   日本語")
         assert "[/]" in user.text
         assert "\x1b" not in user.text
 
@@ -206,7 +207,7 @@ async def test_awkward_text_is_shown_plainly(app, tmp_path):
 async def test_ascii_mode_draws_everything_in_ascii(app):
     async with app(ascii_only=True) as user:
         assert "ooo" in user.text
-        for view in "1234567":
+        for view in "12345678":
             await user.press(view)
             assert user.text.isascii()
             assert "?" not in user.text.replace("? help", "")

@@ -30,7 +30,7 @@ async def test_notes_lead_to_levels_apply_fixes_and_can_be_dismissed(app):
     async def go_to(words):
         await user.press("!")
         for _ in range(8):
-            if words not in user.line("^│ >"):
+            if words not in user.highlighted:
                 await user.press("down")
 
     async with app() as user:
@@ -209,7 +209,7 @@ async def test_a_response_of_three_classes_asks_which_is_positive(app):
 async def test_baskets_give_advice_rules_and_a_held_out_check(app):
     async with app() as user:
         await user.type("oCosm", "enter")
-        assert "[7 Recommend]" in user.text
+        assert "[8 Recommend]" in user.text
         assert "just popular" in user.text
         await user.type("/Brushes", "enter", "space")
         assert re.search(r"Nail Polish +0\.\d+ +149 +Brushes", user.text)
@@ -227,7 +227,7 @@ async def test_purchases_in_long_rows_need_their_columns_named(app, tmp_path):
     )
     (tmp_path / "long.csv").write_text("customer,item\n" + rows)
     async with app("long.csv") as user:
-        await user.press("7")
+        await user.press("8")
         assert "Press e" in user.text
         await user.press("e", "up", "i", "up", "c", "enter")
         user.line(r"tea +milk +50\.0% +100\.0% +2\.00")

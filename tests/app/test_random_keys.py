@@ -6,7 +6,10 @@ import random
 import pytest
 from textual import events
 
-from fitbench.tui.app.commands import COMMANDS
+from fitbench.tui.screens.commands.table import COMMANDS
+from support_app import key_event
+
+EVERY_COMMAND = [command for group in COMMANDS.groups for command in group.commands]
 
 KEYS = 500
 TABLES = {
@@ -55,7 +58,7 @@ UNSAFE = {"q", "ctrl+z", "o", "O", "S", "w", "W", ":"}
 async def test_random_keys_never_crash_or_hang(app, tmp_path, name):
     (tmp_path / "t.csv").write_text(TABLES[name])
     draw = random.Random(name + os.environ.get("FITBENCH_TEST_SEED", ""))
-    keys = [key for command in COMMANDS.table for key in command.keys if key not in UNSAFE] + NAMED
+    keys = [key for command in EVERY_COMMAND for key in command.keys if key not in UNSAFE] + NAMED
     async with app("t.csv") as user:
         await user.press("y")
         for step in range(KEYS):
@@ -65,10 +68,10 @@ async def test_random_keys_never_crash_or_hang(app, tmp_path, name):
                     draw.choice([20, 60, 80, 80, 160]), draw.choice([5, 18, 23, 24, 48])
                 )
             elif chance < 0.12:
-                user.shell.post_message(events.Paste(draw.choice(PHRASES)))
+                user.app.post_message(events.Paste(draw.choice(PHRASES)))
             else:
                 key = draw.choice(keys)
-                user.shell.post_message(events.Key(key, key if len(key) == 1 else None))
+                user.app.post_message(key_event(key))
             if step % 3:
                 await user.settle()
         await user.pilot.resize_terminal(80, 24)
@@ -77,9 +80,9 @@ async def test_random_keys_never_crash_or_hang(app, tmp_path, name):
 
 
 async def test_every_command_runs_from_the_palette(app):
-    named = [c for c in COMMANDS.table if c.listed and not {"q", "ctrl+z"} & set(c.keys)]
+    named = [c for c in EVERY_COMMAND if c.listed and not {"q", "ctrl+z"} & set(c.keys)]
     async with app(formula="Price ~ Age + FuelType") as user:
         for command in named:
             await user.type(f"1:{command.name}")
-            assert command.name in user.line("^│ >")
+            assert command.name in user.highlighted
             await user.press("enter", "escape")

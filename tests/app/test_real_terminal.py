@@ -165,7 +165,9 @@ def test_with_no_terminal_it_points_to_the_batch_commands():
 
 
 def test_the_first_frame_needs_neither_numpy_nor_pandas():
-    script = "import sys, fitbench.tui.cli, fitbench.tui.app.launch, fitbench.tui.app.shell; print(*sys.modules)"
+    script = (
+        "import sys, fitbench.tui.cli, fitbench.tui.launch, fitbench.tui.app; print(*sys.modules)"
+    )
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -2,7 +2,7 @@ import shutil
 import stat
 from pathlib import Path
 
-from fitbench.tui.app import modelling
+from fitbench.tui.screens.commands import splitting
 
 
 async def test_the_view_models_edits_and_draft_come_back(app, example, tmp_path):
@@ -102,7 +102,7 @@ async def test_an_internal_error_keeps_the_work_and_prints_no_data(app, monkeypa
     def broken(*arguments):
         raise KeyError("a secret cell")
 
-    monkeypatch.setattr(modelling, "parse_shares", broken)
+    monkeypatch.setattr(splitting, "parse_shares", broken)
     async with app(faults=1) as user:
         await user.press("p", "enter")
         assert "Internal error: KeyError" in user.text

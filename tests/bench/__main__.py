@@ -2,8 +2,8 @@ import os
 import sys
 import tempfile
 
-from fitbench.tests.bench import features, in_app, jobs, search
-from fitbench.tests.bench.tables import FOLDER
+from bench import features, in_app, jobs, search
+from bench.tables import FOLDER
 
 SECTIONS = {
     "large": jobs.large,

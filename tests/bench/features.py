@@ -1,8 +1,8 @@
 """Every feature through every interface, on five shapes of table."""
 
-from fitbench.tests.bench.in_app import opened, timed
-from fitbench.tests.bench.measure import fitbench, python
-from fitbench.tests.bench.tables import table
+from bench.in_app import opened, timed
+from bench.measure import fitbench, python
+from bench.tables import table
 from support_terminal import ENTER
 
 SHAPES = {

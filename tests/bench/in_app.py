@@ -6,9 +6,9 @@ import sys
 import time
 from pathlib import Path
 
-from fitbench.tests.bench.jobs import r_reading, statsmodels_script
-from fitbench.tests.bench.measure import COMMAND, TOYOTA, milliseconds, python, r
-from fitbench.tests.bench.tables import table
+from bench.jobs import r_reading, statsmodels_script
+from bench.measure import COMMAND, TOYOTA, milliseconds, python, r
+from bench.tables import table
 from support_terminal import DOWN, ENTER, RIGHT, TAB, Terminal
 
 BARE = """

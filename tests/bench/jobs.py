@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fitbench.tests.bench.measure import TOYOTA, fitbench, in_turn, python, r, report, run
-from fitbench.tests.bench.tables import parts, table
+from bench.measure import TOYOTA, fitbench, in_turn, python, r, report, run
+from bench.tables import parts, table
 
 FIT = ["-f", "y ~ .", "--split", "90/10"]
 R_FITTING = "m <- lm(y ~ ., d[train]); print(summary(m)); sqrt(mean((d$y[-train] - predict(m, d[-train]))^2));"

@@ -1,7 +1,7 @@
 """Exhaustive search beside leaps: the search alone, and the whole command."""
 
-from fitbench.tests.bench.measure import fitbench, python, r, report
-from fitbench.tests.bench.tables import table
+from bench.measure import fitbench, python, r, report
+from bench.tables import table
 
 ALONE = """
 import os, time

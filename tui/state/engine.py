@@ -20,6 +20,7 @@ from ...core.workspace import DataFile, ViewState, Workspace
 
 KEPT_FITS = 4
 FIRST_ROWS = 200
+ALL_ROWS = (100.0, 0.0, 0.0)  # the shares of a split that holds nothing out
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,13 +40,13 @@ EXAMPLE_FILES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Opened:
     engine: Engine
     built: Built
     view_state: ViewState
     autosave: Autosave
-    message: str
+    message: str = ""
     overruled: tuple[Workspace, ...] = ()  # the saved one, if options changed it, for undo
     displaced: bool = False  # there is saved work, but it did not open
 
@@ -139,4 +139,11 @@ def _opened(
         f" Your options were applied{', without the row edits' * lost}; u undoes that."
         * len(overruled)
     )
-    return Opened(engine, built, view_state, autosave, built.warning or message.strip(), overruled)
+    return Opened(
+        engine=engine,
+        built=built,
+        view_state=view_state,
+        autosave=autosave,
+        message=built.warning or message.strip(),
+        overruled=overruled,
+    )

@@ -25,7 +25,8 @@ class Host(Protocol):
 
     def leave(self, error: FitbenchError | None = None) -> None: ...
 
-    def pause(self) -> None: ...
+    def drop_waiting_keys(self) -> None:
+        """Forget the keys that were waiting for work which has now failed."""
 
 
 class Pending(Exception):

@@ -1,1 +1,1 @@
-"""The panes and dialogs that views are made of."""
+"""Panes and fields. Each gets the state that it shows, and posts what the user asks for."""

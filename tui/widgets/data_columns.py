@@ -11,11 +11,11 @@ import numpy as np
 from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit
 from ...core.notes import figure
+from ...core.results.numbers import cell_text
 from ...core.rows.browse import ShownRows
 from ...core.rows.split import TEST
 from ...core.table import Column, Floats, Labels, Values
 from ..render.lines import cells
-from ..render.numbers import cell_text
 
 SETS = ("train", "valid", "test", "unused", "out")
 SEALED = "·"

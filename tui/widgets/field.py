@@ -1,79 +1,99 @@
-"""A line of text being typed, with the usual shell keys."""
+"""Textual's `Input` and `Select`, on one line each and with the keys of a shell."""
 
 from __future__ import annotations
 
-import re
-from itertools import groupby
+from collections.abc import Sequence
+from typing import ClassVar
 
-from ...core.errors import Span as Place
-from ..render.lines import Line, Style, cells, plain
+from rich.cells import cell_len
+from rich.highlighter import Highlighter
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Offset
+from textual.widgets import Input, Select
+
+from .text import literal
+
+KeyHints = Sequence[tuple[str, str]]  # a key's name, and what it does
 
 
-class Field:
-    def __init__(self, text: str = "", replacing: bool = False) -> None:
-        self.text, self.cursor = text, len(text)
-        self.replacing = replacing and bool(
-            text
-        )  # the first character typed takes the place of it all
+class Field(Input):
+    """With `replacing`, the text starts selected, so the first character typed takes its place."""
 
-    def insert(self, text: str) -> None:
-        self.splice(
-            *((0, len(self.text)) if self.replacing else (self.cursor, self.cursor)), plain(text)
-        )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("alt+left", "cursor_left_word"),
+        Binding("alt+right", "cursor_right_word"),
+        Binding("alt+shift+left", "cursor_left_word(True)"),
+        Binding("alt+shift+right", "cursor_right_word(True)"),
+        Binding("alt+backspace,ctrl+backspace", "delete_left_word"),
+        Binding("alt+d", "delete_right_word"),
+    ]
+    key_hints: KeyHints = ()  # for the bottom line, while it is open on the main screen
 
-    def splice(self, start: int, stop: int, text: str = "") -> None:
-        self.text, self.cursor, self.replacing = (
-            self.text[:start] + text + self.text[stop:],
-            start + len(text),
-            False,
-        )
+    def __init__(
+        self,
+        value: str = "",
+        placeholder: str = "",
+        *,
+        replacing: bool = False,
+        highlighter: Highlighter | None = None,
+    ) -> None:
+        super().__init__(value, placeholder, highlighter, select_on_focus=replacing, compact=True)
+        self.cursor_blink = False  # it would send bytes while nothing happens
 
-    def press(self, key: str) -> bool:
-        """Whether the key was one for a field."""
-        at, end = self.cursor, len(self.text)
-        word_start = (
-            len(re.sub(r"(\w+|[^\w\s]+)?\s*$", "", self.text[:at], count=1))
-            if key in ("ctrl+w", "ctrl+left")
-            else 0
-        )
-        word_end = end - len(re.sub(r"^\W*\w*", "", self.text[at:]))
-        moves = {"left": at - 1, "right": at + 1, "home": 0, "ctrl+a": 0, "end": end, "ctrl+e": end}
-        moves |= {"ctrl+left": word_start, "ctrl+right": word_end}
-        cuts = {"backspace": (max(at - 1, 0), at), "delete": (at, at + 1), "ctrl+d": (at, at + 1)}
-        cuts |= {"ctrl+w": (word_start, at), "ctrl+u": (0, at), "ctrl+k": (at, end)}
-        if len(key) == 1:
-            self.insert(key)
-        elif key in moves:
-            self.cursor, self.replacing = max(min(moves[key], end), 0), False
-        elif key in cuts:
-            self.splice(*cuts[key])
-        return len(key) == 1 or key in moves or key in cuts
+    def load(self, text: str) -> None:
+        """Show a text that the user did not type."""
+        with self.prevent(Input.Changed):
+            self.value = text
+        self.cursor_position = len(text)
 
-    def lines(self, width: int, most: int = 1, error: Place | None = None) -> list[Line]:
-        """Broken at the width, and no more than `most` lines of it, around the cursor."""
-        text, rows, used = self.text + " ", [[0, 0]], 0
-        for place, character in enumerate(text):
-            if used + cells(character) > width:
-                rows, used = [*rows, [place, place]], 0
-            rows[-1][1], used = place + 1, used + cells(character)
-        if (
-            most == 1 and len(rows) > 1
-        ):  # one line slides by half its width, so some context is always there
-            half = max(width // (2 if text.isascii() else 4), 1)
-            start = max(self.cursor // half - 1, 0) * half
-            rows = [[start, min(start + 2 * half, len(text))]]
-        first = max(
-            next(number for number, (_, stop) in enumerate(rows) if self.cursor < stop) - most + 1,
-            0,
-        )
+    @property
+    def cursor_screen_offset(self) -> Offset:
+        """Textual's own is one cell too far right at the end of the text."""
+        before = cell_len(self.value[: self.cursor_position])
+        return self.content_region.offset + Offset(before - self.scroll_offset.x, 0)
 
-        def style(place: int) -> Style:
-            if place == self.cursor or self.replacing:
-                return "cursor"
-            return "error" if error and error[0] <= place < error[1] else ""
 
-        runs = (
-            [(key, [*run]) for key, run in groupby(range(*row), style)]
-            for row in rows[first : first + most]
-        )
-        return [[(text[run[0] : run[-1] + 1], key) for key, run in row] for row in runs]
+class Choice(Select[str], inherit_bindings=False):
+    """The arrows step through the choices, typing picks one by its start, and Space lists them."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "step(-1)"),
+        Binding("right", "step(1)"),
+        Binding("space", "show_overlay"),
+    ]
+    DEFAULT_CSS = """
+    Choice {
+        width: 1fr;
+        & > SelectCurrent { background: ansi_default; }
+        & > SelectCurrent .arrow { display: none !important; }
+        & > SelectCurrent Static#label { width: auto; height: 1; }
+        &:focus > SelectCurrent { background-tint: transparent; }
+        &:focus > SelectCurrent Static#label { text-style: reverse; }
+    }
+    """
+
+    def __init__(self, choices: Sequence[str], value: str) -> None:
+        self.choices = list(choices) if value in choices else [value, *choices]
+        options = [(literal(choice), choice) for choice in self.choices]
+        super().__init__(options, value=value, allow_blank=False, compact=True)
+        self._typed = ""
+
+    def action_step(self, step: int) -> None:
+        place = self.choices.index(str(self.value))
+        self.value = self.choices[(place + step) % len(self.choices)]
+        self._typed = ""
+
+    def on_key(self, event: events.Key) -> None:
+        if not (event.is_printable and event.character) or (
+            event.key == "space" and not self._typed
+        ):
+            return
+        event.stop()
+        letter = event.character.casefold()
+        for typed in (self._typed + letter, letter):
+            begun = [choice for choice in self.choices if choice.casefold().startswith(typed)]
+            if begun:
+                self.value = begun[0]
+                self._typed = typed
+                return

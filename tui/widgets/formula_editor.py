@@ -1,152 +1,171 @@
-"""The formula line while it is being typed: completion, history, a preview, and errors marked in place."""
+"""The formula line. It shows the model and, after `f`, a field in which to type another."""
 
 from __future__ import annotations
 
-import re
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import ClassVar
 
-from ...core.design.resolve import resolve
-from ...core.errors import FitbenchError
-from ...core.formula.functions import SIGNATURES
-from ...core.formula.tree import quote_name
-from ..render.lines import Line, cells, flow, wrap
-from .dialog import Dialog
+from rich.highlighter import Highlighter
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Input, Label
+
+from ..render.lines import Line, cells, clip, fit_line, flow, length, wrap
+from ..state.draft import Completion, Draft
+from ..state.remedies import with_offer
+from ..state.results import Results
+from .bars import TextBar
 from .field import Field
-
-if TYPE_CHECKING:
-    from ..app.workbench import Workbench
+from .messages import Intent
+from .text import STYLES
 
 LABEL = " Formula  "
-PAUSE_SECONDS = 0.35
-MOST_LINES = 4
+TALL = 30  # from this many lines on, a long formula may take three
 
 
-class FormulaEditor(Dialog):
-    def __init__(self, app: Workbench, text: str, error: FitbenchError | None = None) -> None:
-        super().__init__(app)
-        self.field, self.error = Field(text), error
-        self.keys += [("Tab", "complete"), ("↑↓", "history"), ("Ctrl-W", "rub out a word")]
-        accepted = (model.spec.formula for model in reversed(app.state.workspace.models))
-        self._history = list(dict.fromkeys([text, *filter(None, [app.abandoned]), *accepted]))
-        self._recalled = 0
-        self._cycle: list[tuple[int, str]] = []  # the completions that Tab is stepping through
-        self._edits = 0
-        self._refused = (
-            error is not None
-        )  # by Enter; until then, a half-typed name is not yet an error
+class _ErrorMarker(Highlighter):
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
 
-    def press(self, key: str) -> None:
-        before, cycle, self._cycle = self.field.text, self._cycle, []
-        if key == "escape":
-            self.close()
-            self.app.abandoned = before
-            self.app.state.show_preview(None)
-        elif key == "enter":
-            self._accept()
-        elif key == "tab" and (cycle := cycle or self._completions()):
-            self.field.splice(cycle[0][0], self.field.cursor, cycle[0][1])
-            self._cycle = [*cycle[1:], cycle[0]]
-        elif key in ("up", "down"):
-            self._history[self._recalled] = before
-            self._recalled = max(
-                min(self._recalled + (1 if key == "up" else -1), len(self._history) - 1), 0
-            )
-            self.field = Field(self._history[self._recalled])
-        else:
-            self.field.press(key)
-        if self.field.text != before:
-            self._changed()
+    def highlight(self, text: Text) -> None:
+        error = self.draft.error
+        if error and error.span and error.text == text.plain.strip():
+            indent = len(text.plain) - len(text.plain.lstrip())
+            text.stylize(STYLES["error"], error.span[0] + indent, error.span[1] + indent)
 
-    def paste(self, text: str) -> None:
-        self.field.insert(text)
-        self._changed()
 
-    def _changed(self) -> None:
-        self.error, self._refused, self._edits = None, False, self._edits + 1
-        edits = self._edits
-        self.app.tasks.drop("preview")
-        self.app.host.post(
-            lambda: self._preview() if self._edits == edits and self.app.dialog is self else None,
-            PAUSE_SECONDS,
-        )
+class FormulaField(Field):
+    """Completion, history, and errors marked in place."""
 
-    def _preview(self) -> None:
-        self.app.state.show_preview(self.app.state.spec_for(self.field.text.strip()), self._mark)
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "cancel"),
+        Binding("tab", "complete"),
+        Binding("shift+tab", "complete"),
+        Binding("up", "recall(1)"),
+        Binding("down", "recall(-1)"),
+    ]
+    key_hints = (
+        ("Enter", "accept"),
+        ("Esc", "cancel"),
+        ("Tab", "complete"),
+        ("↑↓", "history"),
+        ("Ctrl-W", "rub out a word"),
+    )
 
-    def _mark(self, error: FitbenchError) -> None:
-        self.error = error
+    def __init__(self, draft: Draft) -> None:
+        super().__init__(highlighter=_ErrorMarker(draft))
+        self.draft = draft
+        self._cycle: list[Completion] = []  # those that Tab is stepping through
+        self._cycled_at = ("", 0)  # the text and the cursor that the last Tab left
 
-    def _accept(self) -> None:
-        state, self._refused = self.app.state, True
-        spec = state.spec_for(self.field.text.strip())
-        try:
-            if not state.busy:
-                resolve(state.built.table.dataset, spec)
-        except FitbenchError as error:
-            self.error = error
-            return
-        self.close()
-        state.accept(spec, failed=self._reopen)
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.post_message(Intent(partial(self.draft.edit, event.value)))
 
-    def _reopen(self, error: FitbenchError) -> None:
-        self.app.complain(error)
-        if self.app.dialog is None:
-            self.error, self.app.message = error, None
-            self.open()
+    def on_input_submitted(self) -> None:
+        self.post_message(Intent(self.draft.accept))
 
-    def _completions(self) -> list[tuple[int, str]]:
-        """Each with the place where it starts: columns that begin so, functions that do, then columns that hold it."""
-        before = self.field.text[: self.field.cursor][-200:]
-        quoted = self.field.text[: self.field.cursor].count("`") % 2
-        word = before[before.rfind("`") :] if quoted else re.split(r"[^\w.]", before)[-1]
-        typed, columns = word.lstrip("`").casefold(), self.app.state.built.table.dataset.columns
-        found = [quote_name(name) for name in columns if name.casefold().startswith(typed)]
-        found += [
-            f"{name}("
-            for name in SIGNATURES
-            if name.casefold().startswith(typed) and typed and not quoted
-        ]
-        found += [
-            quote_name(name) for name in columns if len(typed) > 1 and typed in name.casefold()[1:]
-        ]
-        return [(self.field.cursor - len(word), text) for text in dict.fromkeys(found)]
+    def action_cancel(self) -> None:
+        self.post_message(Intent(self.draft.cancel))
+
+    def action_recall(self, step: int) -> None:
+        self.value = self.draft.recall(step)
+        self.cursor_position = len(self.value)
+
+    def completions(self) -> list[Completion]:
+        if self._cycle and self._cycled_at == (self.value, self.cursor_position):
+            return self._cycle
+        return self.draft.completions(self.value[: self.cursor_position])
+
+    def action_complete(self) -> None:
+        if offered := self.completions():
+            self.replace(offered[0].text, offered[0].start, self.cursor_position)
+            self._cycle = [*offered[1:], offered[0]]
+            self._cycled_at = (self.value, self.cursor_position)
 
     def status(self, width: int) -> list[Line]:
-        offered = self._cycle or self._completions()
-        typing = [
-            (start, text)
-            for start, text in offered
-            if start < self.field.cursor and text != self.field.text[start : self.field.cursor]
+        """For the status line. Until Enter, a half-typed name is not yet an error."""
+        cursor = self.cursor_position
+        offered = [
+            one
+            for one in self.completions()
+            if one.start < cursor and one.text != self.value[one.start : cursor]
         ]
-        unfinished = (
-            typing
-            and self.error
-            and self.error.span
-            and self.error.span[0] == typing[0][0]
-            and not self._refused
-        )
-        if self.error and not unfinished:
-            return wrap(str(self.error), width, "bad", first=" ")[:3]
-        if typing:
-            return [
-                [
-                    (" Tab: ", "dim"),
-                    *flow(([(text, "accent")] for _, text in typing[:12]), width - 6),
-                ]
-            ]
-        return [
-            [(" This is a preview. Enter accepts it." if self.app.state.preview else " ", "dim")]
-        ]
+        error = self.draft.error
+        half_typed = error and error.span and offered and error.span[0] == offered[0].start
+        if error and self.draft.refused:
+            return wrap(with_offer(error), width, "bad", first=" ")[:4]
+        if error and not half_typed:
+            return wrap(str(error), width, "bad", first=" ")[:3]
+        if offered:
+            names: list[Line] = [[(one.text, "accent")] for one in offered[:12]]
+            return [[(" Tab: ", "dim"), *flow(names, width - 6)]]
+        return [[(" This is a preview. Enter accepts it." * self.draft.previewed, "dim")]]
 
-    def draw(self, frame: list[Line], width: int) -> list[Line]:
-        indent = len(self.field.text) - len(self.field.text.lstrip())
-        span = (
-            self.error.span if self.error and self.error.text == self.field.text.strip() else None
-        )
-        span = span and (span[0] + indent, span[1] + indent)
-        lines = self.field.lines(width - cells(LABEL), MOST_LINES, span)
-        lines = [
-            [(" " * len(LABEL) if number else LABEL, "marked"), *line]
-            for number, line in enumerate(lines)
-        ]
-        return [frame[0], *lines, *frame[1 + len(lines) :]]
+
+class FormulaEditor(Horizontal):
+    DEFAULT_CSS = """
+    FormulaEditor {
+        height: auto;
+        & > Label { text-style: dim; }
+        FormulaField { display: none; width: 1fr; }
+        &.-editing {
+            & > Label { color: ansi_cyan; text-style: bold; }
+            FormulaField { display: block; }
+            TextBar { display: none; }
+        }
+    }
+    """
+
+    def __init__(self, results: Results, draft: Draft) -> None:
+        super().__init__()
+        self.results = results
+        self.draft = draft
+        self.field = FormulaField(draft)
+        self._opening = 0
+        self._marked: object = None
+
+    def compose(self) -> ComposeResult:
+        yield Label(LABEL)
+        yield TextBar(self._formula_lines)
+        yield self.field
+
+    def wanted_height(self, width: int) -> int:
+        return len(self._formula_lines(width - len(LABEL)))
+
+    def follow_draft(self) -> None:
+        draft = self.draft
+        if draft.text is not None and self._opening != draft.openings:
+            self._opening = draft.openings
+            self.field.load(draft.text)
+        if self.has_class("-editing") != (draft.text is not None):
+            # It keeps its height while it is open, so that the panes do not move.
+            self.styles.min_height = self.size.height if draft.text is not None else None
+            self.toggle_class("-editing")
+        if self._marked is not draft.error:
+            self._marked = draft.error
+            self.field.refresh()
+
+    def _formula_lines(self, width: int) -> list[Line]:
+        spec = self.results.asked.spec
+        if spec is None:
+            return [[("Press y on the column to predict, or f to type a formula.", "accent")]]
+        positive = self._positive_class()
+        room = max(width - cells(positive), 1)
+        most = 3 if self.app.size.height >= TALL else 1
+        lines: list[Line] = [[(spec.formula[: room * 2], "")]]
+        if most > 1:
+            lines = wrap(spec.formula[: room * 4], room)
+        if len(lines) > most:
+            lines[most - 1 :] = [[*lines[most - 1], (" ", ""), *lines[most]]]
+        last = lines.pop()
+        origin = f"  ({spec.chosen_by})"
+        if spec.chosen_by and length(last) + len(origin) <= room:
+            last.append((origin, "dim"))
+        return [*lines, [*fit_line(last, min(length(last), room)), (positive, "accent")]]
+
+    def _positive_class(self) -> str:
+        fit = self.results.fit_if_any
+        classes = fit.design.classes if fit else None
+        return f"  positive: {clip(classes.positive, 16)}" if classes else ""

@@ -1,0 +1,47 @@
+"""One row's prediction, taken apart by term."""
+
+from __future__ import annotations
+
+from ..models.model import Model, Scores, shares
+from ..notes import figure
+from ..table import Block
+from .numbers import cell_text, signed
+from .table import Table, TableColumn, Tone
+
+BAR_CELLS = 16
+
+
+def contribution_table(model: Model, row: Block) -> Table:
+    """What each term adds to the average row's prediction, the largest first."""
+    design = model.design
+    start, parts = shares(model, row)
+    ranked = sorted(zip(design.formula.terms, parts, strict=True), key=lambda pair: -abs(pair[1]))
+    adds = [float(part) for _, part in ranked]
+    largest = max(map(abs, adds), default=0) or 1
+    names = ["the average row" if design.formula.intercept else ""]
+    names += [term.label for term, _ in ranked]
+    values = [
+        ", ".join(cell_text(row.values[name], 0, design.columns[name]) for name in term.names)
+        for term, _ in ranked
+    ]
+    bars = ["▇" * round(BAR_CELLS * abs(part) / largest) for part in adds]
+    tones: list[Tone] = ["good" if part > 0 else "warn" for part in (0, *adds)]
+    written = [figure(start), *(signed(part, 4) for part in adds)]
+    return Table(
+        [
+            TableColumn("term", "term", names, kind="name", least=16),
+            TableColumn("value", "value", ["", *values], kind="text", least=16),
+            TableColumn("adds", f"adds{_scale(model)}", [start, *adds], written=written),
+            TableColumn("", "", ["", *bars], kind="text", tone=tones, spare=1),
+        ]
+    )
+
+
+def _scale(model: Model) -> str:
+    design = model.design
+    words = {"identity": "", "logit": " in log odds"}
+    return words.get(design.scale.kind, f" in {design.formula.response.text}")
+
+
+def observed_phrase(model: Model, scores: Scores) -> str:
+    return f"Observed {figure(float(scores.observed[0]), 6)}."

@@ -1,1 +1,0 @@
-"""The full-screen app: its state, its commands and the one controller."""

@@ -1,0 +1,1 @@
+"""The commands that apply in more than one view. `table.py` lists them."""

@@ -1,0 +1,79 @@
+"""The Model options form. A new option is one function, and one line in `OPTIONS`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import cast, get_args
+
+from ....core.models.fit import Fit
+from ....core.settings import FamilyName, Spec
+from ...state.app_state import AppState
+from ...state.specs import spec_with_family
+from ..dialogs.form import AUTOMATIC, NONE, Entry, Form
+
+
+@dataclass(frozen=True)
+class Option:
+    entry: Entry
+    apply: Callable[[Spec], Spec]  # lays the entry's value over the settings
+
+
+def _errors(fit: Fit) -> Option:
+    entry = Entry(
+        "Errors",
+        "robust" if fit.spec.robust else "classical",
+        hint="Robust (HC3) errors allow for unequal variance.",
+        choices=["classical", "robust"],
+    )
+    return Option(entry, lambda spec: replace(spec, robust=entry.value == "robust"))
+
+
+def _weights(fit: Fit) -> Option:
+    numbers = [name for name, column in fit.dataset.columns.items() if column.storage == "number"]
+    entry = Entry(
+        "Weights",
+        fit.spec.weights or NONE,
+        hint="Rows of weight 0 do not count.",
+        choices=[NONE, *numbers],
+    )
+    return Option(entry, lambda spec: replace(spec, weights=entry.chosen))
+
+
+def _family(fit: Fit) -> Option:
+    entry = Entry(
+        "Family",
+        fit.spec.family or AUTOMATIC,
+        hint="Automatic goes by the response's type.",
+        choices=[AUTOMATIC, *get_args(FamilyName)],
+    )
+    return Option(entry, lambda spec: spec_with_family(spec, cast(FamilyName | None, entry.chosen)))
+
+
+def _positive_class(fit: Fit) -> Option:
+    target = fit.dataset.columns.get(fit.design.target.label)
+    entry = Entry(
+        "Positive class",
+        fit.spec.positive or AUTOMATIC,
+        hint="The class to predict, against the rest.",
+        choices=[AUTOMATIC, *target.levels] if target and target.levels else (),
+    )
+    return Option(entry, lambda spec: replace(spec, positive=entry.chosen))
+
+
+OPTIONS: list[Callable[[Fit], Option]] = [_errors, _weights, _family, _positive_class]
+
+
+def edit_options(state: AppState) -> None:
+    fit = state.results.fit
+    options = [make(fit) for make in OPTIONS]
+
+    def accept() -> None:
+        spec = fit.spec
+        for option in options:
+            spec = option.apply(spec)
+        state.controller.accept(spec, failed=form.refuse)
+
+    entries = [option.entry for option in options]
+    form = Form("Model options", entries, accept, mend=state.controller.mend)
+    form.open()
