@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from fitbench.tui.app import FitbenchApp
-from fitbench.tui.screens.commands.table import COMMANDS
 from fitbench.tui.options import Options
+from fitbench.tui.screens.commands.table import COMMANDS
 from support_app import screen_lines
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"

@@ -18,8 +18,16 @@ def screen_lines(app):
     return [Strip.join(line) for line in update.strips]
 
 
-def is_laid_out(app):
-    """Whether every screen has handled its messages, and placed and painted its widgets."""
+def unfinished(app):
+    """The tasks, keys and widgets that have yet to reach the screen."""
+    if app.state is None or app.redraw_due or not app.keyboard.idle or app.message_queue_size:
+        return [app]
     screens = app.screen_stack[-2:] if app.screen.is_modal else [app.screen]
     nodes = [node for screen in screens for node in screen.walk_children(with_self=True)]
-    return not any(node.message_queue_size or node._layout_required for node in nodes)
+    waiting = [node for node in nodes if node.message_queue_size or node._layout_required]
+    return [*app.state.tasks.running, *waiting]
+
+
+def has_background(segment):
+    colour = segment.style and segment.style.bgcolor
+    return bool(colour and not colour.is_default)

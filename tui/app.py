@@ -244,6 +244,11 @@ class FitbenchApp(App[FitbenchError | None], inherit_bindings=False):
         self.screen.refresh()
 
     def post_display_hook(self) -> None:
+        if self.main and self.screen_stack and self.screen.is_modal:
+            self.main.check_idle()  # Textual can forget a layout that is due behind a dialog
+        self._place_cursor()
+
+    def _place_cursor(self) -> None:
         """Textual hides the terminal's cursor. Input methods and screen readers need to see it."""
         if self._driver is None or not self.screen_stack:
             return

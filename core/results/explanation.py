@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ..models.model import Model, Scores, shares
 from ..notes import figure
 from ..table import Block
@@ -39,9 +41,14 @@ def contribution_table(model: Model, row: Block) -> Table:
 
 def _scale(model: Model) -> str:
     design = model.design
-    words = {"identity": "", "logit": " in log odds"}
-    return words.get(design.scale.kind, f" in {design.formula.response.text}")
+    words = {"identity": "", "logit": " in log odds", "log": f" in log({design.target.label})"}
+    if design.scale.kind != "identity":
+        return f" in {design.formula.response.text}"
+    return words[model.family.link]
 
 
 def observed_phrase(model: Model, scores: Scores) -> str:
-    return f"Observed {figure(float(scores.observed[0]), 6)}."
+    observed = float(scores.observed[0])
+    if model.family.levels and math.isfinite(observed):
+        return f"Observed {model.family.levels[int(observed)]}."
+    return f"Observed {figure(observed, 6)}."

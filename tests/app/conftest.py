@@ -1,5 +1,6 @@
 import asyncio
 import re
+import time
 from contextlib import asynccontextmanager
 
 import pytest
@@ -7,7 +8,9 @@ import pytest
 from fitbench.core.saving.files import EXAMPLES
 from fitbench.tui.app import FitbenchApp
 from fitbench.tui.options import Options
-from support_app import is_laid_out, key_event, screen_lines
+from support_app import has_background, key_event, screen_lines, unfinished
+
+PATIENCE_SECONDS = 10
 
 
 class User:
@@ -24,7 +27,7 @@ class User:
     def highlighted(self):
         """The chosen item of the open menu."""
         lines = [line for line in screen_lines(self.app) if line.text.lstrip().startswith("│")]
-        parts = [part for line in lines for part in line if part.style and part.style.reverse]
+        parts = [part for line in lines for part in line if has_background(part)]
         return " ".join("".join(part.text for part in parts).split())
 
     def line(self, pattern):
@@ -34,13 +37,12 @@ class User:
 
     async def settle(self):
         quiet = 0
-        async with asyncio.timeout(6):
-            while quiet < 3:
-                await asyncio.sleep(0.002)
-                bench = self.app.state
-                idle = bench and not bench.tasks.running and not self.app.redraw_due
-                idle = idle and self.app.keyboard.idle and is_laid_out(self.app)
-                quiet = quiet + 1 if idle or not self.app.is_running or self.app._exit else 0
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while quiet < 3 and self.app.is_running and not self.app._exit:
+            await asyncio.sleep(0.002)
+            busy = unfinished(self.app)
+            quiet = 0 if busy else quiet + 1
+            assert time.monotonic() < deadline, f"still waiting for {busy}:\n{self.text}"
         await self.pilot.pause(0)
 
     async def press(self, *keys):

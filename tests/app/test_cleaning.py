@@ -17,8 +17,8 @@ def holes(tmp_path):
 async def test_columns_describe_and_pick(app, example):
     async with app(example("Toyota.csv")) as user:
         await user.press("2")
-        assert re.search(r"category +0 +Petrol: 88%", user.line("FuelType"))
-        assert re.search(r"median 9,900 .* mean 10,731", user.line("min 4,350"))
+        assert re.search(r"category +0 +Petrol: 87%", user.line("FuelType"))
+        assert re.search(r"median 9,900 .* mean 10,767", user.line("min 4,350"))
         await user.press("y", "down", "space")
         assert "Price ~ . - Age" in user.line("Formula")
         user.line(r"\[ \] +Age")
@@ -108,10 +108,10 @@ async def test_a_column_with_holes_does_not_look_like_a_gain(app, tmp_path):
     )
     (tmp_path / "t.csv").write_text("y,x,z\n" + rows)
     async with app("t.csv", formula="y ~ x", split="100/0/0") as user:
-        before = float(re.search(r"RMSE ([\d.]+)", user.line("train +RMSE"))[1])
+        before = float(re.search(r"RMSE +([\d.]+)", user.line("train +RMSE"))[1])
         await user.formula("y ~ x + z")
         after, change = map(
-            float, re.search(r"RMSE ([\d.]+) +([-+][\d.]+)", user.line("train +RMSE")).groups()
+            float, re.search(r"RMSE +([\d.]+) +([-+][\d.]+)", user.line("train +RMSE")).groups()
         )
         assert before - after > 20
         assert abs(change) < 1
@@ -153,13 +153,13 @@ async def test_an_exclusion_never_lands_on_another_row_when_subtotals_come_back(
         await user.press("R", *["tab"] * 8, "right", "enter")
         assert (
             "row 1 of 6" in user.text
-            and user.line("train 6 ")
+            and user.line("train 6$")
             and "without the row edits" in user.text
         )
         await user.press("u")
         user.line("train 4 ")
     async with app("t.csv", literal=True) as user:
-        assert user.line("train 6 ") and "without the row edits" in " ".join(user.text.split())
+        assert user.line("train 6$") and "without the row edits" in " ".join(user.text.split())
 
 
 async def test_adding_a_file_moves_no_row(app, holes, tmp_path):

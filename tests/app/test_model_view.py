@@ -85,7 +85,8 @@ async def test_an_error_is_marked_in_place_and_the_last_model_stays(app):
     async with app() as user:
         await user.type("f - Wieght", "enter")
         assert "Did you mean Weight?" in user.text
-        assert [text for text, style in user.app.canvas.frame[1] if style == "error"] == ["Wieght"]
+        marked = [part.text for part in screen_lines(user.app)[1] if part.style.underline]
+        assert "".join(marked).strip() == "Wieght"
         user.line("validation +RMSE 1,709")
 
 
@@ -206,7 +207,7 @@ async def test_awkward_text_is_shown_plainly(app, tmp_path):
 
 async def test_ascii_mode_draws_everything_in_ascii(app):
     async with app(ascii_only=True) as user:
-        assert "ooo" in user.text
+        user.line(r"20k\+ ")
         for view in "12345678":
             await user.press(view)
             assert user.text.isascii()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -67,6 +66,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.arrange_widgets()
+        self._show_tabs()
         self._size_panes()
 
     def on_resize(self) -> None:
@@ -143,14 +143,17 @@ class MainScreen(Screen[None], inherit_bindings=False):
             return 0
         width, height = self.app.size
         self.set_class(width < SMALLEST_WIDTH or height < SMALLEST_HEIGHT, "-too-small")
-        current = self.view.heading
-        names = [name for name, view in VIEWS.items() if view.always_has_tab or name == current]
-        self._tabs.show(self._file_name(), names, current, width)
+        self._show_tabs()
         self._size_panes()
         if isinstance(self.app.screen, Dialog) and self.app.screen.is_mounted:
             self.app.screen.redraw()
         widgets = [*self.view.query(LinesWidget), *self.query(TextBar)]
         return sum(widget.redraw() for widget in widgets)
+
+    def _show_tabs(self) -> None:
+        current = self.view.heading
+        names = [name for name, view in VIEWS.items() if view.always_has_tab or name == current]
+        self._tabs.show(self._file_name(), names, current, self.app.size.width)
 
     def _size_panes(self) -> None:
         width, height = self.app.size

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from ...core.diagnosis.findings import all_notes
 from ...core.errors import FitbenchError
+from ...core.inference.term_tests import TermTest
 from ...core.models.crossval import CrossValidation
-from ...core.models.fit import Fit, TermTest
+from ...core.models.fit import Fit
 from ...core.models.model import Model
 from ...core.models.residuals import model_of
 from ...core.notes import Note, counted, ranked

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ...core.errors import FitbenchError
 from ...core.formula.terms import Term
-from ...core.models.fit import TermTest
+from ...core.inference.term_tests import TermTest
 from ...core.results.coefficients import ORDERS, Order, Outline, coefficient_outline
 from ...core.results.table import Table
 from ..render.tables import natural_width

@@ -69,7 +69,6 @@ class Choice(Select[str], inherit_bindings=False):
         & > SelectCurrent .arrow { display: none !important; }
         & > SelectCurrent Static#label { width: auto; height: 1; }
         &:focus > SelectCurrent { background-tint: transparent; }
-        &:focus > SelectCurrent Static#label { text-style: reverse; }
     }
     """
 

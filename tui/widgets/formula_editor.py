@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import ClassVar
 
 from rich.highlighter import Highlighter
@@ -61,7 +60,8 @@ class FormulaField(Field):
         self._cycled_at = ("", 0)  # the text and the cursor that the last Tab left
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self.post_message(Intent(partial(self.draft.edit, event.value)))
+        self.draft.edit(event.value)
+        self.post_message(Intent())
 
     def on_input_submitted(self) -> None:
         self.post_message(Intent(self.draft.accept))

@@ -49,7 +49,7 @@ class LinesWidget(Widget):
         size = self.size
         if size.width and self._laid_out_height not in (None, self.wanted_height(size.width)):
             self.refresh(layout=True)
-        if not size.area:
+        if not (size.area and self.display):
             self.forget_drawing()
             return 0
         old = self._drawn if self._drawn_size == size else None

@@ -60,7 +60,7 @@ class FitChartPane(RowChartPane):
 
 
 class ConfusionPane(Pane):
-    DEFAULT_CSS = "ConfusionPane { height: 3; }"
+    DEFAULT_CSS = "ConfusionPane { display: none; height: 3; }"
     heads_in_title = True
 
     def title(self) -> str:
@@ -99,7 +99,7 @@ class ErrorsPane(Pane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         fit = self.results.fit
-        if fit.family.has_threshold:
+        if fit.family.classifies:
             table = table_lines(self.result(), width - 1, tight=True)
         else:
             table = labelled_lines(self.result(), width - 1)

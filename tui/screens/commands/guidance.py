@@ -92,7 +92,7 @@ def show_ideas(state: AppState) -> None:
         ]
 
     def apply(idea: Idea) -> None:
-        spec = replace(state.controller.spec_for(idea.formula), tuned=True)
+        spec = replace(idea.applied_to(state.controller.spec_for(idea.formula)), tuned=True)
         state.controller.accept(spec, f"Applied: {idea.move}.")
 
     menu = Menu("Ideas", items, keys=[("Enter", "apply")])

@@ -12,6 +12,7 @@ from ....core.models.fit import Fit, refit_on_all_rows
 from ....core.models.model import Model
 from ....core.models.residuals import model_of
 from ....core.notes import counted, figure
+from ....core.results.export import write_export
 from ....core.rows.split import PARTITIONS, TEST
 from ....core.saving.files import refuse_input, writing
 from ....core.saving.model_file import save_model
@@ -20,7 +21,7 @@ from ....core.saving.scores import write_own_scores, write_scores
 from ....core.saving.scoring_input import open_for_scoring
 from ....core.saving.scripts import data_path, write_script
 from ....core.settings import Reading
-from ...render.report import write_report
+from ...render.chart import text_chart
 from ...state.app_state import AppState
 from ..dialogs.dialog import Question
 from ..dialogs.form import Entry, Form
@@ -140,7 +141,7 @@ def _model_exports(state: AppState, fit: Fit) -> list[Item]:
         save_model(model_of(refit_on_all_rows(fit), all_rows=True), path, files)
 
     def report(path: Path) -> None:
-        write_report(fit, path, inputs=inputs)
+        write_export(fit, path, "markdown", files=inputs, draw=text_chart)
 
     def r(path: Path) -> None:
         write_script(fit, "r", path, inputs)

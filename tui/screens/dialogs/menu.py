@@ -172,7 +172,7 @@ def _item_lines(item: Item, width: int, detail_width: int) -> list[Line]:
     first, *rest = wrap(item.label, room, indent=2)
     if detail_width:
         first = [*fit_line(first, room), ("  " + clip(item.detail, detail_width), "dim")]
-    footnote = wrap(item.footnote, width, "accent", first="  ") if item.footnote else []
+    footnote = wrap(item.footnote, width, "bold", first="  ") if item.footnote else []
     return [first, *rest, *footnote]
 
 

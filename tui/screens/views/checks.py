@@ -138,7 +138,7 @@ class TestsPane(Pane):
 class ChecksView(View):
     DEFAULT_CSS = """
     ChecksView {
-        #terms { width: 45%; max-width: 64; }
+        #terms { width: 48%; max-width: 64; }
         InfluencePane { height: 7; }
         DataPane { height: 20%; min-height: 3; }
     }

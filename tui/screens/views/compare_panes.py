@@ -13,7 +13,7 @@ from ....core.results import comparison as tables
 from ....core.results.measures import fold_phrase
 from ....core.results.plot import Figure
 from ....core.results.table import Table
-from ....core.selection import compare
+from ....core.selection import compare, variations
 from ...render.lines import Line, wrap
 from ...widgets.chart_pane import ChartPane
 from ...widgets.list_pane import TablePane
@@ -152,7 +152,7 @@ class ErrorChartPane(ChartPane):
     def _seeds(self) -> list[float]:
         fit = self.results.fit
         return self.results.tasks.need(
-            "seeds", fit.estimated, lambda: compare.errors_over_seeds(fit)
+            "seeds", fit.estimated, lambda: variations.errors_over_seeds(fit)
         )
 
     def caption(self) -> str:
@@ -168,7 +168,7 @@ class ErrorChartPane(ChartPane):
             column = self._raised_column()
             return self.need(
                 (fit.estimated, column),
-                lambda: tables.degree_plot(compare.errors_by_degree(fit, column), error),
+                lambda: tables.degree_plot(variations.errors_by_degree(fit, column), error),
                 at_once=False,
             )
         if self.kind == "intervals":
