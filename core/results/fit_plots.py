@@ -17,6 +17,7 @@ from .class_plots import CLASSIFIER_PLOTS, calibration_plot
 from .measures import SET_NAMES, confusion_of
 from .plot import Axis, Plot, RowPoints, Series, extent, guide
 from .table import Table
+from .time_plot import OVER_TIME, has_time_plot, time_plot
 
 PREDICTED = "Predicted vs observed"
 CONFUSION = "Confusion matrix"
@@ -29,14 +30,16 @@ _KINDS = {
 
 def chart_kinds(fit: Fit) -> list[str]:
     """The charts that suit this fit's family, the usual one first."""
-    return list(_KINDS[fit.family.charts])
+    return [*_KINDS[fit.family.charts], *([OVER_TIME] if has_time_plot(fit) else [])]
 
 
 def fit_chart(fit: Fit, kind: str, rows: str, cv: CrossValidation | None = None) -> Plot | Table:
     """One of `chart_kinds` for the rows called train, validation, test or, with `cv`, cv.
 
-    A confusion matrix is a table.
+    A confusion matrix is a table. The chart over time has all the rows that may be seen.
     """
+    if kind == OVER_TIME:
+        return time_plot(fit)
     source = cv if cv and rows == "cv" else None
     tally = source.tally if source else fit.tallies[rows]
     title = f"{kind}: {SET_NAMES[rows]} rows"

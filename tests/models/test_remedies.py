@@ -4,7 +4,7 @@ import pytest
 
 from fitbench import core
 from fitbench.core.diagnosis.ideas import find_ideas
-from fitbench.core.results.time_plot import time_plot
+from fitbench.core.results.fit_plots import chart_kinds, fit_chart
 from support_core import NO_WARNINGS, close, mixed, notes_of
 
 pytestmark = NO_WARNINGS
@@ -55,7 +55,7 @@ def test_ideas_find_a_trend_and_then_the_weekday(sales):
 
 def test_the_time_chart_marks_the_held_out_rows_and_hides_the_sealed_ones(sales):
     fit = core.fit(sales, "sold ~ day + factor(weekday(day))", order_by="day")
-    series = {one.label: one for one in time_plot(fit).series}
+    series = {one.label: one for one in fit_chart(fit, chart_kinds(fit)[-1], "validation").series}
     days = 18_993 + np.arange(400)  # since 1970
     sold = sales.sold.to_numpy()[::-1]
     assert series["training"].y[::-1] == close(sold[:280])
