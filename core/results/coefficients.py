@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -62,11 +62,15 @@ def coefficient_table(fit: Fit) -> Table:
     return table.changed("p_value", kind="exact p")
 
 
+def full_name(row: Coefficient) -> str:
+    return row.name if row.outcome is None else f"{row.outcome}: {row.name}"
+
+
 def paper_table(fit: Fit) -> Table:
     """For a page: grouped under terms, with one interval, which is the ratio's if there is one."""
     table = coefficient_outline(fit).table
     names = [name.removeprefix("▾ ") for name in table["name"].texts]
-    table = replace(table, footnotes=_footnotes(fit)).changed("name", cells=names)
+    table = replace(table, footnotes=_footnotes(fit)).changed("name", written=names)
     if any(column.key == "ratio" for column in table.columns):
         return table.without("statistic", "low", "high")
     return table
@@ -75,26 +79,21 @@ def paper_table(fit: Fit) -> Table:
 def term_groups(fit: Fit) -> list[TermGroup]:
     """With several classes, a term has its coefficients for each of them."""
     design = fit.design
-    by_outcome = [
-        iter([row for row in fit.coefficients if row.outcome == outcome])
-        for outcome in fit.family.levels[1:] or (None,)
-    ]
+    by_name = {(row.outcome, row.name): row for row in fit.coefficients}
 
-    def group(term: Term | None, baseline: str, names: Sequence[str]) -> TermGroup:
+    def group(term: Term | None, baseline: str, names: Mapping[str, str]) -> TermGroup:
         members = [
-            (": ".join(filter(None, (row.outcome, name))), row)
-            for rows in by_outcome
-            for name, row in zip(names, rows, strict=False)
+            (": ".join(filter(None, (outcome, short))), by_name[outcome, name])
+            for outcome in fit.family.levels[1:] or (None,)
+            for name, short in names.items()
+            if (outcome, name) in by_name
         ]
         return TermGroup(term=term, baseline=baseline, members=members)
 
-    has_intercept = any(row.name == INTERCEPT for row in fit.coefficients[:1])
-    groups = [group(None, "", [""])] if has_intercept else []
-    for term, codings, width in zip(
-        design.formula.terms, design.codings, design.widths, strict=True
-    ):
-        if width:
-            groups.append(group(term, _baseline(design, codings), _names_within(codings)))
+    groups = [group(None, "", {INTERCEPT: ""})]
+    for term, codings, span in zip(design.formula.terms, design.codings, design.spans, strict=True):
+        names = zip(design.names[span.start : span.stop], _names_within(codings), strict=False)
+        groups.append(group(term, _baseline(design, codings), dict(names)))
     return [found for found in groups if found.members]
 
 
@@ -118,8 +117,11 @@ def coefficient_outline(
         for row in rows
     ]
     tones: list[Tone] = ["" if row.coefficient else "bold" for row in rows]
-    names = [row.name for row in rows]
-    first = TableColumn("name", "", names, kind="name", least=NAME_WIDTH, tone=tones)
+    written = [row.name for row in rows]
+    names = [full_name(row.coefficient) if row.coefficient else row.name[2:] for row in rows]
+    first = TableColumn(
+        "name", "", names, kind="name", least=NAME_WIDTH, tone=tones, written=written
+    )
     figures = _figures(fit, [row.coefficient for row in rows], chances)
     return Outline(Table([first, *figures], "Coefficients"), rows)
 

@@ -204,7 +204,7 @@ def caveats(fit: Fit, with_cv: bool) -> list[str]:
     if with_cv and fit.spec.tuned and not chosen:
         found.append("cv is optimistic, as terms were picked on its rows")
     if design.scale.gives_medians:
-        found.append(f"medians, in units of {design.target.label}")
+        found.append(f"{design.predicts}s, in units of {design.target.label}")
     if "adj_r2" in fit.summary and not _on_own_scale(design):
         kind = "weighted" if design.weights else "fitted-scale"
         kind = kind if design.formula.intercept else "uncentred"

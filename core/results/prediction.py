@@ -37,7 +37,7 @@ def prediction_phrases(model: Model, scores: Scores) -> tuple[str, str]:
     if family.has_threshold and classes:
         said = classes.positive if value >= model.spec.cutoff else classes.negative
         return f"P({target} = {classes.positive}) = {figure(value, 3)}, so say {said}", interval
-    median = " (a median)" if model.design.scale.gives_medians else ""
+    median = " (a median)" if model.design.predicts == "median" else ""
     return f"{target} = {figure(value)}{median}", interval
 
 

@@ -55,7 +55,7 @@ def fit_json(fit: Fit, cv: CrossValidation | None) -> Record:
     elif fit.family.levels:
         result["classes"] = fit.family.levels
     else:
-        result["predicts"] = "median" if design.scale.gives_medians else "mean"
+        result["predicts"] = design.predicts
     summary = dict(fit.summary)
     if fit.family.is_gaussian:
         summary["r2_centred"] = design.formula.intercept

@@ -12,7 +12,7 @@ from ..inference.coefficients import Coefficient
 from ..models.fit import Fit
 from ..notes import figure
 from ..rows.split import VALIDATION
-from .coefficients import SIGNIFICANCE
+from .coefficients import SIGNIFICANCE, full_name
 from .numbers import decimals, stars
 from .table import Cell, Table, TableColumn
 
@@ -27,7 +27,7 @@ class _Row:
 def side_by_side(fits: Sequence[Fit], names: Sequence[str] = ()) -> Table:
     """Each model is fitted on all of the training rows that it can use."""
     heads = [f"({n + 1}) {names[n] if names else ''}".strip() for n in range(len(fits))]
-    by_name = [{_name(row): row for row in fit.coefficients} for fit in fits]
+    by_name = [{full_name(row): row for row in fit.coefficients} for fit in fits]
     rows = []
     for name in dict.fromkeys(name for found in by_name for name in found):
         models = [found.get(name) for found in by_name]
@@ -52,10 +52,6 @@ def side_by_side(fits: Sequence[Fit], names: Sequence[str] = ()) -> Table:
         if fit.spec.cluster
     ]
     return Table(columns, "Models side by side", footnotes, rules=[first_figure])
-
-
-def _name(row: Coefficient) -> str:
-    return row.name if row.outcome is None else f"{row.outcome}: {row.name}"
 
 
 def _estimate(row: Coefficient | None) -> tuple[Cell, str]:

@@ -113,7 +113,7 @@ def error_blocks(fit: Fit, cv: CrossValidation | None) -> list[Block]:
     metrics = all_metrics(fit, cv)
     title = "Error"
     if design.scale.gives_medians:
-        title += f", in the units of {design.target.label} (predictions are medians)"
+        title += f", in the units of {design.target.label} (predictions are {design.predicts}s)"
     if design.weights:
         title += ", with every row counted once, whatever its weight"
     blocks: list[Block] = [replace(measure_table(metrics, title), footnotes=_cautions(fit, cv))]

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from fitbench import core
-from fitbench.core.results.coefficients import coefficient_table
+from fitbench.core.results.coefficients import coefficient_outline, coefficient_table
 from fitbench.core.results.export import exported
 from fitbench.core.results.formats.delimited import clipboard_text
 from fitbench.core.results.plot import Axis, Interval, Intervals
@@ -90,6 +90,12 @@ def test_long_names_do_not_push_an_interval_off_a_latex_page(logistic):
     text = exported(logistic, "latex").decode()
     assert r"{p{\dimexpr\linewidth-" in text and r"Birch\_\allowbreak{}Hill" in text
     assert text.count("ratio high") == 1
+
+
+def test_a_copied_table_has_whole_names_and_plain_numbers(linear):
+    text = clipboard_text(coefficient_outline(linear).table)
+    cedar = pd.read_csv(io.StringIO(text), sep="\t", index_col=0).loc["town[Cedar]"]
+    assert cedar.estimate == round(linear.coefficients[3].estimate) > 1_000
 
 
 def test_csv_has_every_digit(logistic):

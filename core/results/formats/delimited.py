@@ -6,7 +6,7 @@ import math
 
 from ...reading.records import csv_cell
 from ..characters import plain
-from ..table import Cell, Table
+from ..table import Cell, Table, TableColumn
 
 
 def csv_text(table: Table) -> str:
@@ -17,10 +17,17 @@ def csv_text(table: Table) -> str:
 
 
 def clipboard_text(table: Table) -> str:
-    """As it is shown, with whole names. Tabs make it paste into a spreadsheet's cells."""
-    heads = [column.head for column in table.columns]
-    rows = [heads, *zip(*(column.texts for column in table.columns), strict=True)]
-    return "".join("\t".join(_pasted(text) for text in row) + "\n" for row in rows)
+    """Rounded as it is shown, but with every column and whole names, and parted by tabs."""
+    columns = [[column.head, *_plain_texts(column)] for column in table.columns]
+    return "".join("\t".join(map(_pasted, row)) + "\n" for row in zip(*columns, strict=True))
+
+
+def _plain_texts(column: TableColumn) -> list[str]:
+    """A number loses its commas, which some spreadsheets would take for decimal marks."""
+    return [
+        cell if isinstance(cell, str) else text.replace(",", "")
+        for cell, text in zip(column.cells, column.texts, strict=True)
+    ]
 
 
 def _cell(cell: Cell) -> str:
