@@ -7,12 +7,14 @@ import numpy as np
 from ..models.fit import Fit
 from ..models.residuals import residual_sample
 from ..notes import Note, merged
+from ..rows.missing_codes import missing_code_notes
 from . import family_fit, held_out, predictors, shape, wild_rows
 
 
 def all_notes(fit: Fit) -> tuple[Note, ...]:
     """The reader's, the fit's own and these findings: one of each kind, the costliest first."""
-    return merged([*fit.notes, *findings(fit), *fit.dataset.source.notes])
+    codes = missing_code_notes(fit.dataset, fit.design.columns)
+    return merged([*fit.notes, *findings(fit), *fit.dataset.source.notes, *codes])
 
 
 @np.errstate(all="ignore")

@@ -1,35 +1,33 @@
-"""From files or a data frame to a source: survey every chunk, judge every column, then hold or stream the pieces."""
+"""From files or a data frame to a source: parse all chunks, settle all columns, hold or stream."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 
-from ..errors import FitbenchError, unknown_column
-from ..jobs import checkpoint, each
+from ..errors import FitbenchError, Remedy, unknown_column
+from ..jobs import each
 from ..notes import Note, counted, listed
 from ..settings import ColumnType, Reading
-from ..table import Column, Labels, Part, Piece, Source
-from .chunks import Table
-from .decisions import Decisions
-from .evidence import Evidence, level_counts, more_levels
-from .faults import TextFault
-from .formats import open_table
-from .frames import frame_table
-from .judge import Case, storage_of
-from .levels import judge_labels, label_rule, needs_counting
-from .measures import habits_of, judge_dates, judge_numbers
+from ..table import Column, Part, Piece, Source
+from .columns import Stack
+from .first_pass import FirstPass, first_pass
+from .formats.detection import open_table
+from .formats.frames import frame_table
 from .names import Names, match_names
 from .pieces import HeldPiece, StreamedPiece
-from .rules import Rule
-from .survey import Survey, survey
+from .raw import RawTable
+from .text.chunk import TextChunk
+from .text.delimited import joined
+from .text.plan import Plan
+from .totals import Candidate, find_totals
+from .types.traits import Trait
 
 AS_FOUND = Reading()
 
@@ -43,13 +41,10 @@ def open_source(
 ) -> Source:
     """The files, stacked; "-" is standard input.
 
-    Columns named in `like`, a saved model's, get its storage whatever they look like here.
+    Columns named in `like`, a saved model's, are read as they were in training.
     With `hold` as None, the table is held if it fits comfortably in memory, and otherwise streamed.
     """
-    source = None
-    with suppress(TextFault):  # nearly every file can be read in one pass
-        source = _source(_tables(files, reading, hasty=True), reading, like, hold)
-    source = source or _source(_tables(files, reading), reading, like, hold)
+    source = _source(_open(files, reading), reading, like, hold)
     paths = ("-" if file == "-" else str(Path(file).absolute()) for file in files)
     return replace(source, files=tuple(paths))
 
@@ -58,209 +53,108 @@ def from_frame(
     frame: pd.DataFrame, reading: Reading = AS_FOUND, *, like: Sequence[Column] = ()
 ) -> Source:
     """Every row of the frame, typed by the same rules as a file. Its index is not a column."""
-    return _source([frame_table(frame, "the data frame")], reading, like, True)
+    return _source([frame_table(frame, "the data frame")], reading, like, hold=True)
 
 
 def first_rows(files: Sequence[str | Path], reading: Reading, count: int) -> Source:
     """About `count` rows from the top of the first file, typed by those rows alone."""
-    tables = _tables(files[:1], reading, max(count, 1))
-    names = match_names(tables, reading.literal).order
-    types = tuple(
-        (name, kind) for name, kind in reading.types if name in names and kind != "binary"
-    )
-    return _source(tables, replace(reading, types=types), (), True)
+    (table,) = _open(files[:1], reading, max(count, 1))
+    names = match_names([table], reading.literal).order
+    types = tuple(pair for pair in reading.types if pair[0] in names and pair[1] != "binary")
+    return _source([table], replace(reading, types=types), (), hold=True)
 
 
-def _tables(
-    files: Sequence[str | Path], reading: Reading, most_rows: int | None = None, hasty: bool = False
-) -> list[Table]:
+def _open(
+    files: Sequence[str | Path], reading: Reading, most_rows: int | None = None
+) -> list[RawTable]:
     if not files:
         raise FitbenchError("There is no file to read.", "Name one.")
-    return [open_table(file, reading, most_rows, hasty) for file in files]
+    plans: list[Plan] = []
+    return [open_table(file, reading, most_rows, plans) for file in files]
 
 
 def _source(
-    tables: Sequence[Table], reading: Reading, like: Sequence[Column], hold: bool | None
+    files: Sequence[RawTable], reading: Reading, like: Sequence[Column], hold: bool | None
 ) -> Source:
-    names, decisions = (
-        match_names(tables, reading.literal, [column.name for column in like]),
-        Decisions(),
+    tables = list(joined(files))
+    names = match_names(tables, reading.literal, [column.name for column in like])
+    reading = _with_checked_types(reading, names)
+    found = first_pass(tables, names, reading, hold)
+    totals, doubts = _totals(tables, found, reading, like)
+    notes = [*_file_notes(files), *_notes_on_totals(totals, doubts, found)]
+    if totals:
+        tables = _without(totals, tables, found)
+        del found  # its cells make room for the new ones
+        found = first_pass(tables, names, reading, hold)
+    parts = tuple(
+        Part(name, own.rows[file])
+        for table, own in zip(tables, found.tables, strict=True)
+        for file, name in enumerate(table.files)
     )
+    if not found.runs:
+        message = f"There are no rows of data in {listed(part.name for part in parts)}."
+        raise FitbenchError(message, "Open a table with some.")
+    stack = Stack(tables=tables, names=names, found=found, reading=reading, like=like)
+    columns, converters = stack.settle()
+    streamed = stack.pieces(converters)
+    found.runs.clear()  # so that each piece's untyped cells can go as soon as it is typed
+    pieces: Sequence[Piece] = _held(streamed) if found.held else streamed
+    own = set(map(str.strip, tables[0].headers))
+    return Source(
+        columns=columns,
+        parts=parts,
+        pieces=tuple(pieces),
+        held=found.held,
+        notes=(*notes, *_notes_on_lines(found, parts), *stack.decisions.notes()),
+        headers={name: typed for name, typed in names.respelled.items() if name not in own},
+    )
+
+
+def _with_checked_types(reading: Reading, names: Names) -> Reading:
     known = {typed: name for name, typed in names.respelled.items() if typed not in names.order}
-    reading = replace(
-        reading, types=tuple((known.get(name, name), kind) for name, kind in reading.types)
-    )
-    for name, kind in reading.types:
+    types = tuple((known.get(name, name), kind) for name, kind in reading.types)
+    for name, kind in types:
         if name not in names.order:
             raise unknown_column(name, names.order)
         if kind not in get_args(ColumnType):
-            raise FitbenchError(
-                f"There is no type called {kind}.",
-                f"The types are {listed(get_args(ColumnType), 6)}.",
-            )
-    found = survey(tables, names, reading, hold)
-    if not found.runs:
-        raise FitbenchError(
-            f"There are no rows of data in {listed(t.name for t in tables)}.",
-            "Open a table with some.",
-        )
-    cases = list(_cases(tables, names, found, reading, like, decisions))
-    columns, rules = _judge(cases, tables, names, found, reading)
-    streamed = _pieces(found, names, rules, reading)
-    pieces: Sequence[Piece] = _held(streamed, found) if found.held else streamed
-    parts = tuple(
-        Part(table.name, own.rows) for table, own in zip(tables, found.files, strict=True)
-    )
-    notes, own = (
-        (*_file_notes(tables, found), *decisions.notes()),
-        set(map(str.strip, tables[0].headers)),
-    )
-    headers = {name: typed for name, typed in names.respelled.items() if name not in own}
-    return Source(columns, parts, tuple(pieces), found.held, notes, headers)
+            hint = f"The types are {listed(get_args(ColumnType), 6)}."
+            raise FitbenchError(f"There is no type called {kind}.", hint)
+    return replace(reading, types=types)
 
 
-def _cases(
-    tables: Sequence[Table],
-    names: Names,
-    found: Survey,
-    reading: Reading,
-    like: Sequence[Column],
-    decisions: Decisions,
-) -> Iterator[Case]:
-    given, models = dict(reading.types), {column.name: column for column in like}
-    for name in names.order:
-        places = {file: own[name] for file, own in enumerate(names.places) if name in own}
-        by_file = [
-            own.evidence[places[file]] if file in places else Evidence()
-            for file, own in enumerate(found.files)
-        ]
-        evidence = by_file[0] if len(by_file) == 1 else _merged(by_file)
-        if (
-            name in names.blank
-            and not evidence.traits
-            and name not in models
-            and len(names.blank) < len(names.order)
-        ):
-            decisions.add("empty", name, f"column {next(iter(places.values())) + 1}")
-            continue
-        unique = all(place in found.files[file].unique for file, place in places.items())
-        row_names = name in names.blank and set(places.values()) == {0}
-        is_id = _could_be_id(evidence, row_names) and (
-            unique or (row_names and not evidence.count("word", "odd"))
-        )
-        categorical = any(place in tables[file].categories for file, place in places.items())
-        if name in names.blank:
-            decisions.add(
-                "row names" if row_names and is_id and name not in given else "blank name", name
-            )
-        for file, table in enumerate(tables):
-            if file not in places and found.files[file].rows:
-                decisions.add("absent", name, table.name)
-        yield Case(
-            name,
-            evidence,
-            by_file,
-            reading,
-            given.get(name),
-            models.get(name),
-            categorical,
-            is_id,
-            found.where,
-            decisions,
-        )
-    for kind, columns in (("same name", names.repeated), ("name case", names.respelled)):
-        for name in columns:
-            decisions.add(kind, name)
+def _totals(
+    tables: Sequence[RawTable], found: FirstPass, reading: Reading, like: Sequence[Column]
+) -> tuple[list[Candidate], list[Candidate]]:
+    levels = tuple(level for column in like for level in column.levels)
+    reading = replace(reading, not_missing=reading.not_missing + levels)
+    totals = []
+    doubts = []
+    for number, own in enumerate(found.tables):
+        if own.may_hold_totals:
+            runs = [run for run in found.runs if run.table == number]
+            numeric = [place for place, cells in own.cells.items() if cells.count(Trait.NUMBER)]
+            width = len(tables[number].headers)
+            sure, doubtful = find_totals(runs, width, numeric, reading, scoring=bool(like))
+            totals += sure
+            doubts += doubtful
+    return totals, doubts
 
 
-def _merged(by_file: Sequence[Evidence]) -> Evidence:
-    evidence = Evidence()
-    for own in by_file:
-        evidence.add(own)
-    return evidence
+def _without(
+    totals: Sequence[Candidate], tables: Sequence[RawTable], found: FirstPass
+) -> list[RawTable]:
+    rows = np.array([total.row for total in totals])
+    chunks = defaultdict(list)
+    for run in found.runs:
+        chunk = run.chunk
+        own = rows[(rows >= run.start) & (rows < run.start + sum(run.sizes))] - run.start
+        if isinstance(chunk, TextChunk):
+            chunk = replace(chunk, totals=tuple(own.tolist()))
+        chunks[run.table].append(chunk)
+    return [replace(table, chunks=chunks[number]) for number, table in enumerate(tables)]
 
 
-def _could_be_id(evidence: Evidence, row_names: bool) -> bool:
-    """Measurements are not ids, even if they are headed NO and never repeat. R names repeated rows 3, 3.1, 3.2."""
-    measured = evidence.count("date") + (
-        0 if row_names else evidence.count("fraction", "either .", "either ,")
-    )
-    return evidence.count("number", "date", "word", "odd") > 2 * measured
-
-
-def _judge(
-    cases: Sequence[Case], tables: Sequence[Table], names: Names, found: Survey, reading: Reading
-) -> tuple[tuple[Column, ...], dict[str, Rule]]:
-    habits = [
-        habits_of(table.separator, own.evidence.values())
-        for table, own in zip(tables, found.files, strict=True)
-    ]
-    judged, labels = {}, {}
-    for case in cases:
-        checkpoint()
-        if (storage := storage_of(case)) != "label":
-            judged[case.name] = (judge_dates if storage == "date" else judge_numbers)(
-                case.quietly() if case.given == "binary" else case, habits
-            )
-        if storage == "label" or (
-            case.given == "binary" and not case.model and not judged[case.name][0].levels
-        ):
-            labels[case.name] = label_rule(case, habits)
-    unseen = {
-        c.name: labels[c.name]
-        for c in cases
-        if c.name in labels and needs_counting(c, labels[c.name])
-    }
-    counts = _count_levels(_pieces(found, names, unseen, reading), list(unseen)) if unseen else {}
-    for case in cases:
-        if case.name in labels:
-            judged[case.name] = judge_labels(
-                case, labels[case.name], counts.get(case.name, case.evidence.levels)
-            )
-    return tuple(judged[case.name][0] for case in cases), {
-        case.name: judged[case.name][1] for case in cases
-    }
-
-
-def _pieces(
-    found: Survey, names: Names, rules: Mapping[str, Rule], reading: Reading
-) -> list[StreamedPiece]:
-    return [
-        StreamedPiece(
-            run.chunk,
-            run.file,
-            run.start,
-            run.size,
-            run.harmless,
-            names.places[run.file],
-            rules,
-            reading,
-            run.cells,
-        )
-        for run in found.runs
-    ]
-
-
-def _count_levels(
-    pieces: Sequence[StreamedPiece], names: Sequence[str]
-) -> dict[str, Counter[str] | None]:
-    totals: dict[str, Counter[str] | None] = {name: Counter() for name in names}
-    for counts in each(partial(_levels_in, names), pieces, "Counting levels", algebra=False):
-        totals = {name: more_levels(totals[name], counts[name]) for name in names}
-    return totals
-
-
-def _levels_in(names: Sequence[str], piece: StreamedPiece) -> dict[str, Counter[str] | None]:
-    return {
-        name: level_counts(x)
-        for name, x in piece.load(names).values.items()
-        if isinstance(x, Labels)
-    }
-
-
-def _held(pieces: list[StreamedPiece], found: Survey) -> list[HeldPiece]:
-    """Each piece's untyped cells are let go as soon as it is typed."""
-    found.runs = [replace(run, cells={}) for run in found.runs]
+def _held(pieces: list[StreamedPiece]) -> list[HeldPiece]:
     held = []
     for place, piece in enumerate(each(_typed, pieces, "Typing columns", algebra=False)):
         held.append(piece)
@@ -269,25 +163,45 @@ def _held(pieces: list[StreamedPiece], found: Survey) -> list[HeldPiece]:
 
 
 def _typed(piece: StreamedPiece) -> HeldPiece:
-    return HeldPiece(replace(piece, parsed={}), piece.load(piece.rules).values)
+    origin = replace(piece, run=replace(piece.run, kept={}))
+    return HeldPiece(origin, piece.load(piece.converters).values)
 
 
-def _file_notes(tables: Sequence[Table], found: Survey) -> Iterator[Note]:
+def _file_notes(files: Sequence[RawTable]) -> Iterator[Note]:
     """What was decided for several files is said once."""
-    files = defaultdict(list)
-    for table, own in zip(tables, found.files, strict=True):
-        skipped = [_skipped(kind, *lines) for kind, lines in own.skipped.items()]
-        for message in (*table.notes, *skipped, *["There are no rows."] * (not own.rows)):
-            files[message].append(table.name)
-    for message, which in files.items():
-        effect = 0.05 if message.startswith("Read") else 0.3
-        yield Note(
-            "reading",
-            message if len(which) == len(tables) else f"{listed(which, 3)}: {message}",
-            effect,
+    names = defaultdict(list)
+    for table in files:
+        for note in table.notes:
+            names[note].append(table.files[0])
+    for note, which in names.items():
+        is_for_all = len(which) == len(files)
+        yield note if is_for_all else replace(note, message=f"{listed(which, 3)}: {note.message}")
+
+
+def _notes_on_lines(found: FirstPass, parts: Sequence[Part]) -> Iterator[Note]:
+    for own in found.tables:
+        for kind, (count, where) in own.skipped.items():
+            yield Note("reading", f"Skipped {counted(count, kind)}, from {where}.", 0.3)
+    if empty := [part.name for part in parts if not part.rows]:
+        yield Note("reading", f"There are no rows in {listed(empty, 3)}.", 0.3)
+
+
+def _notes_on_totals(
+    totals: Sequence[Candidate], doubts: Sequence[Candidate], found: FirstPass
+) -> Iterator[Note]:
+    if totals:
+        first = totals[0]
+        label = f' ("{first.label}")' if first.label else ""
+        message = (
+            f"Left out {counted(len(totals), 'row')} of totals, from {found.where(first.row)}"
+            f"{label}; --keep-totals overrules."
         )
-
-
-def _skipped(kind: str, count: int, line: int) -> str:
-    overrule = "; --literal overrules" if kind == "subtotal" else ""
-    return f"Skipped {counted(count, kind)} among the rows, from line {line}{overrule}."
+        remedy = Remedy("Keep the totals as rows", ("--keep-totals",))
+        yield Note("totals", message, 0.3, row=first.row + 1, remedy=remedy)
+    for doubt in doubts[:1]:
+        message = (
+            f'Kept "{doubt.label}" on {found.where(doubt.row)} as a row, since its numbers do not '
+            "add up; --drop-last-total overrules."
+        )
+        remedy = Remedy(f"Leave out {doubt.label}", ("--drop-last-total",))
+        yield Note("kept total", message, 0.35, remedy=remedy)

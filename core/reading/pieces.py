@@ -9,54 +9,65 @@ import numpy as np
 
 from ..settings import Reading
 from ..table import Block, Labels, Values
-from .chunks import Chunk
-from .rules import Rule
+from .bytes.spill import Kept, fetch
+from .raw import Chunk
+from .types.converter import Converter
 
 
-@dataclass(frozen=True, eq=False)
-class StreamedPiece:
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """A parsed chunk, placed in the stacked table."""
+
     chunk: Chunk
-    file: int
+    table: int
     start: int
-    size: int
-    harmless: bool
-    places: Mapping[str, int]  # of the columns that its file has
-    rules: Mapping[str, Rule]  # for every column, in order
+    sizes: list[int]  # its rows in each file that it touches
+    harmless: bool  # no cell would run in a spreadsheet
+    kept: Kept  # whichever columns found room
+
+    def cells(self, places: Collection[int], as_text: Collection[int] = ()) -> dict[int, Values]:
+        """Parses only what is not already there in the form that is needed."""
+        cells = {place: fetch(self.kept[place]) for place in places if place in self.kept}
+        lacking = [
+            place
+            for place in places
+            if place not in cells or (place in as_text and not isinstance(cells[place], Labels))
+        ]
+        return cells | (self.chunk.read(lacking, as_text) if lacking else {})
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StreamedPiece:
+    run: Run
+    places: Mapping[str, int]  # of the columns that its table has
+    converters: Mapping[str, Converter]  # for every column, in order
     reading: Reading
-    parsed: Mapping[int, Values]  # whichever columns the survey kept
+
+    @property
+    def size(self) -> int:
+        return sum(self.run.sizes)
 
     def load(self, names: Collection[str]) -> Block:
-        """Parses only what is not already there in the form that the rules need."""
+        run = self.run
         places = {name: self.places[name] for name in names if name in self.places}
         as_text = {
-            p
-            for name, p in places.items()
-            if self.rules[name].needs_text(self.file, self.chunk.decimal)
+            place
+            for name, place in places.items()
+            if self.converters[name].needs_text(run.table, run.chunk.decimal)
         }
-        cells = {
-            place: found
-            for place in places.values()
-            if (found := self.parsed.get(place)) is not None
-        }
-        lacking = [
-            p
-            for p in places.values()
-            if p not in cells or (p in as_text and not isinstance(cells[p], Labels))
-        ]
-        cells |= self.chunk.read(lacking, as_text) if lacking else {}
+        cells = run.cells(places.values(), as_text)
+        gaps = Labels(np.full(self.size, -1, np.int32), [])
         values = {
-            name: self.rules[name].apply(
-                cells[places[name]] if name in places else self._gaps(), self.file, self.reading
+            name: self.converters[name].apply(
+                cells[places[name]] if name in places else gaps, run.table, self.reading
             )
             for name in names
         }
-        return Block(np.arange(self.start, self.start + self.size), values)
+        return Block(np.arange(run.start, run.start + self.size), values)
 
     def records(self) -> list[bytes]:
-        return self.chunk.records([self.places.get(name) for name in self.rules], self.harmless)
-
-    def _gaps(self) -> Labels:
-        return Labels(np.full(self.size, -1, np.int32), [])
+        places = [self.places.get(name) for name in self.converters]
+        return self.run.chunk.records(places, self.run.harmless)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +80,8 @@ class HeldPiece:
         return self.origin.size
 
     def load(self, names: Collection[str]) -> Block:
-        start = self.origin.start
-        return Block(
-            np.arange(start, start + self.size), {name: self.values[name] for name in names}
-        )
+        index = np.arange(self.origin.run.start, self.origin.run.start + self.size)
+        return Block(index, {name: self.values[name] for name in names})
 
     def records(self) -> list[bytes]:
         return self.origin.records()

@@ -24,7 +24,7 @@ def any_would_run(cells: Sequence[str]) -> bool:
 
 
 def csv_cell(text: str) -> str:
-    """One cell, quoted if need be, with an apostrophe before text that would be taken for a formula."""
+    """One cell, quoted if need be, with an apostrophe before text that would run as a formula."""
     if text.startswith(_FORMULA_STARTS) and not _SIGNED_NUMBER.fullmatch(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
@@ -37,8 +37,6 @@ def records_of(columns: Sequence[Values | None]) -> list[bytes]:
 
 
 def _cells(column: Labels) -> list[bytes]:
-    spelled = np.array(
-        [*(csv_cell(level.strip()).encode() for level in column.levels), b""], dtype=object
-    )
-    cells: list[bytes] = spelled[column.codes].tolist()
+    spelled = [*(csv_cell(level.strip()).encode() for level in column.levels), b""]
+    cells: list[bytes] = np.array(spelled, dtype=object)[column.codes].tolist()
     return cells

@@ -19,8 +19,8 @@ from ..jobs import each
 from ..limits import memory_budget
 from ..notes import Note, counted, listed
 from ..reading import open_source
-from ..reading.chunks import renamed
-from ..reading.numbers import EXACT_DIGITS
+from ..reading.raw import renamed
+from ..reading.types.numbers import EXACT_DIGITS
 from ..settings import ColumnType, Reading
 from ..table import (
     Column,

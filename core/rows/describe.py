@@ -18,6 +18,7 @@ from ..notes import Note
 from ..table import Column, Flags, Floats, Labels, Values, in_level_order
 from .browse import ShownRows
 from .dataset import Rows
+from .missing_codes import missing_code_notes
 from .notes import preparation_notes
 from .split import TRAIN
 
@@ -114,7 +115,8 @@ def describe(table: ShownRows, training_only: bool = False) -> Description:
         for column, own, sketch, close in zip(columns, sums, sketches, near, strict=True)
     )
     unclear = (Note("unclear", c.problem, 0.5, column=c.name) for c in columns if c.problem)
-    notes = (*dataset.source.notes, *preparation_notes(dataset, dataset.columns), *unclear)
+    codes = missing_code_notes(dataset, dataset.columns)
+    notes = (*dataset.source.notes, *codes, *preparation_notes(dataset, dataset.columns), *unclear)
     return Description(rows, training_only, tuple(profiles), notes)
 
 

@@ -60,6 +60,11 @@ def read(path: Path) -> tuple[str, bytes]:
     return envelope.format, contents
 
 
+def version_of(path: Path) -> int:
+    """As it was saved, for a file that `read` has accepted."""
+    return decode(path, path.read_bytes(), _Envelope).version
+
+
 def decode(path: Path, contents: bytes, body: type[Body]) -> Body:
     try:
         return msgspec.json.decode(contents, type=body)

@@ -60,4 +60,13 @@ def load_project(path: Path, data: Sequence[str] = ()) -> Project:
         for name, file in zip(data, files, strict=False)
     ]
     files = tuple(moved or (located(file, path.resolve().parent) for file in files))
-    return replace(project, workspace=replace(project.workspace, files=files))
+    return on_its_rows(replace(project, workspace=replace(project.workspace, files=files)), path)
+
+
+def on_its_rows(project: Project, path: Path) -> Project:
+    """The step of the migration to version 3 that needs the data, once those have been found."""
+    if not path.is_file() or formats.version_of(path) >= 3:
+        return project
+    from .pinning import pinned  # the app starts without numpy
+
+    return pinned(project)

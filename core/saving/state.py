@@ -18,7 +18,7 @@ from ..errors import FitbenchError
 from ..workspace import Project
 from . import formats
 from .files import writing
-from .project import FORMAT, decode_project
+from .project import FORMAT, decode_project, on_its_rows
 
 KEPT_SLOTS = 10
 
@@ -46,7 +46,7 @@ class Autosave:
         message = ""
         for slot in self.slots():
             try:
-                project = read_slot(slot)
+                project = on_its_rows(read_slot(slot), slot)
             except formats.Malformed:
                 with suppress(OSError):
                     aside = slot.rename(slot.with_suffix(".damaged"))

@@ -11,7 +11,7 @@ import pytest
 
 from fitbench.core import cluster, jobs
 from fitbench.core.errors import FitbenchError
-from fitbench.core.reading import cutting, open_source
+from fitbench.core.reading import open_source, raw
 from fitbench.tui.batch import console
 
 ON_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
@@ -36,7 +36,7 @@ def parts(tmp_path_factory):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(cutting, "PIECE_BYTES", 200_000)
+    monkeypatch.setattr(raw, "PIECE_BYTES", 200_000)
 
 
 def test_the_table_really_streams_in_blocks(parts, small_blocks):

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from fitbench.core.reading import cutting, open_source
+from fitbench.core.reading import open_source, raw
 from fitbench.core.settings import Reading
 from fitbench.core.table import Labels, Source, find_column, join_blocks
 
@@ -99,5 +99,4 @@ def column_of(read):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(cutting, "PIECE_ROWS", 40)
-    monkeypatch.setattr(cutting, "_SHORTEST_TAIL", 200)
+    monkeypatch.setattr(raw, "PIECE_ROWS", 40)

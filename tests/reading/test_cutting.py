@@ -7,23 +7,20 @@ import numpy as np
 import pytest
 
 from fitbench.core.errors import FitbenchError
-from fitbench.core.reading import cutting
-from fitbench.core.reading.bits import Bits
-from fitbench.core.reading.dialect import GAP, SPACE, tabbed
-from fitbench.core.reading.rewriting import with_tabs
-from fitbench.core.reading.scan import Scan
-from fitbench.core.reading.store import Memory
+from fitbench.core.reading import raw
+from fitbench.core.reading.text.bits import Bits
+from fitbench.core.reading.text.scan import Scan
 
 
 @pytest.mark.parametrize("length", [0, 1, 63, 64, 65, 128, 1000])
 @pytest.mark.parametrize("share", [0, 0.02, 0.5, 1])
 def test_packed_flags_agree_with_plain_ones(length, share):
     flags = np.random.default_rng(length).random(length) < share
-    bits, places = Bits.of(flags), np.arange(length)
+    bits = Bits.of(flags)
     assert bits.places().tolist() == np.flatnonzero(flags).tolist()
     assert bits.count_before(np.arange(length + 1)).tolist() == [0, *np.cumsum(flags)]
-    assert bits.toggled().at(places).tolist() == (np.cumsum(flags) % 2 == 1).tolist()
-    assert bits.following(first=True).at(np.arange(length + 1)).tolist() == [True, *flags]
+    assert [n for n in bits.toggled().places() if n < length] == [*np.flatnonzero(flags.cumsum() % 2)]
+    assert bits.following(first=True).places().tolist() == np.flatnonzero([True, *flags]).tolist()
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -41,8 +38,8 @@ def test_a_scan_sees_the_cells_that_the_csv_module_wrote(seed):
     }
 
 
-def test_a_cut_inside_a_long_quoted_cell_is_made_again(read, monkeypatch):
-    monkeypatch.setattr(cutting, "PIECE_BYTES", 30_000)
+def test_a_cut_inside_a_long_quoted_cell_is_never_made(read, monkeypatch):
+    monkeypatch.setattr(raw, "PIECE_BYTES", 30_000)
     essay = "8,lines that pass for rows\n" * 5000
     table = read("n,text\n" + "1,a\n" * 200 + f'2,"{essay}"\n' + "3,b\n" * 200)
     assert table.cells == {
@@ -56,7 +53,7 @@ def test_lines_are_numbered_past_the_first_megabyte(read, end):
     rows = f"1.5,{'a' * 50}{end}" * 150_000
     table = read(f"x,g{end}{rows}# a pause{end}{rows}{end}Source: our own{end}")
     assert table.source.rows == 300_000
-    assert "from line 150002." in table.notes and "from line 300004 on" in table.notes
+    assert "from line 150002 " in table.notes and "from line 300004 on" in table.notes
     with pytest.raises(FitbenchError, match="Line 150002 "):
         read(f"x,g{end}{rows}1,2,3{end}{rows}")
 
@@ -71,30 +68,4 @@ def test_text_that_turns_from_one_encoding_to_another_is_refused(read):
             + rows * 6000
             + "3,é\n".encode("cp1252")
             + rows
-        )
-
-
-@pytest.mark.parametrize("separator", [SPACE, GAP])
-def test_aligned_text_is_tabbed_alike_in_bulk_and_line_by_line(separator):
-    rng = np.random.default_rng(0)
-    scraps = [
-        " ",
-        " ",
-        "  ",
-        "\t",
-        "\r\n",
-        "\n",
-        "a",
-        "12",
-        "é",
-        ' "x  y" ',
-        ' "" ',
-        ' "a""b" ',
-        "#",
-    ]
-    for _ in range(500):
-        text = "".join(rng.choice(scraps + ['"'] * (rng.random() < 0.3), rng.integers(1, 30)))
-        copy = with_tabs(Memory(text.encode()), separator)
-        assert copy.read(0, copy.size).decode() == "\n".join(
-            tabbed(line, separator) for line in text.split("\n")
         )

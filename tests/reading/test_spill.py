@@ -7,14 +7,15 @@ import pytest
 
 from fitbench.core import limits
 from fitbench.core.jobs import Job, running
-from fitbench.core.reading import cutting, open_source, survey
-from fitbench.core.reading.store import Spool
-from fitbench.core.reading.text import TextChunk
+from fitbench.core.reading import open_source, raw
+from fitbench.core.reading.bytes import spill
+from fitbench.core.reading.bytes.store import Spool
+from fitbench.core.reading.text.chunk import TextChunk
 
 
 @pytest.fixture
 def path(write, monkeypatch):
-    monkeypatch.setattr(cutting, "PIECE_ROWS", 5000)
+    monkeypatch.setattr(raw, "PIECE_ROWS", 5000)
     rows = (
         f"{n / 8},{'north' if n % 3 else ' South'},${n % 7}.50,2024-01-{n % 28 + 1:02}\n"
         for n in range(40_000)
@@ -23,7 +24,7 @@ def path(write, monkeypatch):
 
 
 def streamed(path, monkeypatch, room):
-    monkeypatch.setattr(survey, "scratch_budget", lambda: room)
+    monkeypatch.setattr(spill, "scratch_budget", lambda: room)
     with running(Job(memory=1 << 20)):
         source = open_source([path])
     assert not source.held
@@ -43,9 +44,10 @@ def test_only_what_found_no_room_is_parsed_again(path, opened, monkeypatch, room
 
 def test_a_disk_that_fills_costs_only_time(path, opened, monkeypatch):
     def append(spool, data, append=Spool.append):
-        append(spool, data[:100] if (full := spool.size > 200_000) else data)
-        if full:
+        if spool.size > 200_000:
+            append(spool, data[:100])
             raise OSError(errno.ENOSPC, "No space left on device")
+        return append(spool, data)
 
     monkeypatch.setattr(Spool, "append", append)
     assert np.array_equal(

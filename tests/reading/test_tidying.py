@@ -34,8 +34,9 @@ def test_subtotals_are_not_rows(read, first, second, last):
     text = f"{HEADER}{NORTH}{first}\n{SOUTH}{second}\n{last}"
     table = read(text)
     assert table.cells == CLEAN and len(table.records) == 5
-    assert "among the rows, from line 4; --literal" in table.notes
+    assert "of totals, from line 4 " in table.notes
     assert read(text, literal=True).source.rows > 5
+    assert read(text, keep_totals=True).source.rows == 7 + bool(last)
 
 
 def test_subtotals_may_nest_and_repeat_their_key(read):
@@ -89,9 +90,8 @@ def test_codes_keep_their_full_stops_and_a_model_its_levels(column_of):
 
 
 @pytest.mark.parametrize("header", ["date", "Order Date", "saleDate", "date_of_birth", "Datum"])
-@pytest.mark.parametrize("cells", [("20240131", "20240201"), ("45322", "45323")])
-def test_day_numbers_under_a_dates_name_are_dates(read, header, cells):
-    text = f"{header},y\n{cells[0]},3\n{cells[1]},4\nNA,5\n"
+def test_calendar_numbers_under_a_dates_name_are_dates(read, header):
+    text = f"{header},y\n20240131,3\n20240201,4\nNA,5\n"
     table = read(text)
     assert (
         table.cells[header] == [days(2024, 1, 31), days(2024, 2, 1), None]
@@ -202,17 +202,3 @@ def test_files_that_other_programs_have_handled(read, text, said):
 def test_one_quoted_column_stays_one(read):
     assert read('"name"\n"Lee, A"\n"Roe, B"\n').cells == {"name": ["Lee, A", "Roe, B"]}
     assert read('"x"\n"1,5"\n"2,25"\n').cells == {"x": [1.5, 2.25]}
-
-
-@pytest.mark.parametrize(
-    ("others", "nines", "noted"),
-    [(range(-20, 30), -999, True), (range(900), -99, True), (range(1, 8), 99, True), (range(18, 90), 99, False),
-     (range(200, 900), 999, False), (range(5000, 5050), 999, False), (range(-900, 900, 50), -999, False)],
-)  # fmt: skip
-def test_nines_that_stand_apart_are_named_but_kept(column_of, small_pieces, others, nines, noted):
-    table = column_of([nines, *others, nines])
-    assert (
-        table.cells["x"] == [nines, *others, nines]
-        and (f"--missing {nines}." in table.notes) == noted
-    )
-    assert not column_of([nines, *others], missing=(str(nines),)).notes

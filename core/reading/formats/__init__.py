@@ -1,0 +1,1 @@
+"""Every kind of file, and data frames, as raw tables."""

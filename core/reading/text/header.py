@@ -1,0 +1,157 @@
+"""Finds the header among the first rows, and where the data start below it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import takewhile
+
+import numpy as np
+
+from ...table import Flags, Floats
+from ..types.numbers import NumberShape
+from ..types.shapes import NO_VALUE, numbers_in
+from .dialect import Row
+from .top import Top
+
+_UNIT = re.compile(r"[(\[].*[)\]]|[kcm]?[gm]|m?[sl]|[%$€£]|°.?|USD|EUR|years|days|units?")
+_RULE = re.compile(r":?[-=+]{3,}:?")
+_SURVEY_HEADING = re.compile(r'(Open-Ended )?Response|\{"ImportId".*')
+
+
+def find_header(top: Top) -> Row | None:
+    if not top.valued:
+        return _header_of_text(top)
+    above = list(takewhile(lambda row: not top.is_data(row), top.rows))
+    for row in top.rows[: len(above) + 1]:
+        if len(top.words(row)) == len(top.valued):
+            break
+        if has_numbers_as_names(top, row):
+            return row
+    if len(above) == len(top.rows):
+        above = above[:1]
+    candidates = [
+        row
+        for row in above
+        if len(row.filled) > 1 or (len(row.cells) == top.width and len(top.used) <= 2)
+        if not _is_rule(row) and (top.fits(row) or not row.comment)
+    ]
+    if candidates:
+        return max(candidates, key=lambda row: _merit(top, row))
+    if top.rows[0] in top.body[:1] and top.words(top.rows[0]):
+        return top.rows[0]
+    # Names such as `name, 1, 2, 3` pass for data, but for the word over a column of numbers.
+    first = top.rows[min(len(above), len(top.rows) - 1)]
+    if top.words(first):
+        return first
+    if above and above[-1].comment:  # as numpy writes it: "# x y z"
+        names = " ".join(above[-1].cells).lstrip("#").split()
+        return replace(above[-1], cells=names) if len(names) == top.width else None
+    return None
+
+
+def _merit(top: Top, row: Row) -> tuple[int, ...]:
+    """Among equals the first wins: units come below the names, and group names above repeat."""
+    words = top.words(row)
+    is_full = len(row.cells) == top.width
+    is_wordy = (is_full or top.lacks_first_name(row)) and 2 * len(words) >= len(top.valued)
+    levels = {cell for other in top.body if other.cells != row.cells for cell in other.cells}
+    is_like_data = row.values > 0 or not levels.isdisjoint(words)
+    distinct = len(set(row.filled))
+    essentials = (top.fits(row), is_wordy, not row.comment, not is_like_data)
+    enough_names = (min(distinct, len(top.used) - 1), bool(words))
+    return *essentials, *enough_names, row.gaps, len(words), is_full, distinct
+
+
+def has_numbers_as_names(top: Top, row: Row) -> bool:
+    """Years, wavelengths or 0, 1, 2: numbers in order, such as no row below has."""
+    if len(row.cells) != top.width:
+        return False
+    places = [place for place in top.valued if isinstance(row.shapes[place], NumberShape)]
+    others = [other for other in top.even[:40] if other.line > row.line]
+    names = numbers_in([row.cells[place] for place in places])
+    if len(places) < 2 or not others or not _in_order(names):
+        return False
+    below = numbers_in([other.cells[place] for other in others for place in places])
+    below = below.reshape(len(others), len(places))
+    if _are_years(names).all() or names.tolist() == list(range(len(row.filled))):
+        return bool(_are_years(below).mean() < 0.5)
+    if len(others) < 4:
+        return False
+    low = np.fmin.reduce(below)
+    high = np.fmax.reduce(below)
+    is_far = (np.maximum(names - high, low - names) > high - low).all()
+    is_even = len(places) >= 3 and _evenly_spaced(names) and not any(map(_evenly_spaced, below))
+    is_long = len(places) >= 8 and not any(map(_in_order, below))
+    return bool(is_far or is_even or is_long)
+
+
+def _in_order(numbers: Floats) -> bool:
+    steps = np.diff(numbers)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _evenly_spaced(numbers: Floats) -> bool:
+    return bool(np.allclose(np.diff(numbers), numbers[1] - numbers[0]))
+
+
+def _are_years(numbers: Floats) -> Flags:
+    return np.isin(numbers, np.arange(1801, 2200))
+
+
+def _header_of_text(top: Top) -> Row:
+    for row in top.rows:
+        is_detail = row.gaps < top.even[0].gaps or (row.comment and len(row.cells) != top.width)
+        names = len(row.filled)
+        if not is_detail and names >= min(2, len(top.used)) and 2 * names > len(top.used):
+            return row
+    return top.rows[0]
+
+
+def has_row_names(top: Top, header: Row, separator: str) -> bool:
+    """R leaves their name out. An unquoted 1,234 in each row looks the same, but is an error."""
+    below = [row for row in top.rows if row.line > header.line]
+    labels = [row.cells[0] for row in below if len(row.cells) == top.width]
+    if not top.lacks_first_name(header) or not len(set(labels)) == len(labels) >= len(below) - 2:
+        return False
+    in_order = labels == sorted(labels, key=lambda label: (len(label), label))
+    return separator != "," or (in_order and all(map(str.isdigit, labels))) or 0 not in top.valued
+
+
+def _is_rule(row: Row) -> bool:
+    return all(map(_RULE.fullmatch, row.filled))
+
+
+def subheadings(top: Top, header: Row) -> list[Row]:
+    """Rows of dashes, units, descriptions or a survey's headings between header and data."""
+
+    def is_subheading(row: Row) -> bool:
+        if _is_rule(row):
+            return len(row.filled) in (1, len(header.filled))
+        if len(row.cells) != top.width or row.values or row in top.body:
+            return False
+        seen_below = {cell for cells in top.columns for cell in cells}
+        if not seen_below.isdisjoint(set(row.filled) - {"-"} or {"-"}):
+            return False
+        return set(row.filled) == {"-"} or describes_values(top, row) or _heads_answers(top, row)
+
+    return list(takewhile(is_subheading, [row for row in top.rows if row.line > header.line][:2]))
+
+
+def describes_values(top: Top, row: Row) -> bool:
+    """A unit, or several different words, above numbers. "no data, no data" is a row of data."""
+    words = set(top.words(row))
+    if not NO_VALUE.isdisjoint(map(str.lower, words)):
+        return False
+    is_unnamed = not row.cells[0] and len(top.words(row)) > 1
+    return len(words) > 1 or is_unnamed or any(map(_UNIT.fullmatch, words))
+
+
+def _heads_answers(top: Top, row: Row) -> bool:
+    """Cells that no respondent gave, above columns of a few answers, in a row with no id."""
+    if any(map(_SURVEY_HEADING.fullmatch, row.filled)):
+        return True
+    columns = zip(row.cells, top.columns, strict=True)
+    above_answers = sum(bool(cell) and 3 * len(set(cells)) < len(cells) for cell, cells in columns)
+    says_nothing = not NO_VALUE.isdisjoint(map(str.lower, row.filled))
+    return above_answers > 1 and not says_nothing and (not row.cells[0] or bool(top.words(row)))

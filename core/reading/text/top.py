@@ -1,0 +1,112 @@
+"""What the first rows of a table show about its columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, takewhile
+
+from ..types.numbers import NumberShape
+from ..types.shapes import Shape, is_value, shapes_of
+from ..types.traits import Trait
+from .dialect import Row, usual_width, without_comments
+
+_SAMPLE_CELLS = 2000
+
+
+@dataclass(frozen=True)
+class Top:
+    rows: Sequence[Row]
+
+    @cached_property
+    def width(self) -> int:
+        return usual_width(self.rows)
+
+    @cached_property
+    def even(self) -> list[Row]:
+        return [row for row in without_comments(self.rows) if len(row.cells) == self.width]
+
+    @cached_property
+    def body(self) -> list[Row]:
+        """Rows that are far enough down to be data."""
+        return self.even[len(self.even) // 2 :][: max(4, _SAMPLE_CELLS // self.width)]
+
+    @cached_property
+    def columns(self) -> list[list[str]]:
+        """The body's filled cells."""
+        columns = zip(*(row.cells for row in self.body), strict=True)
+        return [list(filter(None, cells)) for cells in columns]
+
+    @cached_property
+    def shapes(self) -> list[list[Shape]]:
+        return list(map(shapes_of, self.columns))
+
+    @cached_property
+    def used(self) -> list[int]:
+        return [place for place, cells in enumerate(self.columns) if cells]
+
+    @cached_property
+    def valued(self) -> dict[int, type]:
+        """The columns of numbers, dates or times, with their kind of shape."""
+        found = {}
+        for place, shapes in enumerate(self.shapes):
+            values = list(filter(is_value, shapes))
+            if values and 2 * len(values) >= len(shapes) - shapes.count(Trait.MARK):
+                found[place] = type(values[-1])
+        return found
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """Those that some number shows beyond doubt."""
+        shapes = {shape for place in self.valued for shape in self.shapes[place]}
+        return {shape.marks for shape in shapes if isinstance(shape, NumberShape)} - {".,"}
+
+    def words(self, row: Row) -> list[str]:
+        """The row's cells that do not belong in the columns of values where they stand."""
+        cells = enumerate(zip(row.cells, row.shapes, strict=True), self.lacks_first_name(row))
+        return [
+            cell
+            for place, (cell, shape) in cells
+            if cell
+            and shape is not Trait.MARK
+            and not isinstance(shape, self.valued.get(place, object))
+        ]
+
+    def lacks_first_name(self, row: Row) -> bool:
+        return len(row.cells) == self.width - 1 == self.used[-1]
+
+    def fits(self, row: Row) -> bool:
+        return len(row.cells) >= self.used[-1] and not any(row.cells[self.width :])
+
+    def is_data(self, row: Row) -> bool:
+        if len(row.cells) != self.width or 2 * len(row.filled) <= len(self.used):
+            return False
+        if self.valued.keys() == {0} and not row.cells[0]:
+            return False  # the blank name of row numbers, in a table of text
+        return not row.comment and 2 * len(self.words(row)) < len(self.valued)
+
+
+def first_table(rows: Sequence[Row]) -> Top:
+    """The rows of the first block that is a table, so that later tables do not blur it."""
+    blocks = [Top(list(block)) for _, block in groupby(rows, key=lambda row: row.gaps)]
+    for place, block in enumerate(blocks[:-1]):
+        later = blocks[place + 1 :]
+        if _is_table(block, later):
+            above = [other for other in blocks[:place] if other.width == block.width]
+            below = takewhile(lambda other: block.is_data(other.rows[0]), later)  # noqa: B023
+            return Top([row for other in (*above, block, *below) for row in other.rows])
+    if len(blocks) > 1 and len(rows) > 2 * len(blocks[-1].rows) and _is_table(blocks[-1], ()):
+        alike = [block for block in blocks if block.width == blocks[-1].width]
+        return Top([row for block in alike for row in block.rows])  # below long details
+    return Top(rows)
+
+
+def _is_table(block: Top, later: Sequence[Top]) -> bool:
+    """Names above rows of values; not an instrument's settings, with a name and a value a line."""
+    if len(block.even) < 3 or not block.valued or not block.is_data(block.even[-1]):
+        return False
+    is_pairs = block.used == [0, 1] and 0 not in block.valued
+    if is_pairs and any(len(other.used) > 2 or 0 in other.valued for other in later):
+        return False
+    return not block.is_data(block.even[0])

@@ -1,0 +1,201 @@
+"""Finds rows of totals. A label is not enough, since Total also sells fuel: they must add up."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, deque
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..jobs import checkpoint
+from ..settings import Reading
+from ..table import Floats, Indices, Labels, Values, is_missing
+from .pieces import Run
+from .types.shapes import numbers_in
+
+_SUMS = ("total", "sum", "gesamt", "ergebnis", "totaal", "итого", "всего", "合计", "合計", "小計")
+_MEANS = ("mean", "average", "avg", "mittelwert", "moyenne")
+_WORD = rf"(?:grand|sub|overall|zwischen)?[- ]?(?:{'|'.join(_SUMS + _MEANS)})(?:s|e|me)?"
+_LABEL = re.compile(rf"{_WORD}\b.{{0,60}}|.{{0,60}}\b{_WORD}[\s:]*", re.IGNORECASE)
+_BARE_LABEL = re.compile(rf"(?:{_WORD}|median) ?:?", re.IGNORECASE)
+_STATISTIC = re.compile(r"(median|min(imum)?|max(imum)?|count|n|s[de]m?|st\w?\.? ?dev)[.:]?", re.I)
+_MOST_COLUMNS = 30  # that are added up
+_NESTED = 200  # earlier totals that one may span
+_SUM_ROUNDING = 1e-3
+_MEAN_ROUNDING = 5e-3
+_HOPELESS = 20  # a label is a name once it has failed to add up this much more often than not
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """A row that might be a total."""
+
+    row: int  # in the stacked table
+    label: str  # empty for a last row that has none
+    covers: int  # the rows that it adds up; 0 if it does not
+    at_end: bool  # only other candidates follow it in its file
+
+
+def may_hold_totals(cells: Mapping[int, Values], sizes: Sequence[int], decimal: str) -> bool:
+    """A quick sign: a label, or a file's last row that towers over those just above it."""
+    if _labels(cells.values(), _LABEL):
+        return True
+    ends = np.cumsum(sizes)[np.array(sizes) > 3]
+    rows = (ends[:, None] - np.arange(1, 5)).ravel()
+    columns = [_numbers(cells[place][rows], decimal) for place in list(cells)[:12]]
+    last, *above = np.abs(columns).reshape(len(columns), -1, 4).T  # each is files by columns
+    towers = (last >= sum(above)) & (last > 0)
+    return bool((2 * towers.sum(axis=1) > (last >= 0).sum(axis=1)).any())
+
+
+def find_totals(
+    runs: Sequence[Run], width: int, numeric: Sequence[int], reading: Reading, scoring: bool
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The totals in one table, and the last rows that are called so but are kept.
+
+    A file that is being scored loses only labelled sums: a mean is too easily met by chance.
+    """
+    last_runs = {run.chunk.first_file + n: run for run in runs for n in range(len(run.sizes))}
+    ledgers = {file: _Ledger(reading.not_missing, scoring) for file in last_runs}
+    for run in runs:
+        checkpoint("Looking for totals")
+        cells = run.cells(range(width))
+        stop = 0
+        for file, size in enumerate(run.sizes, run.chunk.first_file):
+            stop += size
+            part = [column[stop - size : stop] for column in cells.values()]
+            numbers = [
+                _numbers(cells[n][stop - size : stop], run.chunk.decimal)
+                for n in numeric[:_MOST_COLUMNS]
+            ]
+            if size and numbers:
+                first_row = run.start + stop - size
+                ledgers[file].read(part, np.transpose(numbers), first_row, last_runs[file] is run)
+    totals = []
+    doubts = []
+    for ledger in ledgers.values():
+        found = ledger.totals(reading)
+        named = ledger.named_last_rows()
+        totals += found + named * reading.drop_last_total
+        doubts += [] if scoring or reading.drop_last_total or reading.keep_totals else named
+    rows = {total.row: total for total in totals}
+    return [rows[row] for row in sorted(rows)], [doubt for doubt in doubts if doubt.row not in rows]
+
+
+class _Ledger:
+    """The running sums of one file. Arrays are 2 by columns: the sums, and the counts of cells."""
+
+    def __init__(self, kept: Collection[str], only_sums: bool) -> None:
+        self.kept = kept
+        self.only_sums = only_sums
+        self.above: Floats = np.zeros((2, 1))
+        self.marks: deque[Floats] = deque(maxlen=_NESTED)  # `above` at earlier candidates
+        self.candidates: list[Candidate] = []
+        self.uses = Counter[str]()
+        self.hits = Counter[str]()
+
+    def read(self, cells: list[Values], numbers: Floats, first_row: int, is_last: bool) -> None:
+        """More rows. `numbers` is rows by numeric columns; `is_last` if the file ends with them."""
+        labels = {
+            row: text for row, text in _labels(cells, _LABEL).items() if text not in self.kept
+        }
+        end = len(numbers)
+        if is_last:
+            ending = _labels([column[-12:] for column in cells], _STATISTIC)
+            ending = {row + max(end - 12, 0): text for row, text in ending.items()} | labels
+            while end - 1 in ending and ending[end - 1] not in self.kept:
+                end -= 1
+                labels[end] = ending[end]
+            labels.setdefault(len(numbers) - 1, "")
+        done = 0
+        for row, label in sorted(labels.items()):
+            self.uses[label] += 1
+            if self.uses[label] > 2 * self.hits[label] + _HOPELESS:
+                continue
+            self._add(numbers[done:row])
+            blanks = 0 if label else sum(is_missing(x[row : row + 1])[0] for x in cells)
+            covers = self._covers(label, numbers[row], numbers[max(row - 1, 0)], blanks > 0)
+            at_end = row >= end or not label
+            self.hits[label] += covers > 0
+            self.marks.append(self.above)
+            self.candidates.append(
+                Candidate(row=first_row + row, label=label, covers=covers, at_end=at_end)
+            )
+            done = row + 1 if covers or _STATISTIC.fullmatch(label) else row
+        self._add(numbers[done:])
+
+    def totals(self, reading: Reading) -> list[Candidate]:
+        if reading.keep_totals or not any(one.covers > 1 for one in self.candidates):
+            return []
+        found = []
+        for one in self.candidates:
+            is_usual = 2 * self.hits[one.label] > self.uses[one.label]
+            is_last_sum = one.at_end and one.covers > 2 and not _is_mean(one.label)
+            if one.covers and (is_usual or is_last_sum) and (one.at_end or not reading.literal):
+                found.append(one)
+        if any(one.at_end for one in found):  # a median or a maximum goes with the sum beside it
+            found += [x for x in self.candidates if x.at_end and _STATISTIC.fullmatch(x.label)]
+        return found
+
+    def named_last_rows(self) -> list[Candidate]:
+        ending = [one for one in self.candidates if one.at_end and self.uses[one.label] == 1]
+        return [one for one in ending if _BARE_LABEL.fullmatch(one.label)]
+
+    def _add(self, numbers: Floats) -> None:
+        self.above = self.above + np.array([np.nansum(numbers, 0), (numbers == numbers).sum(0)])
+
+    def _covers(self, label: str, claimed: Floats, previous: Floats, has_blanks: bool) -> int:
+        """How many rows above the claimed numbers add up, back to the top or an earlier mark."""
+        if _STATISTIC.fullmatch(label) or (self.only_sums and (_is_mean(label) or not label)):
+            return 0
+        starts = [np.zeros_like(self.above), *(self.marks if label else ())]
+        sums, counts = (self.above - np.array(starts)).swapaxes(0, 1)  # each is starts by columns
+        size = np.abs(claimed)
+        telling = size > 0
+        differs = telling & (claimed != previous)  # a group's key is just repeated
+        with np.errstate(all="ignore"):
+            is_sum = telling & (np.abs(sums - claimed) <= (_SUM_ROUNDING if label else 1e-6) * size)
+            is_mean = differs & (np.abs(sums / counts - claimed) <= _MEAN_ROUNDING * size)
+        agree = (is_mean if _is_mean(label) else is_sum).sum(axis=1)
+        against = (differs & ~is_sum & ~is_mean).sum(axis=1)
+        rows = counts.max(axis=1)
+        if label:
+            holds = (agree > against) | ((agree > 1) & (rows > 2) & (not _is_mean(label)))
+        else:  # no accident: every number is a sum, and there are several, or other signs
+            holds = (agree == telling.sum()) & (agree + has_blanks + (rows >= 8) > 2) & (rows > 2)
+        return int(rows[holds].max(initial=0))
+
+
+def _is_mean(label: str) -> bool:
+    return any(word in label.lower() for word in _MEANS)
+
+
+def _labels(columns: Collection[Values], pattern: re.Pattern[str]) -> dict[int, str]:
+    """The rows in which some cell fits the pattern, with that cell."""
+    found: dict[int, str] = {}
+    for column in columns:
+        if not isinstance(column, Labels):
+            continue
+        text = "\0".join(column.levels).lower() if pattern is _LABEL else ""
+        if pattern is _LABEL and not any(word in text for word in _SUMS + _MEANS):
+            continue
+        used = _used(column)
+        fits = [code for code in used.tolist() if pattern.fullmatch(column.levels[code].strip())]
+        for row in np.flatnonzero(np.isin(column.codes, fits)).tolist():
+            found.setdefault(row, column.levels[column.codes[row]].strip())
+    return found
+
+
+def _used(column: Labels) -> Indices:
+    return np.flatnonzero(np.bincount(column.codes + 1)[1:])
+
+
+def _numbers(column: Values, decimal: str) -> Floats:
+    if not isinstance(column, Labels):
+        return np.where(np.isinf(column), np.nan, column)
+    used = _used(column)
+    numbers = np.full(len(column.levels) + 1, np.nan)
+    numbers[used] = numbers_in([column.levels[code] for code in used.tolist()], decimal)
+    return numbers[column.codes]
