@@ -211,9 +211,8 @@ def load_model(path: str | Path) -> Model:
 def score(model: Fit | Model, data: Data, *, reading: Reading | None = None) -> pd.DataFrame:
     """One row for each row of `data`, with the columns that a score file appends."""
     model = _model(model)
-    source = scoring_input.checked(
-        model, _source(data, scoring_input.reading_for(model, reading or Reading()), model.columns)
-    )
+    reading = scoring_input.reading_for(model, reading or Reading())
+    source = scoring_input.checked(model, _source(data, reading, scoring_input.columns_for(model)))
     frames = []
     for piece in source.pieces:
         block, kept = model.replayed.apply(piece.load(scores.needed(model, source)))

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import FitbenchError, unknown_column
 from ..formula.tree import Name, quote_name
 from ..formula.values import as_labels
-from ..reading import parse_cell
+from ..reading import as_trained, parse_cell
 from ..rows.browse import ShownRows
 from ..rows.learning import median
 from ..rows.split import TRAIN
@@ -55,7 +55,8 @@ def fields(model: Model, table: ShownRows) -> tuple[Field, ...]:
 
 
 def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, Cell]:
-    inputs = {column.name: column for column in model.inputs}
+    trained = as_trained(model.inputs, model.ranges, model.reading)
+    inputs = {column.name: column for column in trained}
     for name in typed.keys() - inputs.keys():
         raise unknown_column(name, inputs)
     if absent := [name for name in inputs if name not in typed]:

@@ -37,7 +37,7 @@ def missing_code_notes(dataset: Dataset, names: Iterable[str]) -> list[Note]:
             columns[number_label(code)].append(name)
     return [
         Note(
-            "reading",
+            "missing code",
             f"{code} stands far apart in {listed(where)}; "
             f"if it means missing, give --missing {code}.",
             0.38,

@@ -115,6 +115,7 @@ def test_relative_names_and_standard_input_reach_the_workers(shell, assert_alike
     )
 
 
+@pytest.mark.usefixtures("small_blocks")
 def test_a_worker_killed_midway_changes_nothing(shell, assert_alike, parts, lab, monkeypatch):
     line = f"select {' '.join(parts)} -f 'y ~ x + g + noise' --test"
     wanted, victim, steps = shell.json(line), lab.workers[0].process.process, []
