@@ -60,9 +60,12 @@ def inverse_of(triangle: Floats) -> Floats:
 
 def without_column(triangle: Floats, column: int) -> Floats:
     """The factor of the other columns: the spare row is folded into the triangle below it."""
-    others = np.delete(np.arange(len(triangle)), column)
-    result = triangle[np.ix_(others, others)]
-    if column < len(others):
+    size = len(triangle) - 1
+    result = np.zeros((size, size))
+    result[:column, :column] = triangle[:column, :column]
+    result[:column, column:] = triangle[:column, column + 1 :]
+    result[column:, column:] = triangle[column + 1 :, column + 1 :]
+    if column < size:
         below = result[column:, column:]
         spare = triangle[column : column + 1, column + 1 :]
         result[column:, column:] = lapack.dtpqrt(0, min(8, len(below)), below, spare)[0]
@@ -156,26 +159,35 @@ def solve(factor: Factor, intercept: bool, from_file: Flags) -> Solution:
     kept = np.flatnonzero(~constant)
     if aliases:
         triangle = triangle_of(triangle[:, [*kept, -1]])
-    while True:
-        residuals = np.abs(triangle.diagonal()[:-1])
-        pivots = np.where(residuals > 0, triangle.diagonal()[:-1], spreads[kept] * EXACT**2)
-        # Column j of the inverse is (-b, 1) / residual, with b its coefficients on those before it.
-        # Columns after the first redundant one may overflow, and are not read.
-        with np.errstate(all="ignore"):
-            inverse = inverse_of(np.triu(triangle[:-1, :-1], 1) + np.diag(pivots))
-            determined = EXACT * (norms[kept] @ np.abs(inverse)) >= 1
-        determined |= residuals <= rounding[kept]
-        if not determined.any():
-            return Solution(
-                kept=kept,
-                aliases=dict(sorted(aliases.items())),
-                triangle=triangle,
-                inverse=inverse,
-                centre=factor.mean[[*kept, -1]] * intercept,
-            )
-        first = int(determined.argmax())
-        parts = np.abs(inverse[:first, first] * pivots[first]) * spreads[kept[:first]]
-        least = max(1e-6 * spreads[kept[first]], 10 * residuals[first])
-        aliases[int(kept[first])] = tuple(kept[:first][parts > least].tolist())
-        triangle = without_column(triangle, first)
-        kept = np.delete(kept, first)
+    # Column j of the inverse is (-b, 1) / residual, with b its coefficients on those before it.
+    # So it is built from the left, and stays true when a later column is dropped.
+    inverse = np.zeros((len(kept), len(kept)), order="F")
+    done = 0
+    while done < len(kept):
+        residuals = np.abs(triangle.diagonal()[done:-1])
+        surely = residuals <= np.maximum(rounding, EXACT * norms)[kept[done:]]
+        stop = done + int(surely.argmax()) if surely.any() else len(kept)
+        with np.errstate(all="ignore"):  # past a redundant column it may overflow, and is not read
+            _extend_inverse(inverse, triangle, done, stop)
+            determined = EXACT * (norms[kept[:stop]] @ np.abs(inverse[:stop, done:stop])) >= 1
+        done = done + int(determined.argmax()) if determined.any() else stop
+        if done < len(kept):
+            parts = np.abs(inverse[:done, :done] @ triangle[:done, done]) * spreads[kept[:done]]
+            least = max(1e-6 * spreads[kept[done]], 10 * abs(triangle[done, done]))
+            aliases[int(kept[done])] = tuple(kept[:done][parts > least].tolist())
+            triangle = without_column(triangle, done)
+            kept = np.delete(kept, done)
+    return Solution(
+        kept=kept,
+        aliases=dict(sorted(aliases.items())),
+        triangle=triangle,
+        inverse=inverse[:done, :done],
+        centre=factor.mean[[*kept, -1]] * intercept,
+    )
+
+
+def _extend_inverse(inverse: Floats, triangle: Floats, start: int, stop: int) -> None:
+    """From the inverse of the first `start` columns to that of the first `stop`."""
+    new = slice(start, stop)
+    inverse[new, new] = inverse_of(triangle[new, new])
+    inverse[:start, new] = -inverse[:start, :start] @ triangle[:start, new] @ inverse[new, new]

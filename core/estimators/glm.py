@@ -19,6 +19,8 @@ from .factor import Factor, inverse_of, triangle_of
 from .likelihood import Likelihood
 from .model_matrix import Chunk, ModelMatrix
 from .reweighting import (
+    DEVIANCE_TOLERANCE,
+    TOLERANCE,
     Maximum,
     Regulariser,
     Submodel,
@@ -173,7 +175,7 @@ class Glm:
     ) -> Submodel:
         """A model with other columns, or with some folds that are a `share` of the weight."""
         free = self.free(columns)
-        if not best.converged or self.may_diverge(best):
+        if not best.converged:
             return Submodel(start=self.cold_start, free=free, folds=folds)
         start = np.zeros_like(best.parameters)
         start[free] = best.parameters[free]
@@ -184,13 +186,23 @@ class Glm:
             pull = root[:, places].T @ (root @ dropped)
             start.flat[places] += solve_information(triangle_of(root[:, places]), pull)
         borrowed = best.information_root if share == 1 else best.information_root * np.sqrt(share)
-        return Submodel(start=start, free=free, folds=folds, borrowed=borrowed)
+        return Submodel(
+            start=start,
+            free=free,
+            folds=folds,
+            borrowed=borrowed,
+            ceiling=2 * self.null.deviance,
+            tolerance=DEVIANCE_TOLERANCE if folds is None else TOLERANCE,
+        )
 
     def refit(self, models: Sequence[Submodel]) -> list[Maximum]:
         """Any model that does not converge from where it was put starts again from the null."""
         found = self.maximise(models)
         failed = [place for place, best in enumerate(found) if not best.converged]
-        cold = [replace(models[place], start=self.cold_start, borrowed=None) for place in failed]
+        cold = [
+            Submodel(start=self.cold_start, free=models[place].free, folds=models[place].folds)
+            for place in failed
+        ]
         for place, best in zip(failed, self.maximise(cold), strict=True):
             found[place] = best
         return found

@@ -2,7 +2,7 @@
 
 Several models can climb at once, sharing each pass over the rows. A model that starts near its
 maximum, such as a fold or a model less one term, borrows the information of the fit that it starts
-from and corrects it by BFGS. It asks for its own only if that goes slowly.
+from and corrects it by BFGS. It asks for its own only now and then.
 """
 
 from __future__ import annotations
@@ -22,8 +22,7 @@ from .likelihood import Evaluation, Likelihood, Query
 
 MOST_PASSES = 200
 TOLERANCE = 1e-13  # of the deviance: a step that would gain less is the last
-SLOW = 0.2  # borrowed information must cut the gain that is left to this share, at each step
-BORROWED_STEPS = 2  # before it is judged so
+DEVIANCE_TOLERANCE = 1e-10  # where the parameters themselves are not read
 
 
 class Regulariser(Protocol):
@@ -44,6 +43,8 @@ class Submodel:
     free: Indices  # the rows of `start` that may move; the level is row 0
     folds: Flags | None = None  # which folds' rows it learns from; None for all
     borrowed: Floats | None = None  # a root of the information near the start
+    ceiling: float = math.inf  # a start with a larger deviance is given up
+    tolerance: float = TOLERANCE
     regulariser: Regulariser | None = None  # it then decides each step, and `free` does not
 
 
@@ -94,7 +95,9 @@ class _Climb:
         self.gain = math.inf  # that the step should bring
         self.done = False
         self.converged = False
-        self.exact = model.borrowed is None  # it asks for its own information at each step
+        # Information costs about as much as a pass without it for every few parameters.
+        self.patience = 0 if model.borrowed is None else 4 + len(self.free) // 8
+        self.stale = 0  # passes since the information was taken
         self.root = np.empty((0, 0))
         self.triangle = self.root  # of the free parameters
         self.corrections: list[tuple[Floats, Floats]] = []  # BFGS: a step, and the score's fall
@@ -103,22 +106,25 @@ class _Climb:
 
     def query(self) -> Query:
         parameters = (self.point + self.step).reshape(self.model.start.shape)
-        return Query(parameters=parameters, folds=self.model.folds, wants_information=self.exact)
+        wanted = self.stale >= self.patience
+        return Query(parameters=parameters, folds=self.model.folds, wants_information=wanted)
 
     def advance(self, found: Evaluation) -> None:
-        rise = 0.0 if self.best is None else self._rise(found, self.best)
-        if math.isfinite(found.deviance) and rise <= self._tolerance(found):
-            self._accept(found)
+        self.stale += 1
+        if self.best is None and not found.deviance < self.model.ceiling:
+            self.done = True
         elif self.best is None:
-            self.done = True  # not even the start has a likelihood
-        elif self.exact:
-            self._shorten(rise, self.best)
+            self._accept(found)
+        elif (rise := self._rise(found, self.best)) <= self._rounding(self.best):
+            self._accept(found)
         else:
-            self.exact = True
-            self.step = np.zeros(len(self.point))
+            self._shorten(rise, self.best)
 
-    def _tolerance(self, at: Evaluation) -> float:
+    def _rounding(self, at: Evaluation) -> float:
         return TOLERANCE * (at.deviance + 0.1 * self.unit)
+
+    def _is_settled(self, at: Evaluation) -> bool:
+        return self.gain <= self.model.tolerance / TOLERANCE * self._rounding(at)
 
     def _penalty_change(self) -> float:
         penalty = self.model.regulariser
@@ -137,15 +143,13 @@ class _Climb:
                 self.corrections.append((taken, fall))
         self.point = self.point + self.step
         self.best = found
-        earlier_gain = self.gain
         self._plan(found)
-        if not self.exact and len(self.corrections) >= BORROWED_STEPS:
-            self.exact = not self.gain < SLOW * earlier_gain
-        self.converged = self.gain <= self._tolerance(found)
+        self.converged = self._is_settled(found)
         self.done = self.converged or not math.isfinite(self.gain)
 
     def _take_information(self, root: Floats) -> None:
         self.root = root
+        self.stale = 0
         self.corrections = []
         if not self.model.regulariser:
             self.triangle = triangle_of(root[:, self.free])
@@ -176,7 +180,7 @@ class _Climb:
         share = max(self.gain / (2 * self.gain + rise), 0.1) if math.isfinite(rise) else 0.1
         self.step = share * self.step
         self.gain *= share
-        self.done = self.converged = self.gain <= self._tolerance(at)  # the rest is rounding
+        self.done = self.converged = self._is_settled(at)  # the rest is rounding
 
     def result(self) -> Maximum:
         shape = self.model.start.shape
