@@ -18,6 +18,7 @@ from ..models.crossval import CrossValidation, cross_validate
 from ..models.fit import Fit, fit_model
 from ..rows.dataset import sampled
 from ..rows.folds import usual_folding
+from ..settings import Folding
 from .moves import Idea, additions, replacements
 from .screening import promise
 
@@ -29,7 +30,9 @@ FEW_ROWS = 3
 LEAST_GAIN = 0.005
 FAMILY_DISCOUNT = 0.5
 VERIFIED = 14  # by least squares
-VERIFIED_BY_LIKELIHOOD = 6
+VERIFIED_IF_SLOW = 6  # by likelihood, or in a wide model
+WIDE = 100  # columns
+WIDE_FOLDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +47,11 @@ class Ideas:
 def find_ideas(whole: Fit) -> Ideas:
     with quietly():
         fit = _on_sample(whole)
-        present = cross_validate(fit, usual_folding(fit.dataset, fit.sample.train))
+        present = cross_validate(fit, _folding(fit), keep_design=True)
         added = list(additions(whole, fit))
         replaced = list(replacements(whole, fit))
+        if fit.design.width > WIDE:  # its folds would be slow, and a note still leads there
+            replaced = [idea for idea in replaced if not idea.family]
         moves = [*_promising(fit, added), *replaced]
     found = []
     for done, idea in enumerate(moves):
@@ -66,6 +71,11 @@ def find_ideas(whole: Fit) -> Ideas:
 def _ranked(ideas: list[Idea]) -> list[Idea]:
     """Best first. Another family is a larger step than a new formula, so it must gain far more."""
     return sorted(ideas, key=lambda idea: -idea.gain * (FAMILY_DISCOUNT if idea.family else 1))
+
+
+def _folding(fit: Fit) -> Folding:
+    usual = usual_folding(fit.dataset, fit.sample.train)
+    return Folding(min(usual.folds, WIDE_FOLDS)) if fit.design.width > WIDE else usual
 
 
 def _on_sample(fit: Fit) -> Fit:
@@ -90,7 +100,7 @@ def _without_dot(fit: Fit, text: str) -> str:
 def _promising(fit: Fit, added: list[tuple[str, Idea]]) -> list[Idea]:
     gains = promise(fit, [term for term, _ in added])
     passed = {idea: gain for (_, idea), gain in zip(added, gains, strict=True) if gain is not None}
-    most = VERIFIED if fit.family.is_gaussian else VERIFIED_BY_LIKELIHOOD
+    most = VERIFIED if fit.family.is_gaussian and fit.design.width <= WIDE else VERIFIED_IF_SLOW
     return sorted(passed, key=lambda idea: -passed[idea])[:most]
 
 
@@ -100,7 +110,7 @@ def _verified(
     try:
         spec = replace(idea.applied_to(fit.spec), formula=_without_dot(whole, idea.formula))
         other = fit_model(fit.dataset, spec, folds=present.folding.folds)
-        losses = cross_validate(other, present.folding).losses
+        losses = cross_validate(other, present.folding, keep_design=True).losses
     except FitbenchError:
         return None
     if idea.family and other.estimated.notes:  # such as overdispersion: the family does not suit

@@ -73,12 +73,20 @@ class _Round:
 
 @np.errstate(all="ignore")
 def cross_validate(
-    fit: Fit, folding: Folding, choose: Chooser | None = None, among: Flags | None = None
+    fit: Fit,
+    folding: Folding,
+    choose: Chooser | None = None,
+    among: Flags | None = None,
+    keep_design: bool = False,
 ) -> CrossValidation:
-    """With `among`, only those rows are scored; the others still train the folds."""
+    """With `among`, only those rows are scored; the others still train the folds.
+
+    `keep_design` spares the folds from learning knots and fills again, where ranking is enough.
+    """
     if folding.repeats < 1:
         message = f"A cross-validation cannot be run {folding.repeats} times."
         raise FitbenchError(message, "Ask for 1 or more.")
+    same_design = choose is None and (keep_design or _same_in_every_fold(fit))
     rounds = []
     errors: list[float] = []
     skipped = 0
@@ -87,7 +95,7 @@ def cross_validate(
         wanted = fit.sample.train & (folds.of_row >= folds.scored.start)
         if among is not None:
             wanted &= among
-        rounds.append(found := _round(fit, folds, wanted, choose))
+        rounds.append(found := _round(fit, folds, wanted, choose, same_design))
         mean_losses = (found.fold_losses / found.fold_rows)[folds.scored]
         errors += map(fit.family.error, mean_losses.tolist())
         skipped += int(wanted.sum()) - found.tally.rows
@@ -120,8 +128,10 @@ def _folds(fit: Fit, count: int, repeat: int) -> Folds:
     return make_folds(fit.dataset, fit.sample.train, count, repeat)
 
 
-def _round(fit: Fit, folds: Folds, wanted: Flags, choose: Chooser | None) -> _Round:
-    reuses = choose is None and fit.estimator.reuses_factors and _same_in_every_fold(fit)
+def _round(
+    fit: Fit, folds: Folds, wanted: Flags, choose: Chooser | None, same_design: bool
+) -> _Round:
+    reuses = same_design and fit.estimator.reuses_factors
     one_row_each = folds.count == fit.rows["train"] and not folds.forward
     if reuses and one_row_each and fit.estimator.has_leverage_shortcut:
         found = _score(fit, folds, wanted, partial(_by_leverage, fit.design, fit.estimates))
