@@ -101,6 +101,15 @@ def filling(node: Node, names: Collection[str]) -> Node:
     return replace(node, operand=filling(node.operand, names)) if isinstance(node, Prefix) else node
 
 
+def unfilled(variable: Node, name: str) -> str:
+    """A variable's text without the fill() around this column."""
+    text = variable.text
+    for part in variable.walk():
+        if is_call(part, "fill") and name in part.names:
+            text = text.replace(part.text, part.children[0].text)
+    return text
+
+
 def lumped(variable: Node, least: int = USUAL_LUMP) -> str:
     inner = variable.children[0] if is_call(variable, "lump") else variable
     return f"lump({inner.text}, {least})"

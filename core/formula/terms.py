@@ -78,7 +78,12 @@ class Formula:
         right, _ = _split_at_bar(parse_formula(self.text)[1])
         text = self.text[: right.span[1]]
         for term in drop:
-            text += f" - {term.text}"
+            # Undo an addition at the end, if nothing before it mentions the same variable.
+            only_there = term.variables[0].span == (len(text) - len(term.text), len(text))
+            if only_there and text.endswith(f" + {term.text}"):
+                text = text.removesuffix(f" + {term.text}")
+            else:
+                text += f" - {term.text}"
         for word in add:
             if text.endswith(f" - {word}") and self._in_dot(word):
                 text = text.removesuffix(f" - {word}")

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import FitbenchError, unknown_column
+from ..formula.bases import median
 from ..formula.tree import Name, quote_name
 from ..formula.values import as_labels
 from ..reading import as_trained, parse_cell
 from ..rows.browse import ShownRows
-from ..rows.learning import median
 from ..rows.split import TRAIN
 from ..table import Block, Column, Labels, Values, date_label, in_level_order, number_label
 from .model import Model, Scores, predict

@@ -10,7 +10,7 @@ from ..models.residuals import model_of
 from ..rows.dataset import Dataset, Rows, sampled
 from ..rows.split import TEST, TRAIN, VALIDATION
 from ..table import Floats
-from .plot import Axis, Plot, RowPoints, Series, extent, guide
+from .plot import Axis, Plot, RowPoints, Series, extent
 
 OVER_TIME = "Over time"
 
@@ -46,7 +46,7 @@ def time_plot(fit: Fit) -> Plot:
         height = extent(observed[scored], predicted[scored], low, high)
         for role in (VALIDATION, TEST):
             if len(later := times[scored & (rows.partition == role)]):
-                series.append(guide((later.min(), later.min()), height))
+                series.append(Series(np.full(2, later.min()), np.array(height), "line", tone="dim"))
     places = np.flatnonzero(scored)
     points = RowPoints(
         places=places,
@@ -54,7 +54,7 @@ def time_plot(fit: Fit) -> Plot:
         y=observed[places],
         badness=np.abs(observed - predicted)[places],
     )
-    title = f"{OVER_TIME}: held out from the dashed line" if held.any() else OVER_TIME
+    title = f"{OVER_TIME}: held out from the upright line" if held.any() else OVER_TIME
     return Plot(series, axis, Axis(fit.design.target.label), title=title, rows=points)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from ..errors import FitbenchError
 from ..formula.bases import State
-from ..formula.bases import median as median
 from ..formula.evaluate import Learned, evaluate
 from ..formula.functions import arguments_of, learn, learns
 from ..formula.tree import Call, Node

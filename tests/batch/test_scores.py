@@ -96,7 +96,7 @@ def test_rows_keep_their_place_and_their_spelling(shell):
 
 
 def test_a_recipe_replays_on_a_raw_file_with_what_training_learned(shell):
-    recipe = "--fill km --derive 'usage=km/age' --where 'age>2' --set 1:age=50 --exclude 2"
+    recipe = "--where 'age>2' --fill km --derive 'usage=km/age' --set 1:age=50 --exclude 2"
     fit = shell.json(f"fit cars.csv -f 'price ~ usage' {recipe} --in-order --save m.json")
     Path("raw.csv").write_text("km,age\n1000,10\n,20\n5,1\n")
     training = pd.read_csv("cars.csv")[:42].drop(1)

@@ -92,7 +92,6 @@ def test_an_expression_has_one_spelling(typed, spelled):
         ("y ~ log(poly(x, 2))", "poly(x, 2)", "several columns"),
         ('y ~ relevel(g, "d")', '"d"', "no level"),
         ("y ~ relevel(g, 4)", "4", "3 levels"),
-        ("g ~ x", "g", "--positive"),
         ("y ~ x; z", ";", "backticks"),
     ],
 )

@@ -55,10 +55,6 @@ def toggle_exclusion(state: AppState) -> None:
     state.controller.toggle_step(Step("exclude", row=row))
 
 
-def toggle_fill(view: View) -> None:
-    view.state.controller.toggle_step(Step("fill", view.column))
-
-
 def add_filter(state: AppState) -> None:
     hint = 'Such as Age < 50 & FuelType != "CNG". No row changes its partition.'
     condition = Entry("Keep where", hint=hint)

@@ -45,7 +45,7 @@ def edit_split(state: AppState) -> None:
     method = Entry(
         "Method",
         split.method,
-        hint="Stratified, grouped and column need a column; in-order may have one.",
+        hint="in-order holds out the last rows or, with a column of times, the latest.",
         choices=get_args(SplitMethod),
     )
     column = Entry(

@@ -12,7 +12,7 @@ from ...widgets.pane import OnColumn, OnRow
 from ..command import Command
 from ..view import View
 from ..views.registry import VIEWS
-from . import browsing, cleaning, guidance, model_options, modelling, splitting, writing
+from . import browsing, cleaning, guidance, mending, model_options, modelling, splitting, writing
 from .groups import ANYWHERE, CommandGroup, CommandTable
 from .help import show_help, show_palette
 from .reading import edit_reading
@@ -117,8 +117,19 @@ _ON_A_COLUMN = [
     _on_column(" ", "Add or drop this term", modelling.toggle_term, hint="add/drop"),
     _on_column("t", "Change this column's type", cleaning.choose_type, hint="type", waits=True),
     _on_column("b", "Choose this category's baseline", cleaning.choose_baseline, waits=True),
+    _on_column("m", "Fill this column's missing values, or stop", mending.toggle_fill, hint="fill"),
     _on_column(
-        "m", "Fill this column's missing values, or stop", cleaning.toggle_fill, hint="fill"
+        ".",
+        "Fill the missing values of every predictor, or stop",
+        _of_state(mending.toggle_all_fills),
+        hint="fill all",
+    ),
+    _on_column(
+        "L",
+        "Pool this category's rare levels, or stop",
+        mending.toggle_lump,
+        hint="lump",
+        waits=True,
     ),
 ]
 _ON_A_ROW = [
