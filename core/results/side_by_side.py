@@ -24,9 +24,9 @@ class _Row:
     labelled: bool = True
 
 
-def side_by_side(fits: Sequence[Fit], names: Sequence[str] = ()) -> Table:
+def side_by_side(fits: Sequence[Fit], heads: Sequence[str] = ()) -> Table:
     """Each model is fitted on all of the training rows that it can use."""
-    heads = [f"({n + 1}) {names[n] if names else ''}".strip() for n in range(len(fits))]
+    heads = heads or [f"({number + 1})" for number in range(len(fits))]
     by_name = [{full_name(row): row for row in fit.coefficients} for fit in fits]
     rows = []
     for name in dict.fromkeys(name for found in by_name for name in found):
@@ -43,15 +43,15 @@ def side_by_side(fits: Sequence[Fit], names: Sequence[str] = ()) -> Table:
     for place, head in enumerate(heads):
         cells, written = zip(*(row.cells[place] for row in rows), strict=True)
         columns.append(TableColumn(head, head, cells, written=written))
-    footnotes = ["Standard errors are in parentheses.", SIGNIFICANCE, *cautions]
-    if robust := [f"({n + 1})" for n, fit in enumerate(fits) if fit.spec.robust]:
-        footnotes.append(f"Robust standard errors (HC3) in {', '.join(robust)}.")
-    footnotes += [
-        f"In ({n + 1}) they are clustered by {fit.spec.cluster}."
-        for n, fit in enumerate(fits)
-        if fit.spec.cluster
-    ]
-    return Table(columns, "Models side by side", footnotes, rules=[first_figure])
+    footnotes = ["Standard errors are in parentheses."]
+    for head, fit in zip(heads, fits, strict=True):
+        if fit.spec.cluster:
+            footnotes.append(f"In {head} they are clustered by {fit.spec.cluster}.")
+        elif fit.spec.robust:
+            footnotes.append(f"In {head} they are robust (HC3).")
+    return Table(
+        columns, "Models side by side", [*footnotes, SIGNIFICANCE, *cautions], rules=[first_figure]
+    )
 
 
 def _estimate(row: Coefficient | None) -> tuple[Cell, str]:

@@ -12,7 +12,17 @@ from ...widgets.pane import OnColumn, OnRow
 from ..command import Command
 from ..view import View
 from ..views.registry import VIEWS
-from . import browsing, cleaning, guidance, mending, model_options, modelling, splitting, writing
+from . import (
+    browsing,
+    cleaning,
+    exporting,
+    guidance,
+    mending,
+    model_options,
+    modelling,
+    splitting,
+    writing,
+)
 from .groups import ANYWHERE, CommandGroup, CommandTable
 from .help import show_help, show_palette
 from .reading import edit_reading
@@ -81,7 +91,11 @@ _EVERYWHERE: list[Command[View]] = [
     _anywhere("R", "Change how the file is read", edit_reading),
     _anywhere("u", "Undo", lambda state: state.controller.undo()),
     _anywhere("U", "Redo", lambda state: state.controller.redo()),
-    _waiting("W", "Save or export: project, model, report, script", writing.save_or_export),
+    Command(
+        "W", "Save or export: project, model, report, script", exporting.save_or_export, waits=True
+    ),
+    Command("C", "Copy the table to your clipboard", exporting.copy_table, waits=True),
+    Command("P", "Save the chart as a picture: PNG or SVG", exporting.save_chart, waits=True),
     _waiting("o", "Open a file or an example", browsing.open_file, hint="open"),
     _waiting("O", "Add a file's rows to this table", browsing.add_file),
     _anywhere("", "Restore earlier work on this file", browsing.earlier_work),

@@ -1,4 +1,4 @@
-"""Commands that write files. Each asks before it overwrites, and runs off the UI thread."""
+"""Score files, and the form for any file: it asks before it overwrites, and writes on a thread."""
 
 from __future__ import annotations
 
@@ -8,34 +8,27 @@ from functools import partial
 from pathlib import Path
 
 from ....core.errors import FitbenchError
-from ....core.models.fit import Fit, refit_on_all_rows
 from ....core.models.model import Model
 from ....core.models.residuals import model_of
 from ....core.notes import counted, figure
-from ....core.results.export import write_export
 from ....core.rows.split import PARTITIONS, TEST
 from ....core.saving.files import refuse_input, writing
-from ....core.saving.model_file import save_model
-from ....core.saving.project import save_project
 from ....core.saving.scores import write_own_scores, write_scores
 from ....core.saving.scoring_input import open_for_scoring
-from ....core.saving.scripts import data_path, write_script
 from ....core.settings import Reading
-from ...render.chart import text_chart
 from ...state.app_state import AppState
 from ..dialogs.dialog import Question
 from ..dialogs.form import Entry, Form
-from ..dialogs.menu import Item, Menu, narrowed
 from .browsing import pick_file
 
 ALL = "all"
 
 
-def _inputs(state: AppState) -> list[str]:
+def data_files(state: AppState) -> list[str]:
     return [file.path for file in state.controller.built.workspace.files]
 
 
-def _stem(path: str) -> str:
+def file_stem(path: str) -> str:
     return Path(path).name.partition(".")[0] or "fitbench"
 
 
@@ -58,7 +51,7 @@ def ask_where(
         target = Path(os.path.expanduser(file.value))  # noqa: PTH111 - Path's raises for ~nobody
         targets = [target, companion(target)] if companion else [target]
         for path in targets:
-            refuse_input(path, [*_inputs(state), *inputs])
+            refuse_input(path, [*data_files(state), *inputs])
 
         def start() -> None:
             state.tasks.start("write", lambda: write(target), state.say, form.refuse)
@@ -74,7 +67,7 @@ def ask_where(
 
 def write_own(state: AppState) -> None:
     fit = state.results.fit
-    inputs = _inputs(state)
+    inputs = data_files(state)
     sets = [name for name in ("validation", "test", "train") if name in fit.tallies]
     which = Entry(
         "Rows",
@@ -93,11 +86,11 @@ def write_own(state: AppState) -> None:
         noun = "row" if which.value == ALL else f"{which.value} row"
         return f"Wrote {counted(found.rows, noun)} to {target}."
 
-    ask_where(state, "Write scores", f"{_stem(inputs[0])}-scores.csv", write, entries=[which])
+    ask_where(state, "Write scores", f"{file_stem(inputs[0])}-scores.csv", write, entries=[which])
 
 
 def score_file(state: AppState, model: Model) -> None:
-    inputs = _inputs(state)
+    inputs = data_files(state)
     fit = state.results.fit
 
     def write(path: str, target: Path) -> str:
@@ -114,64 +107,7 @@ def score_file(state: AppState, model: Model) -> None:
         if os.path.realpath(path) in inputs and fit.rows["test"] and not fit.test_open:
             hint = "w writes the others; T opens them."
             raise FitbenchError("That file holds the sealed test rows.", hint)
-        name = f"{_stem(path)}-scores.csv"
+        name = f"{file_stem(path)}-scores.csv"
         ask_where(state, f"Score {Path(path).name}", name, partial(write, path), inputs=[path])
 
     pick_file("Score the rows of", chosen)
-
-
-def save_or_export(state: AppState) -> None:
-    fit = state.controller.built.fit
-    save = partial(save_project, state.controller.project)
-    items = [_export(state, "Project", "everything here, for a colleague", ".fitbench", save)]
-    if fit:
-        items += _model_exports(state, fit)
-    Menu("Save or export", partial(narrowed, items), prompt="type to narrow the list").open()
-
-
-def _model_exports(state: AppState, fit: Fit) -> list[Item]:
-    files = state.controller.built.workspace.files
-    inputs = _inputs(state)
-    export = partial(_export, state)
-
-    def model(path: Path) -> None:
-        save_model(model_of(fit), path, files)
-
-    def final(path: Path) -> None:
-        save_model(model_of(refit_on_all_rows(fit), all_rows=True), path, files)
-
-    def report(path: Path) -> None:
-        write_export(fit, path, "markdown", files=inputs, draw=text_chart)
-
-    def r(path: Path) -> None:
-        write_script(fit, "r", path, inputs)
-
-    def python(path: Path) -> None:
-        write_script(fit, "python", path, inputs)
-
-    return [
-        export("Model", "for fitbench score", "-model.json", model),
-        export("Final model", "refitted on all rows, test too", "-final.json", final),
-        export("Markdown report", "tables and charts", "-report.md", report),
-        export("R script", "with the cleaned data", "-fit.R", r, data_path),
-        export("Python script", "for pandas and statsmodels", "_fit.py", python, data_path),
-    ]
-
-
-def _export(
-    state: AppState,
-    label: str,
-    about: str,
-    ending: str,
-    save: Callable[[Path], object],
-    companion: Callable[[Path], Path] | None = None,
-) -> Item:
-    """The file's name starts as the data's does, and has this `ending`."""
-
-    def write(target: Path) -> str:
-        save(target)
-        return f"Wrote {target} and {companion(target)}." if companion else f"Wrote {target}."
-
-    name = _stem(_inputs(state)[0]) + ending
-    ask = partial(ask_where, state, label, name, write, companion=companion)
-    return Item(label, ask, detail=about)
