@@ -51,7 +51,9 @@ class Canvas:
             counts = self._counts(series)
             in_cell = self._by_cell(counts)
             dots |= counts > 0
-            owner[in_cell > 0] = number
+            # The eye carries a straight guide across a cloud, so it leaves the cloud its colour.
+            yields = (points > 2) & (series.shape == "dashes")
+            owner[(in_cell > 0) & ~yields] = number
             if series.shape == "points":
                 points += in_cell
         glyphs = self._glyphs(layers, owner, points)
@@ -70,8 +72,9 @@ class Canvas:
             glyphs[(glyphs == "O") & (points >= max(6, peak / 2))] = "@"
             return glyphs
         glyphs = np.full(points.shape, "")
-        glyphs[points >= max(12, peak / 6)] = "▒"
-        glyphs[points >= max(24, peak / 2)] = "▓"
+        glyphs[points >= max(12, peak / 20)] = "⣿"
+        glyphs[points >= max(25, peak / 4)] = "▒"
+        glyphs[points >= max(75, peak * 0.6)] = "▓"
         return glyphs
 
     def _by_cell(self, counts: Counts) -> Counts:

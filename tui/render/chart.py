@@ -13,8 +13,8 @@ from .lines import Line, cells, clip, in_ascii, length, overlay, pad, plain, uns
 
 _SAMPLES: dict[Shape, str] = {
     "points": "⠪",
-    "line": "⠤⠤",
-    "dashes": "⠤ ⠤",
+    "line": "─",
+    "dashes": "╌",
     "bars": "⣿",
     "band": "⠭",
 }
@@ -91,7 +91,7 @@ def text_chart(plot: Plot) -> list[str]:
 def _legend(plot: Plot, ascii_only: bool) -> list[Line]:
     samples = ASCII_MARKS if ascii_only else _SAMPLES
     return [
-        [(f" {samples[series.shape]} ", series.tone), (f"{plain(series.label)} ", "dim")]
+        [(f" {samples[series.shape]} ", series.tone), (plain(series.label), "dim")]
         for series in plot.series
         if series.label
     ]
@@ -101,7 +101,7 @@ def _caption(title: str, keys: list[Line], width: int, left: bool) -> Line:
     """An axis's name, and opposite it as many keys as fit. Those are taken off the list."""
     title = clip(title, width)
     legend: Line = []
-    while keys and cells(title) + length(legend) + length(keys[0]) <= width:
+    while keys and cells(title) + length(legend) + length(keys[0]) < width:
         legend += keys.pop(0)
     name: Line = [(pad(title, width - length(legend), left), "dim")]
     return name + legend if left else legend + name
