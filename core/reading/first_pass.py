@@ -148,7 +148,7 @@ def _hashes(cells: Values, files: NDArray[np.intp]) -> Hashes:
         levels = np.array([*cells.levels, ""], dtype=object)
         hashes = pd.util.hash_array(levels, categorize=False)[cells.codes]
     else:
-        hashes = pd.util.hash_array(cells)
+        hashes = cells.view(np.uint64)
     filled: Hashes = (hashes + files.astype(np.uint64))[~is_missing(cells)]
     return filled
 

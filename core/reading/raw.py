@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import Remedy
+from ..limits import memory_budget
 from ..notes import Note
 from ..table import Labels, Values
 
 PIECE_ROWS = 65_536
 PIECE_BYTES = 3 << 20
+_ROOMY_BYTES = 1 << 30
 
 
 class Chunk(Protocol):
@@ -74,8 +76,9 @@ class RawTable:
 
 
 def piece_bytes(width: int) -> int:
-    """Each column of each piece has a fixed cost, so the pieces of a wide table are larger."""
-    return min(max(PIECE_BYTES, width * PIECE_BYTES // 256), 4 * PIECE_BYTES)
+    """Each column of a piece has a fixed cost, so pieces grow with memory and with width."""
+    least = PIECE_BYTES * (2 if memory_budget() > _ROOMY_BYTES else 1)
+    return min(max(least, width * PIECE_BYTES // 512), 4 * PIECE_BYTES)
 
 
 def overruled(

@@ -35,3 +35,28 @@ def test_a_version_2_project_keeps_its_edits_on_their_rows():
     then = json.loads(Path("project-fit.json").read_text())["coefficients"]
     now = fb.fit(reopened("project.fitbench"), "minutes ~ km + cycles").coefficients
     assert [row.estimate for row in now] == pytest.approx([row["estimate"] for row in then])
+
+
+NUMBERS = "".join(f"s{n},{n % 7 / 8},{n % 5 / 8},{n % 3 / 8}\n" for n in range(9))
+LARGE = "g,x\n" + "a,2\n" * 70_000 + "a total,140000\nb,1\nb,2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("sample,400,410,420\n" + NUMBERS, 10),
+        ("s,a,b,c\n" + NUMBERS + "Total,1,1,9\n", 9),
+        ("s,a,b,c\n" + "".join(NUMBERS.splitlines(True)[:8]) + "\ns,d,e,f\n" + NUMBERS, 18),
+        (LARGE, 70_003),
+    ],
+    ids=["numbers as names", "a total that does not add up", "two tables", "a large group"],
+)
+def test_a_version_2_project_keeps_the_rows_that_it_had(text, rows):
+    Path("old.csv").write_text(text)
+    saved = json.loads(Path("project.fitbench").read_text())
+    saved["workspace"] |= {
+        "files": [{"path": "old.csv"}],
+        "recipe": [{"kind": "exclude", "row": 9}],
+    }
+    Path("old.fitbench").write_text(json.dumps(saved))
+    assert reopened("old.fitbench").rows == rows != fb.load("old.csv").rows

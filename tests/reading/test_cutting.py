@@ -16,10 +16,12 @@ from fitbench.core.reading.text.scan import Scan
 @pytest.mark.parametrize("share", [0, 0.02, 0.5, 1])
 def test_packed_flags_agree_with_plain_ones(length, share):
     flags = np.random.default_rng(length).random(length) < share
-    bits = Bits.of(flags)
+    bits = Bits.where(flags.view(np.uint8), 1, 1)
     assert bits.places().tolist() == np.flatnonzero(flags).tolist()
     assert bits.count_before(np.arange(length + 1)).tolist() == [0, *np.cumsum(flags)]
-    assert [n for n in bits.toggled().places() if n < length] == [*np.flatnonzero(flags.cumsum() % 2)]
+    assert [n for n in bits.toggled().places() if n < length] == [
+        *np.flatnonzero(flags.cumsum() % 2)
+    ]
     assert bits.following(first=True).places().tolist() == np.flatnonzero([True, *flags]).tolist()
 
 

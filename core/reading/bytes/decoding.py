@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...errors import FitbenchError
-from .store import Spool, Store
+from .store import BLOCK, Spool, Store
 
 _WESTERN = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _OTHER_SCRIPTS = ("cp1251", "gb18030", "cp932")
+_STRETCH = 1 << 17
 _HINT = "Name the file's encoding with --encoding, or save the table again as UTF-8 CSV."
 
 
@@ -36,10 +37,13 @@ def _telling_bytes(store: Store, most_blocks: int | None) -> bytes:
     head = store.read(0, 4096)
     if head.count(b"\0") > 1:  # wide characters cannot be cut into words as bytes
         return head
-    blocks = islice(store.blocks(), most_blocks)
-    block = next((block for block in blocks if not block.isascii()), b"")
-    words = dict.fromkeys(re.split(rb'[\s,;|"]+', block.removeprefix(codecs.BOM_UTF8)))
-    return b" ".join(word for word in words if not word.isascii())
+    for start in range(0, store.size, _STRETCH)[: most_blocks and most_blocks * BLOCK // _STRETCH]:
+        if not store.read(start, start + _STRETCH).removeprefix(codecs.BOM_UTF8).isascii():
+            text = store.read(start, start + 2 * _STRETCH).removeprefix(codecs.BOM_UTF8)
+            words = re.split(rb'[\s,;|"]+', text)
+            whole = words if start + 2 * _STRETCH >= store.size else words[:-1]
+            return b" ".join(word for word in dict.fromkeys(whole) if not word.isascii())
+    return b""
 
 
 def as_utf8(store: Store, encoding: str, most_blocks: int | None) -> Store:

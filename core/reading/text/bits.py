@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...table import Flags, Indices
+from ...table import Indices
+
+_SLAB = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +21,14 @@ class Bits:
         return Bits(np.zeros(length // 64 + 1, "<u8"))
 
     @staticmethod
-    def of(flags: Flags) -> Bits:
-        bits = Bits.none(len(flags))
-        packed = np.packbits(flags, bitorder="little")
-        bits.words.view(np.uint8)[: len(packed)] = packed
+    def where(codes: NDArray[np.uint8], low: int, high: int) -> Bits:
+        """The bytes from `low` to `high`, found in slabs that stay in the processor's cache."""
+        bits = Bits.none(len(codes))
+        for start in range(0, len(codes), _SLAB):
+            slab = codes[start : start + _SLAB]
+            flags = slab == low if low == high else slab - low <= high - low
+            packed = np.packbits(flags, bitorder="little")
+            bits.words.view(np.uint8)[start // 8 :][: len(packed)] = packed
         return bits
 
     def __and__(self, other: Bits) -> Bits:
@@ -60,6 +66,8 @@ class Bits:
         return counts
 
     def places(self) -> Indices:
-        return np.flatnonzero(
-            np.unpackbits(self.words.view(np.uint8), bitorder="little").view(bool)
-        )
+        octets = self.words.view(np.uint8)
+        used = np.flatnonzero(octets != 0)  # most are empty, and need not be unpacked
+        flags = np.flatnonzero(np.unpackbits(octets[used], bitorder="little").view(bool))
+        places: Indices = 8 * used[flags >> 3] + (flags & 7)
+        return places

@@ -137,6 +137,7 @@ def joined(tables: Sequence[RawTable]) -> Iterator[RawTable]:
 
 def _packed(tables: Sequence[RawTable]) -> list[TextChunk]:
     chunks: list[TextChunk] = []
+    most = raw.piece_bytes(len(tables[0].headers))
     room = 0
     for file, table in enumerate(tables):
         for chunk in table.chunks:
@@ -148,8 +149,6 @@ def _packed(tables: Sequence[RawTable]) -> list[TextChunk]:
                 chunks[-1] = replace(chunks[-1], spans=(*chunks[-1].spans, span))
             else:
                 chunks.append(replace(chunk, first_file=file))
-                room = min(
-                    raw.piece_bytes(chunk.layout.width), raw.PIECE_ROWS * size // max(table.rows, 1)
-                )
+                room = min(most, raw.PIECE_ROWS * size // max(table.rows, 1))
             room -= size
     return chunks

@@ -40,6 +40,7 @@ class EndFinder:
     top: Top
     header: Row | None
     separator: str
+    piece_bytes: int
     one_table: bool  # the user says that there is no other
     kept: Collection[str]  # cells that start a row of data, however like a note it looks
 
@@ -67,7 +68,7 @@ class EndFinder:
 
     def _scans(self, store: Store, start: int) -> Iterator[tuple[int, Scan]]:
         """Stretches of the text that hold whole records, each with its first byte."""
-        reach = raw.piece_bytes(self.top.width)
+        reach = self.piece_bytes
         while start < store.size:
             checkpoint(f"Opening {store.name}")
             is_last = start + reach >= store.size

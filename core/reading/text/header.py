@@ -24,7 +24,7 @@ def find_header(top: Top) -> Row | None:
         return _header_of_text(top)
     above = list(takewhile(lambda row: not top.is_data(row), top.rows))
     for row in top.rows[: len(above) + 1]:
-        if len(top.words(row)) == len(top.valued):
+        if 2 * len(top.words(row)) > len(top.valued):
             break
         if has_numbers_as_names(top, row):
             return row

@@ -11,7 +11,7 @@ from ...notes import Note, counted, listed
 from ...settings import Reading
 from ..bytes.store import Span, Store
 from ..names import check_width
-from ..raw import overruled
+from ..raw import overruled, piece_bytes
 from ..types.numbers import NumberShape
 from ..types.traits import DECIMAL, EITHER, Trait
 from .chunk import Text
@@ -88,6 +88,7 @@ def make_plan(store: Store, start: int, separator: str, reading: Reading) -> Pla
             top=top,
             header=header,
             separator=separator,
+            piece_bytes=piece_bytes(layout.width),
             one_table=reading.table == 0,
             kept=reading.not_missing,
         ),

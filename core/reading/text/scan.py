@@ -39,7 +39,7 @@ class Scan:
 
     @cached_property
     def _digits(self) -> Bits:
-        return Bits.of(self.codes >= ZERO) - Bits.of(self.codes > ZERO + 9)
+        return Bits.where(self.codes, ZERO, ZERO + 9)
 
     def cell_counts(self) -> Indices:
         return self._in_each_record(self._separators - self._quoted) + 1
@@ -48,7 +48,11 @@ class Scan:
         first = self.codes[self.starts]
         if not ((first <= QUOTE) | (first == ord(self.separator))).any():
             return np.zeros(len(first), bool)
-        content = Bits.of(self.codes > SPACE) - self._quotes - (self._separators - self._quoted)
+        content = (
+            Bits.where(self.codes, SPACE + 1, 255)
+            - self._quotes
+            - (self._separators - self._quoted)
+        )
         blank: Flags = self._in_each_record(content) == 0
         return blank
 
@@ -68,7 +72,7 @@ class Scan:
         return [self.data[start:end] for start, end in bounds]
 
     def columns_with_leading_zeros(self) -> set[int]:
-        openers = (self._separators | Bits.of(self.codes <= QUOTE)).following(first=True)
+        openers = (self._separators | Bits.where(self.codes, 0, QUOTE)).following(first=True)
         after_zeros = (openers & self._find(ZERO)).following() & self._digits
         if not after_zeros:
             return set()
@@ -90,7 +94,8 @@ class Scan:
         return edges[-1] if self.left_open else None
 
     def _find(self, byte: int) -> Bits:
-        return Bits.of(self.codes == byte) if byte in self.data else Bits.none(len(self.data))
+        is_there = byte in self.data
+        return Bits.where(self.codes, byte, byte) if is_there else Bits.none(len(self.data))
 
     def _in_each_record(self, flags: Bits) -> Indices:
         return np.diff(flags.count_before(self.ends), prepend=0)
@@ -105,9 +110,9 @@ class Scan:
         """A quote opens only at the start of a cell: the one in `5" pipe` is a mere letter."""
         quoted = rb'(?<![^%b\r\n]) *+(")(?:[^"]++|"")*+(")?' % re.escape(self.separator.encode())
         places = [match.start(end) for match in re.finditer(quoted, self.data) for end in (1, 2)]
-        flags = np.zeros(len(self.data), bool)
-        flags[[place for place in places if place >= 0]] = True
-        return Bits.of(flags)
+        flags = np.zeros(len(self.data), np.uint8)
+        flags[[place for place in places if place >= 0]] = 1
+        return Bits.where(flags, 1, 1)
 
 
 def scan(data: bytes, separator: str) -> Scan:
@@ -130,7 +135,7 @@ def with_line_feeds(data: bytes) -> bytes:
     """Each line, the last too, ended by a line feed alone."""
     if b"\r" in data:
         codes = np.frombuffer(data, np.uint8)
-        if Bits.of(codes == RETURN).following() - Bits.of(codes == NEWLINE):
+        if Bits.where(codes, RETURN, RETURN).following() - Bits.where(codes, NEWLINE, NEWLINE):
             data = re.sub(rb"\r{1,2}\n|\r", b"\n", data)
         data = data.replace(b"\r", b"")
     return data if data.endswith(b"\n") else data + b"\n"

@@ -135,7 +135,8 @@ def _of_floats(cells: Floats, decimal: str, reading: Reading, undecided: bool) -
 def _some_distinct(numbers: Floats) -> set[float]:
     distinct = set(filterfalse(math.isnan, numbers[: 4 * FEW].tolist()))
     if len(distinct) < FEW:
-        distinct = set(filterfalse(math.isnan, pd.unique(numbers)[: FEW + 1].tolist()))
+        others = numbers[~np.isin(numbers, list(distinct))]  # few, which spares hashing them all
+        distinct.update(filterfalse(math.isnan, pd.unique(others)[: FEW + 1].tolist()))
     return distinct
 
 
