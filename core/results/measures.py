@@ -132,15 +132,15 @@ def confusion_table(design: Design, found: Mapping[str, float], head: str = "") 
 def class_table(tally: Confusion, head: str = "") -> Table:
     """The confusion matrix of several classes: observed down, and predicted across."""
     levels = tally.levels
-    written = [f"is {level}" for level in levels]
-    columns = [TableColumn("observed", head, levels, kind="name", least=12, written=written)]
+    corner = f"{head}  is ↓ said →".strip()
+    columns = [TableColumn("observed", corner, levels, kind="name", least=len(corner))]
     for place, level in enumerate(levels):
         counts = tally.counts[:, place].tolist()
         tones: list[Tone] = ["bad" if count else "dim" for count in counts]
         tones[place] = "good"
         key = f"predicted_{level}"
         columns.append(TableColumn(key, level, counts, kind="count", least=4, tone=tones))
-    return Table(columns, footnotes=["Each column is a predicted class."])
+    return Table(columns)
 
 
 def confusion_of(model: Fit | Model, tally: Tally, head: str = "") -> Table:

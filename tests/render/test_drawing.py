@@ -51,6 +51,13 @@ def test_every_tick_is_at_the_middle_of_its_cell_and_the_data_fit():
             assert found.places(np.array([value]))[0] == pytest.approx(cell + 0.5)
 
 
+@pytest.mark.parametrize("size", [3, 7, 20, 61])
+def test_a_levels_name_is_at_its_place(size):
+    found = ruler(Axis(names=["a", "b", "c"]), (-0.5, 2.5), size, 9)
+    assert list(found.places(np.arange(3.0))) == pytest.approx([c + 0.5 for c, _ in found.ticks])
+    assert None not in (found.cell(-0.25), found.cell(2.25))
+
+
 def test_a_line_erases_no_point():
     x, y = np.random.default_rng(2).normal(size=(2, 150))
     points = Series(x, y)

@@ -36,10 +36,7 @@ def ruler(axis: Axis, span: tuple[float, float], size: int, apart: int) -> Ruler
     """Holds the span in `size` cells, with ticks about `apart` cells from each other."""
     low, high = span
     if axis.names:
-        per_cell = (high - low) / size
-        room = max(size // len(axis.names) - 1, 4) if apart > UPRIGHT else 40
-        names = [(int((n - low) / per_cell), clip(name, room)) for n, name in enumerate(axis.names)]
-        return Ruler(size=size, start=low, per_cell=per_cell, ticks=names)
+        return _named(axis, size, upright=apart <= UPRIGHT)
     power = 10.0 ** math.floor(math.log10((high - low) * apart / size))
     steps = {factor * power for factor in (0.2, 0.5, 1, 2, 2.5, 5, 10, 20)}
     if axis.whole or axis.dates:
@@ -57,6 +54,19 @@ def ruler(axis: Axis, span: tuple[float, float], size: int, apart: int) -> Ruler
         return not crowded, used - 0.15 * abs(math.log(pitch / apart)) - 0.02 * longest
 
     return max(rulers, key=merit)
+
+
+def _named(axis: Axis, size: int, upright: bool) -> Ruler:
+    """Places 0, 1, 2 and so on, a whole number of cells apart if there is room for that."""
+    count = len(axis.names)
+    pitch = size // count or size / count
+    first = (size - int((count - 1) * pitch) - 1) // 2 if pitch >= 1 else 0
+    room = 40 if upright else max(int(pitch) - 1, 4)
+    ticks = [
+        (first + int(place * pitch), clip(name, room)) for place, name in enumerate(axis.names)
+    ]
+    start = -(first + 0.5) / pitch if pitch >= 1 else -0.5
+    return Ruler(size=size, start=start, per_cell=1 / pitch, ticks=ticks)
 
 
 def _aligned(axis: Axis, span: tuple[float, float], size: int, step: float) -> Ruler:

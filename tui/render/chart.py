@@ -101,7 +101,7 @@ def _caption(title: str, keys: list[Line], width: int, left: bool) -> Line:
     """An axis's name, and opposite it as many keys as fit. Those are taken off the list."""
     title = clip(title, width)
     legend: Line = []
-    while keys and cells(title) + length(legend) + length(keys[0]) < width:
+    while keys and cells(title) + length(legend) + length(keys[0]) + (not left) <= width:
         legend += keys.pop(0)
     name: Line = [(pad(title, width - length(legend), left), "dim")]
     return name + legend if left else legend + name

@@ -32,7 +32,7 @@ class TableLayout:
 
     @property
     def header(self) -> Line:
-        return self._line([(plain(column.head), "dim") for column in self.columns])
+        return self._line([(plain(column.head).rstrip(), "dim") for column in self.columns])
 
     def row(self, place: int) -> Line:
         return self._line([(column.texts[place], column.tones[place]) for column in self.columns])

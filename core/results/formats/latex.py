@@ -25,6 +25,8 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "²": r"\textsuperscript{2}",
         "≥": r"$\geq$",
+        "↓": r"$\downarrow$",
+        "→": r"$\rightarrow$",
         "▸": "",
         "▾": "",
         "●": r"\textbullet{}",
