@@ -8,19 +8,16 @@ import re
 from ..notes import figure
 from ..table import Column, Labels, Values, date_label, day_label, number_label
 
+_STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _UNGROUPED = re.compile(r"(?i)(?<![a-z])(year|yr|zip|postcode)(?![a-z])")
-
-
-def blank_figure(value: float, digits: int = 4) -> str:
-    return "" if math.isnan(value) else figure(value, digits)
 
 
 def compact(value: float) -> str:
     """Three digits, where room is short."""
-    unit, suffix = next(
-        ((unit, s) for unit, s in ((1e9, "G"), (1e6, "M")) if unit <= value < 1e12), (1, "")
-    )
-    return figure(value / unit, 3) + suffix
+    for unit, suffix in ((1e9, "G"), (1e6, "M")):
+        if unit <= value < 1e12:
+            return figure(value / unit, 3) + suffix
+    return figure(value, 3)
 
 
 def decimals(value: float, places: int = 3) -> str:
@@ -41,7 +38,9 @@ def p_value(value: float, exact: bool = False) -> str:
         return "NA"
     if value >= 0.001:
         return f"{value:.3f}".removeprefix("0")
-    return "<.001" if not exact else "<2e-16" if value < 2e-16 else f"{value:.1e}"
+    if not exact:
+        return "<.001"
+    return "<2e-16" if value < 2e-16 else f"{value:.1e}"
 
 
 def p_phrase(value: float) -> str:
@@ -50,14 +49,7 @@ def p_phrase(value: float) -> str:
 
 
 def stars(value: float) -> str:
-    return next(
-        (
-            mark
-            for edge, mark in ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
-            if value < edge
-        ),
-        "",
-    )
+    return next((mark for edge, mark in _STARS if value < edge), "")
 
 
 def datum(value: float, column: Column, digits: int = 8) -> str:

@@ -16,12 +16,15 @@ ERRORS = {"rmse", "mse", "mae", "r2", "pseudo_r2"}
 LINES = [
     "describe data/ToyotaCorolla.csv --correlations",
     "describe cars.csv --split 50/50",
-    "fit data/Toyota.csv -f 'log(Price) ~ poly(Age, 2) * FuelType + KM' --cv 5 --repeats 2 --test --checks --robust",
+    "fit data/Toyota.csv -f 'log(Price) ~ poly(Age, 2) * FuelType + KM'"
+    " --cv 5 --repeats 2 --test --checks --robust",
     "fit cars.csv -f 'price ~ age + km - 1' --cv loo --ideas --stratify sold --threads 1",
     "fit cars.csv -f 'price ~ 1' --checks --ideas --split 100 --test",
-    "fit cars.csv -f 'sold ~ age + km' --checks --ideas --cv 3 --test --threshold 0.3 --positive no",
+    "fit cars.csv -f 'sold ~ age + km' --checks --ideas --cv 3 --test"
+    " --threshold 0.3 --positive no",
     "fit cars.csv -f 'sold ~ age' --family linear --group listed --sampler hash",
-    "select cars.csv -f 'price ~ .' --method exhaustive --by cp --force km --max-size 3 --seconds 30",
+    "select cars.csv -f 'price ~ .' --method exhaustive --by cp --force km"
+    " --max-size 3 --seconds 30",
     "select cars.csv -f 'price ~ age * km' --method forward --by validation --cv 3 --test",
     "select cars.csv -f 'sold ~ age + quotes' --method backward --by cv --cv 3",
     "compare cars.csv -f 'price ~ age' -f 'log(price) ~ age + km' --seeds 3 --degrees age",
@@ -30,7 +33,8 @@ LINES = [
     "score logistic.json cars.csv -o out.csv",
     "predict linear.json age=300 km=NA 'fuel type=cng' listed=2024-05-01",
     "predict logistic.json age=30 quotes=2",
-    "rules data/Cosmetics.csv --support 0.1 --confidence 0.6 --with Blush --fold --sort support --top 5",
+    "rules data/Cosmetics.csv --support 0.1 --confidence 0.6"
+    " --with Blush --fold --sort support --top 5",
     "recommend data/Cosmetics.csv --for 2 --top 3 --evaluate --seed 1",
     "recommend data/Cosmetics.csv --basket Blush --basket Bag",
 ]
@@ -133,7 +137,8 @@ def test_logistic_fit_keys(shell):
 
 def test_select_saves_the_model_that_it_chose(shell):
     found = shell.json(
-        "select cars.csv -f 'price ~ age + km + quotes' --method exhaustive --by bic --save best.json"
+        "select cars.csv -f 'price ~ age + km + quotes' --method exhaustive --by bic"
+        " --save best.json"
     )
     keys = {"formula", "terms", "size", "rss", "cp", "aic", "bic", "adj_r2", "validation_rmse"}
     assert found["exact"] and [model["size"] for model in found["models"]] == [0, 1, 2, 3]
@@ -168,7 +173,8 @@ def test_reading_options_overrule_the_reader(shell):
             "cp1252"
         )
     )
-    options = "--separator ';' --decimal , --encoding cp1252 --header 2 --missing -9 --not-missing NA --day-first"
+    options = "--separator ';' --decimal , --encoding cp1252 --header 2"
+    options += " --missing -9 --not-missing NA --day-first"
     land, n, day, code = shell.json(f"describe odd.txt {options} --keep-case --type code=category")[
         "columns"
     ]

@@ -10,7 +10,9 @@ from ..options import Options
 
 
 def load(options: Options) -> Dataset:
-    reading, split, steps = options.reading(Reading()), options.split(Split()), options.steps()
+    reading = options.reading(Reading())
+    split = options.split(Split())
+    steps = options.steps()
     source = open_source(options["files"], reading, hold=False if options["scheduler"] else None)
     return prepare(source, reading, split, steps)
 
