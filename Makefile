@@ -35,8 +35,9 @@ docs: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m refresh_docs
 
 .venv/.app: pyproject.toml
+	@echo "Installing fitbench in .venv. This happens once, and takes a minute or two."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -e .
+	$(BIN)/pip install -e .
 	@touch $@
 
 .venv/.dev: pyproject.toml

@@ -85,6 +85,14 @@ class Terminal:
             )
         return self.arrived
 
+    def cursor_reaches(self, place, patience=10):
+        """A column and a line, or None for a hidden cursor."""
+        cursor = self.screen.cursor
+        deadline = time.perf_counter() + patience
+        while (found := None if cursor.hidden else (cursor.x, cursor.y)) != place:
+            assert time.perf_counter() < deadline, f"the cursor is at {found}"
+            self.read(0.01)
+
     def quiet(self, seconds=0.2):
         while self.read(seconds):
             pass

@@ -27,6 +27,7 @@ from ..rows.split import TRAIN, VALIDATION
 from ..table import Floats, Indices, in_level_order
 from .binning import along, spread_by_level
 from .document import Block, Sentences
+from .numbers import decimals
 from .plot import Axis, Figure, Intervals, Plot, RowPoints, Series, extent, guide
 from .table import Table, TableColumn, Tone, known
 
@@ -56,6 +57,8 @@ def check_blocks(
 
 
 def term_table(terms: Sequence[TermTest]) -> Table:
+    inflations = [term.vif for term in terms]
+    written = [">999" if vif > 999 else decimals(vif, 1) for vif in inflations]
     statistics = [term.statistic if term.df else "redundant" for term in terms]
     test = next((term.test for term in terms if term.test), "")
     columns = [
@@ -63,7 +66,7 @@ def term_table(terms: Sequence[TermTest]) -> Table:
         TableColumn("df", "df", [term.df for term in terms], digits=3, spare=1),
         TableColumn("statistic", test, statistics),
         TableColumn("p_value", "p", [term.p_value for term in terms], kind="p"),
-        TableColumn("vif", "VIF", [term.vif for term in terms], kind="decimals", digits=1),
+        TableColumn("vif", "VIF", inflations, written=written),
     ]
     if any(term.sum_sq is not None for term in terms):
         sums = [term.sum_sq for term in terms]

@@ -58,6 +58,14 @@ class User:
         await self.settle()
         await self.press(*keys)
 
+    async def click(self, x, y):
+        await self.pilot.click(offset=(x, y))
+        await self.settle()
+
+    async def click_on(self, pattern):
+        y = self.text.splitlines().index(self.line(pattern))
+        await self.click(re.search(pattern, self.line(pattern)).start(), y)
+
     async def formula(self, text):
         await self.press("f", "ctrl+u")
         await self.type(text, "enter")

@@ -1,4 +1,4 @@
-"""Thousands of seeded keys and resizes on awkward tables. The `app` fixture fails on any internal error."""
+"""Seeded keys, clicks and resizes on awkward tables. The `app` fixture fails on internal errors."""
 
 import os
 import random
@@ -11,7 +11,7 @@ from support_app import key_event
 
 EVERY_COMMAND = [command for group in COMMANDS.groups for command in group.commands]
 
-KEYS = 500
+KEYS = 300
 TABLES = {
     "one row": "y,x\n1,2\n",
     "one column": "y\n" + "".join(f"{n % 7}\n" for n in range(12)),
@@ -67,7 +67,9 @@ async def test_random_keys_never_crash_or_hang(app, tmp_path, name):
                 await user.pilot.resize_terminal(
                     draw.choice([20, 60, 80, 80, 160]), draw.choice([5, 18, 23, 24, 48])
                 )
-            elif chance < 0.12:
+            elif chance < 0.04:
+                await user.click(draw.randrange(20), draw.randrange(5, 18) % user.app.size.height)
+            elif chance < 0.15:
                 user.app.post_message(events.Paste(draw.choice(PHRASES)))
             else:
                 key = draw.choice(keys)

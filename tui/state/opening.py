@@ -14,9 +14,11 @@ from ...core.saving.state import Autosave
 from ...core.settings import Spec, Split
 from ...core.workspace import DataFile, Project, ViewState, Workspace
 from ..options import Options
-from .engine import Built, Engine, first_look
+from .engine import ALL_ROWS, Built, Engine, first_look
 
 LARGE_BYTES = 20_000_000
+FEW_ROWS = 200  # a smaller table has too few rows to hold any out
+RESUMED = "Resumed your work. --fresh starts over."
 
 
 @dataclass(frozen=True)
@@ -58,50 +60,41 @@ def open_work(
     paths = [os.path.realpath(path) for path in paths or [str(EXAMPLES / "Toyota.csv")]]
     is_project = len(paths) == 1 and paths[0].endswith(SUFFIXES)
     # Piped data has no lasting name, and a project that was saved again is another project.
-    key = [checksum(path) if options["piped"] else path for path in paths] + [
-        checksum(paths[0])
-    ] * is_project
-    autosave = Autosave(key)
+    key = [checksum(path) if options["piped"] else path for path in paths]
+    autosave = Autosave([*key, checksum(paths[0])] if is_project else key)
     saved, message = (None, "") if options["fresh"] or options["data"] else autosave.resume()
-    if saved and options["piped"]:
-        files = [
-            replace(file, path=path)
-            for file, path in zip(saved.workspace.files, paths, strict=False)
-        ]
-        saved = replace(
-            saved,
-            workspace=replace(
-                saved.workspace, files=(*files, *saved.workspace.files[len(files) :])
-            ),
-        )
     if saved:
-        resumed = message or "Resumed your work. --fresh starts over."
+        saved = _moved_to(saved, paths) if options["piped"] else saved
         try:
-            return _opened(saved, options, autosave, resumed, on_first_look)
+            return _opened(saved, options, autosave, message or RESUMED, on_first_look)
         except FitbenchError as error:
-            message = (
-                f"Your saved work does not open: {error.message} It is kept; : lists earlier work."
-            )
+            kept = "It is kept; : lists earlier work."
+            message = f"Your saved work does not open: {error.message} {kept}"
             autosave.release()
-    project = (
-        load_project(Path(paths[0]), options["data"] or ())
-        if is_project
-        else _new(paths, options["formula"])
-    )
-    return replace(
-        _opened(project, options, autosave, message, on_first_look), displaced=saved is not None
-    )
+    data = options["data"] or ()
+    project = load_project(Path(paths[0]), data) if is_project else _new(paths, options["formula"])
+    opened = _opened(project, options, autosave, message, on_first_look)
+    return replace(opened, displaced=saved is not None)
+
+
+def _moved_to(project: Project, paths: Sequence[str]) -> Project:
+    """Files that were added later keep their own paths."""
+    files = project.workspace.files
+    moved = [replace(file, path=path) for file, path in zip(files, paths, strict=False)]
+    workspace = replace(project.workspace, files=(*moved, *files[len(moved) :]))
+    return replace(project, workspace=workspace)
 
 
 def _new(paths: Sequence[str], formula: str | None) -> Project:
-    workspace = Workspace(tuple(map(DataFile, paths)))
-    example = EXAMPLE_FILES.get(Path(paths[0]).name) if Path(paths[0]).parent == EXAMPLES else None
+    workspace = Workspace(files=tuple(map(DataFile, paths)))
+    first = Path(paths[0])
+    example = EXAMPLE_FILES.get(first.name) if first.parent == EXAMPLES else None
     if example is None:
         return Project(workspace)
-    workspace, formula = replace(workspace, split=example.split), formula or example.formula
-    return Project(
-        workspace.accepting(Spec(formula)) if formula else workspace, ViewState(example.view)
-    )
+    workspace = replace(workspace, split=example.split)
+    if formula := formula or example.formula:
+        workspace = workspace.accepting(Spec(formula))
+    return Project(workspace, ViewState(view=example.view))
 
 
 def _opened(
@@ -111,39 +104,35 @@ def _opened(
     message: str,
     on_first_look: Callable[[Built], None],
 ) -> Opened:
-    workspace = options.workspace(project.workspace)
-    # An example's own model was never seen, so it has trained on nothing.
-    view_state = (
-        project.view_state.after(project.workspace, workspace)
-        if project.workspace.files[0].sha256
-        else project.view_state
-    )
-    if options["formula"] is not None and workspace.spec != project.workspace.spec:
+    before = project.workspace
+    workspace = options.workspace(before)
+    is_new = not before.files[0].sha256  # so even an example's model has trained on nothing
+    view_state = project.view_state if is_new else project.view_state.after(before, workspace)
+    if options["formula"] is not None and workspace.spec != before.spec:
         view_state = replace(view_state, draft=None)
-    if any(
-        Path(file.path).is_file() and Path(file.path).stat().st_size > LARGE_BYTES
-        for file in workspace.files
-    ):
+    if any(_is_large(Path(file.path)) for file in workspace.files):
         on_first_look(first_look(workspace))
     engine = Engine()
+    asks_to_hold_out = options["split"] or workspace.split.method in ("in-order", "column")
+    if is_new and not asks_to_hold_out and engine.load(workspace).table.dataset.rows < FEW_ROWS:
+        workspace = replace(workspace, split=replace(workspace.split, shares=ALL_ROWS))
     built = engine.build(workspace, view_state)
     if built.warning:
         autosave.release()  # the edits that were set aside stay in the old slot
-    overruled = (
-        (project.workspace,)
-        if project.workspace.files[0].sha256 and workspace != project.workspace
-        else ()
-    )
-    lost = any(step.row and step not in workspace.recipe for step in project.workspace.recipe)
-    message += (
-        f" Your options were applied{', without the row edits' * lost}; u undoes that."
-        * len(overruled)
-    )
+    overruled = not is_new and workspace != before
+    if overruled:
+        lost = any(step.row and step not in workspace.recipe for step in before.recipe)
+        without = ", without the row edits" if lost else ""
+        message += f" Your options were applied{without}; u undoes that."
     return Opened(
         engine=engine,
         built=built,
         view_state=view_state,
         autosave=autosave,
         message=built.warning or message.strip(),
-        overruled=overruled,
+        overruled=(before,) if overruled else (),
     )
+
+
+def _is_large(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > LARGE_BYTES

@@ -13,7 +13,7 @@ from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit
 from ...core.models.model import Model
 from ...core.models.residuals import model_of
-from ...core.notes import Note, counted, ranked
+from ...core.notes import Note, counted, merged, ranked
 from ...core.rows.browse import ShownRows
 from ...core.rows.folds import usual_folding
 from ...core.selection.compare import changes
@@ -169,16 +169,15 @@ class Results:
         """The findings join the others when they are ready; nothing waits for them."""
         fit = self.built.fit
         dataset = self.built.table.dataset
-        notes = list(dataset.source.notes)
+        notes = list(merged([*(fit.notes if fit else ()), *dataset.source.notes]))
+        if fit:
+            with suppress(Pending, FitbenchError):
+                notes = list(self.tasks.need("notes", fit.estimated, lambda: all_notes(fit)))
         notes += [
             Note("unclear", column.problem, 0.2, column=column.name)
             for column in dataset.columns.values()
             if column.problem
         ]
-        if fit:
-            notes += fit.notes
-            with suppress(Pending, FitbenchError):
-                notes += self.tasks.need("notes", fit.estimated, lambda: all_notes(fit))
         if error := self.built.error:
             notes.append(Note("error", str(error), 1.0, remedy=error.remedy))
         if count := self.built.once_trained:

@@ -36,6 +36,7 @@ class CoefficientsPane(TablePane, OnTerm):
     heads_in_title = True
     marks_when_inactive = False
     tight = True
+    whole_names = True
 
     def __init__(self, results: Results) -> None:
         super().__init__(results)

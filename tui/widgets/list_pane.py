@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ...core.errors import FitbenchError
 from ...core.results.table import Table
 from ..render.lines import Line, restyled
-from ..render.tables import TableLayout
 from ..state.results import Results
+from .fitted_table import FittedTable
 from .pane import Pane, inset
 
 TITLE_CELLS = 15
@@ -56,6 +55,7 @@ class ListPane(Pane):
     ) -> None:
         super().__init__(results, id=id, classes=classes)
         self.scroller = Scroller()
+        self.scrolls = False  # not all of the list is in view
 
     def labels(self) -> Sequence[str]:
         """One for each line: what Find looks in."""
@@ -88,7 +88,9 @@ class ListPane(Pane):
         self.move(found[0] - self.cursor, 0)
 
     def window(self, count: int, height: int) -> range:
-        return self.scroller.window(count, height - (not self.heads_in_title))
+        shown = self.scroller.window(count, height - (not self.heads_in_title))
+        self.scrolls = len(shown) < count
+        return shown
 
     def with_cursor(self, page: Sequence[Line], shown: range) -> list[Line]:
         """`page` is a header, and a line for each of `shown`."""
@@ -101,7 +103,7 @@ class ListPane(Pane):
 
     def position(self) -> str:
         """For the title, where not all of the list is in view."""
-        if self.scroller.count <= self.page + 1 + self.heads_in_title:
+        if not self.scrolls:
             return ""
         return f" {self.scroller.cursor + 1:,}/{self.scroller.count:,}"
 
@@ -110,7 +112,14 @@ class TablePane(ListPane):
     """A subclass gives `result`. Only the lines in view are made."""
 
     tight = False  # gaps are closed before a column is left out
-    _layout: tuple[Table, int, TableLayout] | None = None
+    whole_names = False  # a name that the first column would cut gets a line of its own
+
+    def __init__(
+        self, results: Results, *, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(results, id=id, classes=classes)
+        self._fitted: FittedTable | None = None
+        self._first_line = 0
 
     def result(self) -> Table:
         raise NotImplementedError
@@ -122,15 +131,47 @@ class TablePane(ListPane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         table = self.result()
-        if self._layout is None or self._layout[:2] != (table, width):
-            self._layout = (table, width, TableLayout(self._titled(table), width - 2, self.tight))
-        layout = self._layout[2]
-        shown = self.window(len(table), height)
-        return self.with_cursor([layout.header, *map(layout.row, shown)], shown)
+        fitted = self._fitted
+        if fitted is None or (fitted.table, fitted.width) != (table, width - 2):
+            fitted = FittedTable(
+                table,
+                width - 2,
+                tight=self.tight,
+                whole_names=self.whole_names,
+                title_cells=TITLE_CELLS if self.heads_in_title else 0,
+            )
+            self._fitted = fitted
+        shown = self._lines_in_view(fitted, height - (not self.heads_in_title))
+        marking = self.active or self.marks_when_inactive
+        chosen = fitted.lines_of(self.scroller.cursor) if marking else range(0)
+        lines = inset([fitted.header])
+        for number in shown:
+            margin, *line = pointed(fitted.line(number), number in chosen, self.active)
+            lines.append([margin if number == chosen.start else (" ", ""), *line])
+        return lines
 
-    def _titled(self, table: Table) -> Table:
-        """The title may lie over the first column's head, which then keeps room for it."""
-        if not self.heads_in_title:
-            return table
-        first, *rest = table.columns
-        return replace(table, columns=[replace(first, head=" " * TITLE_CELLS), *rest])
+    def _lines_in_view(self, fitted: FittedTable, room: int) -> range:
+        """The scroller counts rows, and some of those may take two lines."""
+        scroller = self.scroller
+        count = len(fitted.rows)
+        self.scrolls = count > room
+        if count == len(fitted.table):
+            shown = scroller.window(count, room)
+        else:
+            scroller.count = len(fitted.table)
+            scroller.move(0)
+            own = fitted.lines_of(scroller.cursor)
+            top = self._first_line
+            if own.start < top:
+                top = own.stop - room
+            elif own.stop > top + room:
+                top = own.start
+            top = max(min(top, count - room), 0)
+            shown = range(top, min(top + room, count))
+        self._first_line = shown.start
+        return shown
+
+    def pick(self, x: int, y: int) -> None:
+        line = self._first_line + y - 1
+        if y > 0 and self._fitted and line < len(self._fitted.rows):
+            self.move(self._fitted.rows[line] - self.cursor, 0)

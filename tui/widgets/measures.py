@@ -13,6 +13,7 @@ from ...core.results.class_plots import operating_point
 from ...core.results.fit_plots import chart_kinds, fit_chart
 from ...core.results.plot import Figure
 from ...core.results.table import Table
+from ...core.results.time_plot import OVER_TIME
 from ..render.lines import Line, flow, wrap
 from ..render.tables import labelled_lines, table_lines
 from ..state.tasks import Pending
@@ -43,6 +44,8 @@ class FitChartPane(RowChartPane):
     def title(self) -> str:
         name = self.results.shown_set
         what = self.kind
+        if what == OVER_TIME:  # it has every set of rows
+            return super().title()
         if what == COST_CHART:
             cost = total_cost(self.results.shown_metrics(), self.results.fit.spec.miss_cost)
             what = f"Cost {figure(cost)} by threshold"
@@ -53,7 +56,7 @@ class FitChartPane(RowChartPane):
 
     def mark(self) -> tuple[float, float]:
         fit = self.results.fit
-        if not fit.family.has_threshold:
+        if not fit.family.has_threshold or self.kind == OVER_TIME:
             return super().mark()
         found = self.results.shown_metrics()
         return operating_point(self.kind, found, fit.spec.cutoff, fit.spec.miss_cost or 1)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from ....core.diagnosis.ideas import Idea, find_ideas
 from ....core.errors import FitbenchError
@@ -92,8 +91,8 @@ def show_ideas(state: AppState) -> None:
         ]
 
     def apply(idea: Idea) -> None:
-        spec = replace(idea.applied_to(state.controller.spec_for(idea.formula)), tuned=True)
-        state.controller.accept(spec, f"Applied: {idea.move}.")
+        spec = idea.applied_to(state.controller.spec_for(idea.formula))
+        state.controller.accept(replace(spec, tuned=True), f"Applied: {idea.move}.")
 
     menu = Menu("Ideas", items, keys=[("Enter", "apply")])
     menu.open()
@@ -121,7 +120,7 @@ def explain_row(state: AppState) -> None:
         raise FitbenchError("That row is sealed.", "T opens the test set.")
     block = table.row(place, fit.design.columns)
     scores = predict(model, block)
-    if np.isnan(scores.predicted[0]).any():
+    if math.isnan(scores.predicted[0]):
         raise FitbenchError(f"That row has no prediction: {scores.notes[0]}.")
     contributions = contribution_table(model, block)
     lead = f"{'; '.join(prediction_phrases(model, scores))}. {observed_phrase(model, scores)}"

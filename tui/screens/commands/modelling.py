@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from ....core.errors import FitbenchError
 from ....core.formula.tree import quote_name
@@ -14,7 +15,7 @@ from ...state.tasks import Stopped
 from ...widgets.measures import COST_CHART
 from ...widgets.pane import OnTerm
 from ..dialogs.form import Entry, Form
-from ..dialogs.menu import choose
+from ..dialogs.menu import NARROW, Item, Menu, narrowed
 from ..view import View
 
 
@@ -44,7 +45,11 @@ def predict_column(view: View) -> None:
         controller.accept(spec, failed=start_empty)
 
     if column.type == "category" and len(column.levels) > 2:
-        choose(f"Predict which {name}, against the rest?", column.levels, fit)
+        items = [Item(f"All {len(column.levels)} classes", fit, detail="multinomial")]
+        items += [
+            Item(level, partial(fit, level), detail="against the rest") for level in column.levels
+        ]
+        Menu(f"Predict which {name}?", partial(narrowed, items), prompt=NARROW).open()
     else:
         fit()
 

@@ -93,6 +93,21 @@ def reading_form(path: str, reading: Reading, accept: Callable[[Reading], None])
         hint="Literal keeps subtotals, look-alike levels and 20240131 as typed.",
         choices=[AUTOMATIC, "literal"],
     )
+    totals = Entry(
+        "Totals",
+        "keep"
+        if reading.keep_totals
+        else "drop the last"
+        if reading.drop_last_total
+        else AUTOMATIC,
+        hint="Automatic drops the rows that add up the rows above them.",
+        choices=[AUTOMATIC, "keep", "drop the last"],
+    )
+    table = Entry(
+        "Table",
+        "" if reading.table is None else str(reading.table),
+        hint="Which of several tables in the file, from 1, or 0 for all.",
+    )
     sheet = Entry("Sheet", reading.sheet or AUTOMATIC, choices=[AUTOMATIC, *sheets])
 
     def accepted() -> None:
@@ -108,9 +123,13 @@ def reading_form(path: str, reading: Reading, accept: Callable[[Reading], None])
             year_first=dates.value == "year first",
             keep_case=case.value == "keep apart",
             literal=tidying.value == "literal",
+            keep_totals=totals.value == "keep",
+            drop_last_total=totals.value == "drop the last",
+            table=table.whole_number("The table", 0) if table.value else None,
             sheet=sheet.chosen,
         )
         accept(changed)
 
     entries = [separator, decimal, encoding, header, missing, values, dates, case, tidying]
+    entries += [totals, table]
     return Form("How the file is read", [*entries, sheet] if sheets else entries, accepted)

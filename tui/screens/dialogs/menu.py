@@ -22,6 +22,7 @@ from .dialog import Dialog
 
 MOST_ITEMS = 500  # typing reaches the others
 WIDEST = 100
+NARROW = "type to narrow the list"
 
 
 @dataclass(frozen=True)
@@ -178,4 +179,4 @@ def _item_lines(item: Item, width: int, detail_width: int) -> list[Line]:
 
 def choose(title: str, names: Sequence[str], chosen: Callable[[str], None]) -> None:
     items = [Item(name, partial(chosen, name)) for name in names]
-    Menu(title, partial(narrowed, items), prompt="type to narrow the list").open()
+    Menu(title, partial(narrowed, items), prompt=NARROW).open()

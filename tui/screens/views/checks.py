@@ -76,6 +76,7 @@ class TermsPane(TablePane, OnTerm):
     heads_in_title = True
     marks_when_inactive = False
     tight = True
+    whole_names = True
 
     def result(self) -> Table:
         tests = self.results.term_tests()

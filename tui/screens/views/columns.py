@@ -171,7 +171,7 @@ class AgainstResponsePane(RowChartPane):
 class ColumnsView(View):
     DEFAULT_CSS = """
     ColumnsView {
-        ColumnsPane { max-height: 60%; }
+        ColumnsPane { max-height: 50%; }
         /* Each move redraws both charts, and a plain line costs a slow link less. */
         .right { border-left: solid ansi_default; }
     }

@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from typing import ClassVar
 
-import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -19,7 +18,7 @@ from ....core.errors import FitbenchError
 from ....core.models import cases
 from ....core.results.numbers import datum
 from ....core.results.plot import Figure
-from ....core.results.prediction import prediction_phrases, profile_figure
+from ....core.results.prediction import prediction_phrases, profile_figure, profile_mark
 from ....core.results.table import Table, TableColumn, Tone
 from ...render.lines import Line, cells, wrap
 from ...render.tables import TableLayout
@@ -96,7 +95,7 @@ def _training_values(field: cases.Field) -> str:
 class CaseField(Field):
     """It lies over the value under the cursor while that is being typed."""
 
-    DEFAULT_CSS = "CaseField { display: none; position: absolute; }"
+    DEFAULT_CSS = "CaseField { display: none; position: absolute; layer: above; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "cancel"),
         Binding("tab,down", "move(1)"),
@@ -169,11 +168,11 @@ class AnswerPane(Pane):
     def draw(self, width: int, height: int) -> list[Line]:
         model = self._case.model()
         scores = cases.predict_cases(model, [self._case.values()])
-        if np.isnan(scores.predicted[0]).any():
+        if math.isnan(scores.predicted[0]):
             raise FitbenchError(f"No prediction: {scores.notes[0]}.")
         value, interval = prediction_phrases(model, scores)
         doubts = wrap(f"Take care: {scores.notes[0]}.", width - 1, "warn") if scores.notes else []
-        return inset([[(value, "marked")], [(interval, "")], *doubts])
+        return inset([*wrap(value, width - 1, "marked"), *wrap(interval, width - 1), *doubts])
 
 
 class ProfilePane(ChartPane):
@@ -192,11 +191,7 @@ class ProfilePane(ChartPane):
 
     def mark(self) -> tuple[float, float]:
         case = self._inputs.case
-        value = case.values()[self._inputs.field.column.name]
-        predicted = cases.predict_cases(case.model(), [case.values()]).predicted[0]
-        if isinstance(value, float) and np.ndim(predicted) == 0:
-            return value, float(predicted)
-        return math.nan, math.nan
+        return profile_mark(case.model(), case.values(), self._inputs.field)
 
 
 class PredictView(View):
