@@ -1,9 +1,11 @@
-"""`make docs`: writes docs/keys.md from the command table, and the pictures from the running app."""
+"""`make docs`: writes docs/keys.md from the command table, and takes pictures of the app."""
 
 import asyncio
 import os
 import tempfile
 from pathlib import Path
+
+from rich.style import Style
 
 from fitbench.tui.app import FitbenchApp
 from fitbench.tui.options import Options
@@ -13,22 +15,26 @@ from support_app import screen_lines
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 KEYS_HEAD = """# Keys
 
-`?` shows the keys that apply where you are, and `:` runs any command by its name. Letters are commands until a
-field is open; then they are text, Enter accepts, and Escape or Ctrl-G cancels. A paste never runs as commands.
+`?` shows the keys that apply where you are, and `:` runs any command by its name. Letters are
+commands until a field is open; then they are text, Enter accepts, and Escape or Ctrl-G cancels.
+A paste never runs as commands. When a note or an error offers a remedy, Enter applies it.
 
-In a field: Home, End, Ctrl-A and Ctrl-E move; Ctrl-W, Ctrl-U and Ctrl-K rub out a word, the start and the rest.
-In the formula, Tab completes a column or a function, and ↑ recalls earlier models. A pause previews it.
+| In | Keys |
+|---|---|
+| A field | Home, End, Ctrl-A and Ctrl-E move. Ctrl or Alt with ← and →, Alt-b and Alt-f move \
+by a word, and Shift selects. Ctrl-W, Ctrl-U and Ctrl-K rub out a word, the start and the rest |
+| The formula | Tab completes a column or a function, and ↑ recalls earlier models. A pause \
+previews it |
+| A form | Tab, ↑ and ↓ go between entries. In a choice, ← and → step, typing picks, and Space \
+lists |
+| Any view | A click picks a tab, a row, a term or a point, and the wheel scrolls. Nothing needs \
+the mouse |
 """
-PAPER, CELL = "#16181d", (9, 18)
-INK = {
-    "dim": "#8a909c",
-    "rule": "#4b5160",
-    "good": "#8cc97a",
-    "warn": "#d79be0",
-    "bad": "#f27f7f",
-    "cursor": PAPER,
-}
-INK |= dict.fromkeys(["accent", "marked"], "#62c7d4")
+PAPER = "#16181d"
+INK = "#dfe2e8"
+DIM_INK = "#8a909c"
+COLOURS = {0: PAPER, 1: "#f27f7f", 2: "#8cc97a", 5: "#d79be0", 6: "#62c7d4", 8: "#4b5160"}
+CELL = (9, 18)
 
 
 def keys_page():
@@ -50,30 +56,33 @@ async def frame_after(keys, size):
         return screen_lines(app)
 
 
+def ink_of(style):
+    if style.reverse:
+        return PAPER
+    return COLOURS.get(style.color and style.color.number, DIM_INK if style.dim else INK)
+
+
 def picture(frame, size):
     """Needs the DejaVu fonts. They have no braille, so those dots are drawn."""
     from PIL import Image, ImageDraw, ImageFont
 
-    fonts = {
-        weight: ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 15) for weight in ("", "-Bold")
-    }
+    regular = ImageFont.truetype("DejaVuSansMono.ttf", 15)
+    bold = ImageFont.truetype("DejaVuSansMono-Bold.ttf", 15)
     image = Image.new("RGB", ((size[0] + 2) * CELL[0], (size[1] + 1) * CELL[1]), PAPER)
     pen = ImageDraw.Draw(image)
     for row, line in enumerate(frame):
-        for column, (character, style) in enumerate(
-            (c, style) for text, style in line for c in text
-        ):
-            x, y, ink = (column + 1) * CELL[0], (row + 0.5) * CELL[1], INK.get(style, "#dfe2e8")
-            if style == "cursor":
-                pen.rectangle([x, y, x + CELL[0], y + CELL[1]], "#dfe2e8")
+        characters = [(c, part.style or Style()) for part in line for c in part.text]
+        for column, (character, style) in enumerate(characters):
+            x = (column + 1) * CELL[0]
+            y = (row + 0.5) * CELL[1]
+            if style.reverse:
+                pen.rectangle([x, y, x + CELL[0], y + CELL[1]], INK)
             if ord(character) >> 8 != 0x28:
-                pen.text(
-                    (x, y), character, ink, fonts["-Bold" * (style in ("bold", "marked", "bad"))]
-                )
+                pen.text((x, y), character, ink_of(style), bold if style.bold else regular)
                 continue
             for across, masks in enumerate([(1, 2, 4, 64), (8, 16, 32, 128)]):
                 for down in (place for place, mask in enumerate(masks) if ord(character) & mask):
-                    pen.circle((x + 2 + across * 4.5, y + 2 + down * 4.5), 1.3, ink)
+                    pen.circle((x + 2 + across * 4.5, y + 2 + down * 4.5), 1.3, ink_of(style))
     return image
 
 

@@ -13,6 +13,12 @@ from .keyboard import ALT_LETTERS
 # Reports of mouse motion and of window focus would wake the app, and repaint it, for nothing.
 UNWANTED_REPORTS = ("\x1b[?1003h", "\x1b[?1004h")
 CANCEL = "\x07"  # Ctrl-G, which cancels as Escape does
+# Textual would read Alt-Left as Escape and Left, which cancels a field. It becomes Ctrl-Left.
+ALT_AS_CONTROL = {
+    r"\x1b\x1b[\[O]([A-D])": "\x1b[1;5\\1",
+    r"(\x1b\[\d);[379](?=[A-DFH~])": r"\1;5",
+    r"(\x1b\[\d);(4|8|10)(?=[A-DFH~])": r"\1;6",  # with Shift
+}
 
 
 class KeyDecoder(utf_8.IncrementalDecoder):
@@ -23,7 +29,8 @@ class KeyDecoder(utf_8.IncrementalDecoder):
 
     def decode(self, input: Any, final: bool = False) -> str:
         text = super().decode(input, final)
-        text = re.sub(r"\x1b\x1b[\[O]([A-D])", "\x1b[1;3\\1", text)  # one spelling of Alt-arrow
+        for alt_key, control_key in ALT_AS_CONTROL.items():
+            text = re.sub(alt_key, control_key, text)
         for stand_in, alt in ALT_LETTERS.items():
             text = text.replace(f"\x1b{alt.letter}", stand_in)
         return re.sub(r"\x1b(?=[^\[O\x7f])", CANCEL, text)
