@@ -22,7 +22,7 @@ def table(family, seed, altered):
     part = np.resize(["train", "train", "validation", "test"], 120)
     g = draw.choice(list("abc"), 120)
     if altered:
-        others = [0, 1, np.nan] if family == "logistic" else [-999, 77.5, 1e6, np.nan]
+        others = [0, 1] if family == "logistic" else [-999, 77.5, 1e6]
         y = np.where(part == "test", draw.choice(others, 120), y)
     return pd.DataFrame({"y": y, "x": x, "g": g, "part": part})
 

@@ -37,7 +37,7 @@ def predict_column(view: View) -> None:
         spec = replace(controller.spec_for(formula), positive=positive)
 
         def start_empty(error: FitbenchError) -> None:
-            if isinstance(error, Stopped) or error.remedy:
+            if isinstance(error, Stopped) or (error.remedy and not error.remedy.builds):
                 raise error
             advice = "For now this is the mean alone: Space adds a term, and 4 then a searches."
             controller.accept(replace(spec, formula=f"{quote_name(name)} ~ 1"), f"{error} {advice}")
