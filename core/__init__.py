@@ -11,6 +11,7 @@ from .settings import Reading, Split, Step
 
 if TYPE_CHECKING:
     from .api import (
+        build,
         coefficients,
         cross_validate,
         describe,
@@ -33,6 +34,7 @@ __all__ = [
     "Reading",
     "Split",
     "Step",
+    "build",
     "coefficients",
     "cross_validate",
     "describe",

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from . import libraries
+from .building.build import build_spec
 from .diagnosis.findings import all_notes
 from .errors import FitbenchError
 from .models.crossval import CrossValidation
@@ -130,6 +131,23 @@ def fit(
     """Fit on the training rows and measure on the validation rows; on the test rows too, with `test`."""
     spec = _spec(formula, family, positive, weights, robust=robust, miss_cost=miss_cost)
     return PrintableFit.of(fit_model(_dataset(data, options), spec, test_open=test))
+
+
+def build(
+    data: Data | Dataset,
+    formula: str,
+    *,
+    family: FamilyName | None = None,
+    positive: str | None = None,
+    weights: str | None = None,
+    miss_cost: float | None = None,
+    test: bool = False,
+    **options: Any,
+) -> Fit:
+    """Make a model from the formula's columns, and fit it. `cross_validate` repeats all of that."""
+    dataset = _dataset(data, options)
+    spec = build_spec(dataset, _spec(formula, family, positive, weights, miss_cost=miss_cost))
+    return PrintableFit.of(fit_model(dataset, spec, test_open=test))
 
 
 def coefficients(fitted: Fit) -> pd.DataFrame:

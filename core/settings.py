@@ -158,10 +158,13 @@ class BuildStep:
 
 @dataclass(frozen=True, kw_only=True)
 class BuildReport:
-    family: FamilyName | None  # that was asked for
+    formula: str  # that it made
+    family: FamilyName  # that it chose
+    asked_family: FamilyName | None
     rows: int  # that were searched
     steps: tuple[BuildStep, ...]
-    warnings: tuple[str, ...] = ()
+    leaks: tuple[str, ...] = ()  # columns that give the response away
+    beats_the_mean: bool = True  # clearly
 
 
 @dataclass(frozen=True)
@@ -198,6 +201,14 @@ class Spec:
     def essence(self) -> Spec:
         """Without what leaves the estimates as they are."""
         return replace(self, threshold=None, miss_cost=None, robust=False, tuned=False)
+
+    @property
+    def as_built(self) -> BuildReport | None:
+        """Build's report, unless the model has since been changed by hand."""
+        report = self.build_report
+        if report is None or not self.shrinks or self.predicts != "mean":
+            return None
+        return report if (report.formula, report.family) == (self.formula, self.family) else None
 
     @property
     def shrinks(self) -> bool:

@@ -49,6 +49,10 @@ RESULTS = together(
         "--all-rows", is_flag=True, help="Refit the saved model on all rows, held-out ones too."
     ),
 )
+DIAGNOSIS = together(
+    option("--checks", is_flag=True, help="Add term tests, residual tests and influential rows."),
+    option("--ideas", is_flag=True, help="Rank next moves by their cross-validated gain."),
+)
 BASKETS = together(
     click.argument("files", nargs=-1, required=True, metavar="FILE"),
     option("--user", metavar="COL", help="Who bought."),
@@ -107,12 +111,17 @@ def describe(**values: Any) -> None:
 
 @cli.command()
 @together(FILES, FORMULA, RESULTS)
-@option("--checks", is_flag=True, help="Add term tests, residual tests and influential rows.")
-@option("--ideas", is_flag=True, help="Rank next moves by their cross-validated gain.")
-@together(JSON, MODEL, TABLE, CLUSTER)
+@together(DIAGNOSIS, JSON, MODEL, TABLE, CLUSTER)
 def fit(**values: Any) -> None:
     """Fit on the training rows, and measure on held-out ones."""
     _run(".batch.fitting", "fit", values)
+
+
+@cli.command()
+@together(FILES, FORMULA, RESULTS, DIAGNOSIS, JSON, MODEL, TABLE, CLUSTER)
+def build(**values: Any) -> None:
+    """Make a model that predicts well, from the formula's columns."""
+    _run(".batch.building", "build", values)
 
 
 @cli.command()

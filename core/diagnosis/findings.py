@@ -8,7 +8,7 @@ from ..models.fit import Fit
 from ..models.residuals import residual_sample
 from ..notes import Note, merged
 from ..rows.missing_codes import missing_code_notes
-from . import family_fit, held_out, predictors, shape, wild_rows
+from . import built, family_fit, held_out, predictors, shape, wild_rows
 
 
 def all_notes(fit: Fit) -> tuple[Note, ...]:
@@ -20,9 +20,11 @@ def all_notes(fit: Fit) -> tuple[Note, ...]:
 @np.errstate(all="ignore")
 def findings(fit: Fit) -> list[Note]:
     sample = residual_sample(fit)
-    leaks = list(predictors.leaks(sample))
+    of_build = list(built.build_notes(fit))
+    leaks = [note for note in of_build if note.kind == "leak"] or list(predictors.leaks(sample))
     notes = [
         *leaks,
+        *of_build,
         *predictors.collinearity(fit),
         *predictors.rare_levels(fit),
         *held_out.worse_than_the_mean(fit),

@@ -47,6 +47,8 @@ def fit_json(fit: Fit, cv: CrossValidation | None) -> Record:
         "rows": fit.rows,
     }
     coefficients = [record(row) for row in fit.coefficients]
+    if fit.spec.penalty:
+        result["penalty"] = fit.spec.penalty.kind
     if design.classes:
         result["positive"] = design.classes.positive
     if fit.family.has_threshold:
@@ -56,6 +58,10 @@ def fit_json(fit: Fit, cv: CrossValidation | None) -> Record:
         result["classes"] = fit.family.levels
     else:
         result["predicts"] = design.predicts
+    if report := fit.spec.as_built:
+        result["predicts"] = design.predicts
+        result["built_from"] = fit.spec.built_from
+        result["steps"] = [asdict(step) for step in report.steps]
     summary = dict(fit.summary)
     if fit.family.is_gaussian:
         summary["r2_centred"] = design.formula.intercept

@@ -14,10 +14,12 @@ from ..models.crossval import CrossValidation
 from ..models.fit import Fit
 from ..notes import Note, figure, ranked
 from ..rows.split import TRAIN
+from .building import build_step_table
 from .coefficients import coefficient_table
-from .document import Block, Facts, Sentences
+from .document import Block, Facts, Sentences, filled
 from .measures import all_metrics, class_phrase, confusion_of, fold_phrase, measure_table
 from .numbers import decimals, p_value
+from .penalised_terms import penalised_term_table
 from .table import Table, TableColumn
 
 MOST_LISTED_FOLDS = 50
@@ -25,8 +27,15 @@ MOST_LISTED_FOLDS = 50
 
 def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Block]:
     facts = Facts([("Formula", fit.spec.formula), *data_facts(fit), *model_facts(fit)])
-    estimates: list[Block] = [coefficient_table(fit), Sentences(fit_statistics(fit))]
-    return [facts, *_residual_quartiles(fit), *estimates, *error_blocks(fit, cv)]
+    estimates = [*estimate_tables(fit), Sentences(fit_statistics(fit))]
+    steps = filled([build_step_table(fit)])
+    return [facts, *steps, *_residual_quartiles(fit), *estimates, *error_blocks(fit, cv)]
+
+
+def estimate_tables(fit: Fit) -> list[Block]:
+    """Where every term is penalised, the table of terms stands for their many coefficients."""
+    terms = filled([penalised_term_table(fit)])
+    return terms if terms and fit.design.shrinks else [coefficient_table(fit), *terms]
 
 
 def notes_with_cv(fit: Fit, cv: CrossValidation | None) -> list[Note]:
@@ -56,6 +65,7 @@ def model_facts(fit: Fit) -> list[tuple[str, str]]:
         "Family": "" if classes or fit.family.is_gaussian else link,
         "Weights": spec.weights,
         "Cluster": spec.cluster,
+        "Built": f"from {spec.built_from}" if spec.as_built else "",
         "Chosen": f"by a {spec.chosen_by}" if spec.chosen_by else "",
     }
     return [(label, words) for label, words in facts.items() if words]

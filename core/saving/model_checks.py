@@ -85,6 +85,6 @@ def _check_values(model: Model) -> None:
 def _check_learned(nodes: list[Node], learned: dict[str, State], block: Block) -> None:
     for call in learning_calls(nodes):
         before, after = (evaluate(call, block, states).value for states in ({}, learned))
-        same_shape = getattr(before, "shape", None) == getattr(after, "shape", None)
-        if call.text not in learned or not same_shape:
+        same_kind = getattr(before, "ndim", None) == getattr(after, "ndim", None)
+        if call.text not in learned or not same_kind:
             raise ValueError(f"what {call.text} learned is missing")

@@ -10,6 +10,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from ..building.build import built_again
 from ..errors import FitbenchError
 from ..families import Family
 from ..jobs import Cancelled, checkpoint, uncancellable
@@ -94,9 +95,11 @@ def select(
 def cross_validate(
     fit: Fit, folding: Folding, among: Flags | None = None
 ) -> crossval.CrossValidation:
-    """A model that a search chose is searched for again in each fold, or its error would flatter."""
+    """A search or a build is made again in each fold, or the error would flatter."""
     search = fit.spec.chosen_by
     choose = partial(_search_again, fit, search) if search else None
+    if fit.spec.as_built:
+        choose = partial(built_again, fit)
     return crossval.cross_validate(fit, folding, choose, among)
 
 

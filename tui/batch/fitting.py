@@ -27,7 +27,11 @@ Extra = tuple[dict[str, Any], list[Block]]
 
 def fit(options: Options) -> None:
     check_outputs(options)
-    fitted, cv, notes = fit_and_write(load(options), spec_of(options, options["formula"]), options)
+    fit_and_show(load(options), spec_of(options, options["formula"]), options)
+
+
+def fit_and_show(dataset: Dataset, spec: Spec, options: Options) -> None:
+    fitted, cv, notes = fit_and_write(dataset, spec, options)
     extras = [
         make(fitted) for name, make in (("checks", _checks), ("ideas", _ideas)) if options[name]
     ]

@@ -1,0 +1,80 @@
+"""What Build does about size: it searches on a sample of many rows, and screens many columns."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..design.sample import Sample
+from ..rows.dataset import Dataset, Rows, sampled
+from ..table import Flags, Floats
+from .predictors import Predictor
+
+MOST_ROWS = 20_000
+MOST_CELLS = 4_000_000  # of the table that is searched
+FEWEST_ROWS = 2_000
+ROWS_OF_A_RARE_CLASS = 1_000
+BINS = 6
+
+
+def rows_to_search(dataset: Dataset, sample: Sample, names: Collection[str]) -> Rows:
+    """The usable training rows or, of many, a random share in which no class is too rare."""
+    design = sample.design
+    rows = int(sample.train.sum())
+    share = np.clip(MOST_CELLS / max(len(names), 1), FEWEST_ROWS, MOST_ROWS) / rows
+    shares = {}
+    if share < 1 and design.family.classifies:
+        counts = sample.level_counts[design.formula.response.text]
+        places = dict(enumerate(design.family.levels))
+        if design.classes:
+            places = {0: design.classes.negative, 1: design.classes.positive}
+        shares = {
+            place: min(ROWS_OF_A_RARE_CLASS, share * rows / len(places)) / counts[level]
+            for place, level in places.items()
+            if counts[level]
+        }
+    wanted = partial(_wanted, sample, share, shares)
+    return dataset.gather({*names, *design.columns}, wanted, sample.train)
+
+
+def _wanted(sample: Sample, share: float, class_shares: dict[int, float], rows: Rows) -> Flags:
+    wanted = sampled(rows.block.index, share)
+    for place, own in class_shares.items():
+        if own > share:
+            in_class = sample.design.observed(rows.block) == place
+            wanted |= in_class & sampled(rows.block.index, own)
+    return np.asarray(wanted & rows.marks)
+
+
+def by_association(predictors: Sequence[Predictor], residuals: Floats) -> list[Predictor]:
+    """The most related first, by a one-way analysis of (rows, predictors) residuals on its bins."""
+    residuals = (residuals - residuals.mean(axis=0)) / (residuals.std(axis=0) + 1e-300)
+
+    def strength(predictor: Predictor) -> float:
+        values = predictor.values
+        if predictor.can_curve:
+            values = np.floor(pd.Series(values).rank(pct=True).to_numpy() * BINS * (1 - 1e-9))
+        bins = pd.factorize(values, use_na_sentinel=False)[0]
+        sizes = np.bincount(bins)
+        between = sum(np.sum(np.bincount(bins, column) ** 2 / sizes) for column in residuals.T)
+        df = max(len(sizes) - 1, 1) * residuals.shape[1]
+        return float((between - df) / np.sqrt(df))
+
+    return sorted(predictors, key=strength, reverse=True)
+
+
+def those_that_fit(
+    predictors: Sequence[Predictor], residuals: Floats, room: int
+) -> list[Predictor]:
+    """In their own order: all of them if their columns fit the room, or else the most related."""
+    if sum(predictor.width for predictor in predictors) <= room:
+        return list(predictors)
+    kept = set()
+    for predictor in by_association(predictors, residuals):
+        if predictor.width <= room:
+            kept.add(predictor)
+            room -= predictor.width
+    return [predictor for predictor in predictors if predictor in kept]

@@ -1,0 +1,147 @@
+"""Build's moves, in order, and the record of what each gained."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..jobs import checkpoint, quietly
+from ..notes import counted, listed
+from ..settings import BuildStep
+from .interactions import Addition, find_additions
+from .predictors import Predictor
+from .pruning import importances, needless
+from .responses import choose_response
+from .screening import by_association, those_that_fit
+from .trials import Response, Trial, Trials
+
+MOST_PARAMETERS = 1_400  # the time to learn the variances grows as the cube of this
+MOST_WORK = 4e9  # rows times parameters squared
+COLUMNS_OF_A_CURVE = 8
+MOST_CURVES = 60
+ROUNDS = 3  # of interactions
+LEAST_GAIN = 0.002  # of the error, for a round of interactions to stay
+MOST_LOSS = 0.01  # of the error, for a shorter model to stay
+LUCKY_LEAD = 0.5  # standard errors: a lead over the mean that tuning alone gives
+
+
+class Search:
+    """`best` is the model so far, and each move may replace it."""
+
+    def __init__(self, trials: Trials, predictors: Sequence[Predictor]) -> None:
+        self.trials = trials
+        self.mean = self._fit(trials.as_typed, [])
+        self.best = self.mean
+        self.steps: list[BuildStep] = []
+        parameters = min(MOST_PARAMETERS, max(math.sqrt(MOST_WORK / trials.rows), 700))
+        self.room = int(parameters / math.prod(trials.as_typed.family.shape))  # for columns
+        self.predictors = those_that_fit(predictors, self.mean.scores, int(0.85 * self.room))
+        self.screened_out = len(predictors) - len(self.predictors)
+        self.additions: list[Addition] = []
+
+    def run(self, lowest: float, whole: bool) -> None:
+        """`lowest` and `whole` describe the response, as for `choose_response`."""
+        self._adopt(self.mean, "mean", "No predictors")
+        if not self.predictors or not self.mean.error > 0:
+            return
+        checkpoint("Building: straight lines", 0.05)
+        self._add_columns()
+        checkpoint("Building: curves", 0.2)
+        self._add_curves()
+        checkpoint("Building: the response's scale", 0.35)
+        with quietly():
+            self._rescale(choose_response(self.trials, self.best, lowest, whole))
+        for done in range(ROUNDS):
+            checkpoint("Building: interactions", 0.55 + 0.3 * done / ROUNDS)
+            if not self._add_interactions():
+                break
+        if not self.best.lead_over(self.mean) > LUCKY_LEAD:
+            self._adopt(self.mean, "mean", "None of that beats the mean by more than luck")
+            return
+        checkpoint("Building: shortening", 0.85)
+        self._shorten()
+
+    def _fit(self, response: Response, terms: Sequence[str], like: Trial | None = None) -> Trial:
+        with quietly():
+            return self.trials.fit(response, terms, like)
+
+    def _adopt(self, trial: Trial, move: str, detail: str) -> None:
+        before = self.best.error
+        gain = 1 - trial.error / before if 0 < before < math.inf else 0.0
+        error = trial.error if math.isfinite(trial.error) else None
+        step = BuildStep(move=move, detail=detail, terms=len(trial.terms), error=error, gain=gain)
+        self.steps.append(step)
+        self.best = trial
+
+    def _add_columns(self) -> None:
+        terms = [predictor.straight for predictor in self.predictors]
+        detail = f"{counted(len(terms), 'predictor')}, each shrunk"
+        if filled := sum("fill(" in term for term in terms):
+            detail += f"; {filled:,} filled"
+        if self.screened_out:
+            detail += f"; {self.screened_out:,} weaker ones screened out"
+        self._adopt(self._fit(self.best.response, terms), "columns", detail)
+
+    def _add_curves(self) -> None:
+        numbers = [predictor for predictor in self.predictors if predictor.can_curve]
+        most = min(MOST_CURVES, int(0.7 * self._room_left) // COLUMNS_OF_A_CURVE)
+        if len(numbers) > most:
+            # Half go to the strongest so far, and half to those that the lines fit worst.
+            strongest = [one for one in self._ranked() if one.can_curve][: most // 2]
+            numbers = [*dict.fromkeys(strongest + by_association(numbers, self.best.scores))][:most]
+        if numbers:
+            terms = [one.curved if one in numbers else one.straight for one in self.predictors]
+            curved = self._fit(self.best.response, terms)
+            self._adopt(curved, "curves", listed((one.label for one in numbers), 3))
+
+    def _rescale(self, trial: Trial) -> None:
+        if trial.response.family != self.best.response.family:
+            self._adopt(trial, "family", f"{trial.response.family.title}, for counts")
+        elif trial is not self.best:
+            self._adopt(trial, "scale", trial.response.text)
+
+    @property
+    def _room_left(self) -> int:
+        return max(self.room - self.best.design.width, 0)
+
+    def _ranked(self) -> list[Predictor]:
+        sizes = importances(self.best)
+        return sorted(
+            self.predictors, key=lambda one: -sizes.get(one.curved, sizes.get(one.straight, 0))
+        )
+
+    def _add_interactions(self) -> bool:
+        with quietly():
+            ranked = self._ranked()
+            new = find_additions(self.trials, self.best, ranked, self.additions, self._room_left)
+        if not new:
+            return False
+        terms = [*self.best.terms, *(addition.term for addition in new)]
+        trial = self._fit(self.best.response, terms, self.best)
+        if not trial.error < self.best.error * (1 - LEAST_GAIN):
+            return False
+        self.additions += new
+        self._adopt(trial, "interactions", listed(map(self._described, new), 4))
+        return True
+
+    def _described(self, addition: Addition) -> str:
+        labels = [one.label for one in self.predictors if one in addition.predictors]
+        return " by ".join(labels) if len(labels) > 1 else f"each value of {labels[0]}"
+
+    def _shorten(self) -> None:
+        crossed = {
+            term
+            for addition in self.additions
+            for one in addition.predictors
+            for term in (one.straight, one.curved)
+        }
+        dropped, straightened = needless(self.best, required=crossed)
+        if not dropped and not straightened:
+            return
+        lines = {one.curved: one.straight for one in self.predictors if one.curved in straightened}
+        terms = [lines.get(term, term) for term in self.best.terms if term not in dropped]
+        trial = self._fit(self.best.response, terms, self.best)
+        if trial.error <= self.best.error * (1 + MOST_LOSS):
+            done = [f"{counted(len(dropped), 'term')} dropped"] if dropped else []
+            done += [f"{counted(len(lines), 'curve')} straightened"] if lines else []
+            self._adopt(trial, "shorter", ", ".join(done))

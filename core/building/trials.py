@@ -1,0 +1,185 @@
+"""The models that Build tries: each is fitted to the same rows in memory, and judged without each.
+
+They use the design and the estimator of an ordinary fit. Only what each variable learns, and its
+values, are kept from one to the next.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..design.encoding import Design
+from ..design.frame import Frame, Variable
+from ..design.sample import estimation_sample
+from ..estimators.base import Estimated, Problem
+from ..estimators.choice import estimator_for
+from ..estimators.factor import Factor
+from ..estimators.folding import factor_of_frame
+from ..estimators.penalised import PenalisedEstimated, PenalisedTerms
+from ..families import Family
+from ..formula.bases import State
+from ..formula.terms import expand
+from ..jobs import checkpoint
+from ..rows.dataset import Dataset, Rows
+from ..settings import Spec
+from ..table import Floats
+
+LEAST_ROOM = 1e-4  # one less a row's leverage
+
+
+@dataclass(frozen=True)
+class Response:
+    """One way to model the response."""
+
+    text: str
+    family: Family
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trial:
+    """Arrays have an axis for the linear predictors, of which only classes make more than one."""
+
+    response: Response
+    terms: tuple[str, ...]
+    estimated: Estimated
+    factor: Factor
+    frame: Frame
+    observed: Floats  # (rows,), in the response's own units
+
+    @property
+    def design(self) -> Design:
+        return self.estimated.design
+
+    @property
+    def dispersion(self) -> float:
+        return max(self.estimated.estimates.sigma**2, 1e-300)
+
+    @cached_property
+    def linear(self) -> Floats:
+        """(rows, *family.shape)"""
+        return self.estimated.estimates.fitted(self.design, self.frame)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """(rows, predictors): the weighted residuals, on the scale of the linear predictor."""
+        family = self.design.family
+        scores = family.scores(self.frame.response, family.mean(self.linear))
+        return scores.reshape(len(self.frame), -1) * self.frame.prior_weights[:, None]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """(rows, predictors, predictors): the working weights."""
+        family = self.design.family
+        count = self.scores.shape[1]
+        weights = family.working_weights(family.mean(self.linear)).reshape(-1, count, count)
+        return weights * self.frame.prior_weights[:, None, None]
+
+    def whitened(self) -> Floats:
+        """(rows, predictors, parameters): `Estimates.whitened`."""
+        whitened = self.estimated.estimates.whitened(self.design, self.frame)
+        return whitened.reshape(*self.scores.shape, -1)
+
+    @cached_property
+    def losses(self) -> Floats:
+        """(rows,): each row's loss if it is left out, by one Newton step at these variances."""
+        whitened = self.whitened()
+        variances = np.einsum("ijp,ikp->ijk", whitened, whitened)
+        room = (1 + LEAST_ROOM) * np.eye(variances.shape[1]) - variances @ self.weights
+        pull = np.linalg.solve(room, variances @ self.scores[..., None])
+        without = self.linear - pull.reshape(self.linear.shape)
+        design = self.design
+        if design.scale.gives_medians:
+            terms = design.scale.smearing_terms(self.frame.response - self.linear)
+            design = replace(design, smearing=float(terms.mean()))
+        losses = design.family.losses(self.observed, design.expected(without))
+        weights = self.frame.prior_weights
+        return np.asarray(losses * weights / weights.mean())
+
+    @cached_property
+    def error(self) -> float:
+        error = self.design.family.error(float(self.losses.mean()))
+        return math.inf if math.isnan(error) else error
+
+    def lead_over(self, other: Trial) -> float:
+        """By how many standard errors its leave-one-out losses are the lower."""
+        gains = other.losses - self.losses
+        spread = float(gains.std()) / math.sqrt(len(gains))
+        return float(gains.mean()) / spread if spread else 0.0
+
+
+class Trials:
+    def __init__(self, dataset: Dataset, spec: Spec, rows: Rows) -> None:
+        """`spec` has the response and any offsets, but no terms. `rows` are all usable."""
+        self.dataset = dataset.holding(rows)
+        self.block = replace(rows.block, index=np.arange(len(rows)))
+        self.spec = spec
+        self.sample = estimation_sample(self.dataset, spec)
+        bare = self.sample.design
+        self.as_typed = Response(bare.formula.response.text, bare.family)
+        self.observed = bare.observed(self.block)
+        self._learned: dict[str, State] = dict(bare.learned)
+        self._levels: dict[str, tuple[str, ...]] = {}
+        self._values: dict[str, Variable] = {}
+
+    @property
+    def rows(self) -> int:
+        return len(self.observed)
+
+    def encode(self, response: Response, terms: Sequence[str]) -> tuple[Design, Frame]:
+        bare = self.sample.design
+        text = bare.formula.spelled(terms, response.text)
+        formula = expand(text, lambda _: (), self.dataset.columns)
+        if new := [node.text for node in formula.variables if node.text not in self._values]:
+            self._learn(new)
+        design = replace(
+            bare,
+            formula=formula,
+            family=response.family,
+            columns={
+                **bare.columns,
+                **{name: self.dataset.columns[name] for name in formula.predictors},
+            },
+            levels={
+                n.text: self._levels[n.text] for n in formula.variables if n.text in self._levels
+            },
+            learned=dict(self._learned),
+        )
+        frame = replace(design, formula=replace(formula, terms=())).frame(self.block)
+        values = {node.text: self._values[node.text] for node in formula.variables}
+        return design, replace(frame, variables=values)
+
+    def _learn(self, variables: Sequence[str]) -> None:
+        formula = self.sample.design.formula.spelled(variables)
+        design = estimation_sample(self.dataset, replace(self.spec, formula=formula)).design
+        self._learned |= design.learned
+        self._levels |= design.levels
+        self._values |= design.frame(self.block).variables
+
+    def columns(self, term: str) -> Floats:
+        """(rows, width): a term's columns."""
+        design, frame = self.encode(self.as_typed, [term])
+        return design.matrix(frame)[:, :-1]
+
+    def fit(self, response: Response, terms: Sequence[str], like: Trial | None = None) -> Trial:
+        """Its search for variances starts from those of a trial that it is `like`."""
+        checkpoint()
+        design, frame = self.encode(response, terms)
+        factor = factor_of_frame(design, frame)
+        estimator = estimator_for(self.spec, design)
+        if design.width and like and isinstance(like.estimated, PenalisedEstimated):
+            estimator = PenalisedTerms(start=like.estimated.variances)
+        sample = replace(self.sample, design=design)
+        problem = Problem(dataset=self.dataset, spec=self.spec, sample=sample, factor=factor)
+        return Trial(
+            response=response,
+            terms=tuple(term.text for term in design.formula.terms),
+            estimated=estimator.estimate(problem),
+            factor=factor,
+            frame=frame,
+            observed=self.observed,
+        )
