@@ -29,7 +29,6 @@ from .trials import Trials
 
 SHRINK = Penalty(kind="shrink")
 FEWEST_ROWS = 5
-CLEAR_LEAD = 2.0  # standard errors
 LONG_FORMULA = 30  # terms; past this, a `.` may stand for the columns that are used as they are
 
 
@@ -68,7 +67,7 @@ def build_spec(dataset: Dataset, asked: Spec) -> Spec:
         rows=trials.rows,
         steps=tuple(search.steps),
         leaks=tuple(dict.fromkeys(name for leak in leaks for name in leak.names)),
-        beats_the_mean=best.lead_over(search.mean) >= CLEAR_LEAD,
+        beats_the_mean=search.beats_the_mean,
     )
     return replace(
         asked,

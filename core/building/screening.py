@@ -6,18 +6,17 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from ..design.sample import Sample
 from ..rows.dataset import Dataset, Rows, sampled
 from ..table import Flags, Floats
+from .association import chances
 from .predictors import Predictor
 
 MOST_ROWS = 20_000
 MOST_CELLS = 4_000_000  # of the table that is searched
 FEWEST_ROWS = 2_000
 ROWS_OF_A_RARE_CLASS = 1_000
-BINS = 6
 
 
 def rows_to_search(dataset: Dataset, sample: Sample, names: Collection[str]) -> Rows:
@@ -49,23 +48,6 @@ def _wanted(sample: Sample, share: float, class_shares: dict[int, float], rows: 
     return np.asarray(wanted & rows.marks)
 
 
-def by_association(predictors: Sequence[Predictor], residuals: Floats) -> list[Predictor]:
-    """The most related first, by a one-way analysis of (rows, predictors) residuals on its bins."""
-    residuals = (residuals - residuals.mean(axis=0)) / (residuals.std(axis=0) + 1e-300)
-
-    def strength(predictor: Predictor) -> float:
-        values = predictor.values
-        if predictor.can_curve:
-            values = np.floor(pd.Series(values).rank(pct=True).to_numpy() * BINS * (1 - 1e-9))
-        bins = pd.factorize(values, use_na_sentinel=False)[0]
-        sizes = np.bincount(bins)
-        between = sum(np.sum(np.bincount(bins, column) ** 2 / sizes) for column in residuals.T)
-        df = max(len(sizes) - 1, 1) * residuals.shape[1]
-        return float((between - df) / np.sqrt(df))
-
-    return sorted(predictors, key=strength, reverse=True)
-
-
 def those_that_fit(
     predictors: Sequence[Predictor], residuals: Floats, room: int
 ) -> list[Predictor]:
@@ -73,7 +55,7 @@ def those_that_fit(
     if sum(predictor.width for predictor in predictors) <= room:
         return list(predictors)
     kept = set()
-    for predictor in by_association(predictors, residuals):
+    for predictor in chances(predictors, residuals):
         if predictor.width <= room:
             kept.add(predictor)
             room -= predictor.width

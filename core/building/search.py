@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from ..jobs import checkpoint, quietly
 from ..notes import counted, listed
 from ..settings import BuildStep
+from .association import chance_of_noise, chances
 from .interactions import Addition, find_additions
 from .predictors import Predictor
 from .pruning import importances, needless
 from .responses import choose_response
-from .screening import by_association, those_that_fit
+from .screening import those_that_fit
 from .trials import Response, Trial, Trials
 
 MOST_PARAMETERS = 1_400  # the time to learn the variances grows as the cube of this
@@ -23,6 +24,11 @@ ROUNDS = 3  # of interactions
 LEAST_GAIN = 0.002  # of the error, for a round of interactions to stay
 MOST_LOSS = 0.01  # of the error, for a shorter model to stay
 LUCKY_LEAD = 0.5  # standard errors: a lead over the mean that tuning alone gives
+CLEAR_LEAD = 2.0
+FEW_ROWS_EACH = 30  # rows for each predictor: below this, a permutation test looks for noise
+TOO_FEW_ROWS_EACH = 3  # to find an interaction between predictors that do nothing alone
+NOISE_CHANCE = 0.2  # that test's p-value
+SURE_CHANCE = 0.02
 
 
 class Search:
@@ -38,11 +44,24 @@ class Search:
         self.predictors = those_that_fit(predictors, self.mean.scores, int(0.85 * self.room))
         self.screened_out = len(predictors) - len(self.predictors)
         self.additions: list[Addition] = []
+        # With few rows a predictor, tuning flatters the leave-one-out error too much to go by it.
+        self.chance_of_noise = 0.0
+        if 0 < trials.rows < FEW_ROWS_EACH * len(predictors):
+            self.chance_of_noise = chance_of_noise(predictors, self.mean.scores)
+
+    @property
+    def beats_the_mean(self) -> bool:
+        """Clearly."""
+        is_sure = bool(self.additions) or self.chance_of_noise < SURE_CHANCE
+        return is_sure and self.best.lead_over(self.mean) > CLEAR_LEAD
 
     def run(self, lowest: float, whole: bool) -> None:
         """`lowest` and `whole` describe the response, as for `choose_response`."""
         self._adopt(self.mean, "mean", "No predictors")
         if not self.predictors or not self.mean.error > 0:
+            return
+        seems_noise = self.chance_of_noise > NOISE_CHANCE
+        if seems_noise and self.trials.rows < TOO_FEW_ROWS_EACH * len(self.predictors):
             return
         checkpoint("Building: straight lines", 0.05)
         self._add_columns()
@@ -55,7 +74,8 @@ class Search:
             checkpoint("Building: interactions", 0.55 + 0.3 * done / ROUNDS)
             if not self._add_interactions():
                 break
-        if not self.best.lead_over(self.mean) > LUCKY_LEAD:
+        is_lucky = not self.best.lead_over(self.mean) > LUCKY_LEAD
+        if is_lucky or (seems_noise and not self.additions):
             self._adopt(self.mean, "mean", "None of that beats the mean by more than luck")
             return
         checkpoint("Building: shortening", 0.85)
@@ -86,13 +106,20 @@ class Search:
         numbers = [predictor for predictor in self.predictors if predictor.can_curve]
         most = min(MOST_CURVES, int(0.7 * self._room_left) // COLUMNS_OF_A_CURVE)
         if len(numbers) > most:
-            # Half go to the strongest so far, and half to those that the lines fit worst.
-            strongest = [one for one in self._ranked() if one.can_curve][: most // 2]
-            numbers = [*dict.fromkeys(strongest + by_association(numbers, self.best.scores))][:most]
+            numbers = self._likeliest_curves(numbers)[:most]
         if numbers:
             terms = [one.curved if one in numbers else one.straight for one in self.predictors]
             curved = self._fit(self.best.response, terms)
             self._adopt(curved, "curves", listed((one.label for one in numbers), 3))
+
+    def _likeliest_curves(self, numbers: Sequence[Predictor]) -> list[Predictor]:
+        """Those that clearly matter, or that a line clearly misfits. The merely best would be luck."""
+        misfit = chances(numbers, self.best.scores)
+        alone = chances(numbers, self.mean.scores)
+        bar = 0.5 / len(numbers)
+        misfits = [one for one in misfit if misfit[one] < bar]
+        matter = [one for one in self._ranked() if alone.get(one, 1) < bar]
+        return list(dict.fromkeys(misfits + matter))
 
     def _rescale(self, trial: Trial) -> None:
         if trial.response.family != self.best.response.family:

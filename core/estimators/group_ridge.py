@@ -21,6 +21,7 @@ POOLING = 3.0  # degrees of freedom, under `shrink`
 POOLED_TOLERANCE = 0.03  # degrees of freedom
 REML_TOLERANCE = 1e-5
 MOST_STEPS = 300
+MOST_POOLED_STEPS = 30  # later ones only creep towards an exact fit of more columns than rows
 STEPS_PER_PASS = 5  # the weights change with the next pass over the rows, so more would be wasted
 TUNING_PASSES = 25
 LARGEST_ON_A_LINK = 400.0  # a variance; without a limit, separation would raise it for ever

@@ -20,7 +20,7 @@ from .base import Estimated, Estimator, Problem
 from .estimates import Estimates
 from .factor import inverse_of, solve
 from .glm import Glm
-from .group_ridge import MOST_STEPS, GroupRidge
+from .group_ridge import MOST_POOLED_STEPS, MOST_STEPS, GroupRidge
 from .least_squares import response_sums
 from .maximum_likelihood import likelihood_summary, pearson_squares
 from .reweighting import solve_information
@@ -119,7 +119,8 @@ def _least_squares(problem: Problem, ridge: GroupRidge) -> _Solved:
     root[0, 0] = math.sqrt(factor.weight)
     root[1:, 1:] = triangle[:-1, :-1]
     products = np.append(0, triangle[:, :-1].T @ response)
-    ridge.tune(root, products, Dispersion(squares=total, df=factor.rows), MOST_STEPS)
+    steps = MOST_POOLED_STEPS if design.shrinks else MOST_STEPS
+    ridge.tune(root, products, Dispersion(squares=total, df=factor.rows), steps)
 
     penalised_root = ridge.penalised_root(root)
     parameters = np.zeros(design.width + 1)

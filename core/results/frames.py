@@ -12,12 +12,14 @@ from ..models.fit import Fit
 from ..rows.describe import Description
 from ..selection.search import Selection
 from . import checks
+from .building import build_step_table
 from .coefficients import coefficient_table
 from .columns import profile_table
 from .document import Block, Notes
 from .formats.html import html_fragment
 from .formats.text import text_lines
 from .measures import confusion_of, measure_table
+from .penalised_terms import penalised_term_table
 from .report import judged_rows, row_table
 from .selection import selection_table
 from .summary import fit_summary
@@ -61,6 +63,10 @@ def _fit_tables(fit: Fit) -> dict[str, Table]:
         "tests": checks.residual_test_table(residual_tests(residuals)),
         "influential": checks.influence_table(influential(residuals)),
     }
+    if fit.spec.as_built:
+        tables["steps"] = build_step_table(fit)
+    if len(penalised := penalised_term_table(fit)):
+        tables["penalised"] = penalised
     if fit.family.classifies:
         tables["confusion"] = confusion_of(fit, fit.tallies[judged_rows(fit)])
     return tables
