@@ -94,6 +94,15 @@ def as_labels(cells: object) -> Labels:
     return Labels(codes.astype(np.int32), levels.tolist())
 
 
+def as_shared_labels(cells: pd.Series) -> Labels:
+    """For a few objects many times over, as pandas parses text: addresses hash faster than text."""
+    objects = np.asarray(cells, dtype=object)
+    codes, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
+    examples = np.empty(len(addresses), np.intp)
+    examples[codes] = np.arange(len(codes))
+    return as_labels(objects[examples])[codes]
+
+
 def renamed(labels: Labels, names: Sequence[str | None]) -> Labels:
     """Each level under a new name, or missing for None. Levels that get the same name merge."""
     merged = as_labels(names)

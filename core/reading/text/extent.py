@@ -44,22 +44,32 @@ class EndFinder:
     one_table: bool  # the user says that there is no other
     kept: Collection[str]  # cells that start a row of data, however like a note it looks
 
+    @property
+    def _stretch(self) -> int:
+        """Bytes that are scanned at once: few enough to stay in the processor's cache."""
+        return self.piece_bytes // 8
+
     def extent(self, store: Store, start: int, most_rows: int | None) -> Extent:
         cuts = [start]
         recent = [start]  # the starts of the last records
         next_table = None
+        step = most_rows or raw.PIECE_ROWS
+        uncut = 0  # records since the last cut
         for offset, found in self._scans(store, start):
-            step = most_rows or raw.PIECE_ROWS
-            cuts += (offset + found.ends[step - 1 : -1 : step] + 1).tolist()
-            cuts.append(min(offset + int(found.ends[-1]) + 1, store.size))
+            stops = offset + found.ends + 1
+            cuts += stops[step - uncut - 1 :: step].tolist()
+            uncut = (uncut + len(stops)) % step
+            if uncut and stops[-1] - cuts[-1] > self.piece_bytes - self._stretch:
+                cuts.append(int(stops[-1]))
+                uncut = 0
             starts = np.concatenate([recent, offset + found.starts])
             next_table = None if self.one_table else self._next_table(store, found, starts)
             filled = starts[np.append([True] * len(recent), ~found.blank_records())]
             recent = filled[filled < (next_table or store.size)][-_TAIL_RECORDS:].tolist() or recent
-            if next_table or most_rows:
+            if most_rows and len(cuts) > 1 and cuts[1] < (next_table or store.size):
+                return Extent(cuts=cuts[:2], footer=None, next_table=None)
+            if next_table:
                 break
-        if most_rows and cuts[1:2] < [next_table or store.size]:
-            return Extent(cuts=cuts[:2], footer=None, next_table=None)
         end = next_table or store.size
         footer = self._footer(store, recent, end)
         end = footer.start if footer else end
@@ -68,7 +78,7 @@ class EndFinder:
 
     def _scans(self, store: Store, start: int) -> Iterator[tuple[int, Scan]]:
         """Stretches of the text that hold whole records, each with its first byte."""
-        reach = self.piece_bytes
+        reach = self._stretch
         while start < store.size:
             checkpoint(f"Opening {store.name}")
             is_last = start + reach >= store.size

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...table import Labels, Values
-from ..raw import as_labels
+from ..raw import as_labels, as_shared_labels
 
 # pandas is told of these, so that one of them does not send a whole column the slow way, as text.
 _USUAL_MARKS = ("?", ".", "..", "-", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "\\N")
@@ -93,6 +93,6 @@ def _is_numeric(column: pd.Series) -> bool:
 
 def _values(columns: dict[int, pd.Series]) -> dict[int, Values]:
     return {
-        place: column.to_numpy(np.float64) if _is_numeric(column) else as_labels(column)
+        place: column.to_numpy(np.float64) if _is_numeric(column) else as_shared_labels(column)
         for place, column in columns.items()
     }
