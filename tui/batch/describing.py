@@ -17,28 +17,20 @@ from .loading import load
 def describe(options: Options) -> None:
     table = ShownRows.of(load(options))
     found = core.describe(table, training_only=options.splits)
-    names, matrix, _ = (
-        core.correlations(table, options.splits) if options["correlations"] else ([], None, 0)
-    )
-    if options["as_json"]:
-        extra = {} if matrix is None else {"correlations": {"columns": names, "r": matrix.tolist()}}
-        show_json(
-            {
-                "rows": found.rows,
-                "columns": [_as_json(profile) for profile in found.columns],
-                **extra,
-            },
-            found.notes,
-        )
-        return
+    result: dict[str, Any] = {"rows": found.rows, "columns": [*map(_as_json, found.columns)]}
     rows = counted(found.rows, "training row" if options.splits else "row")
     blocks: list[Block] = [
         Sentences([f"{rows}, {counted(len(found.columns), 'column')}"]),
         profile_table(found.columns, sparks=False),
     ]
-    if matrix is not None:
+    if options["correlations"]:
+        names, matrix, _ = core.correlations(table, options.splits)
+        result["correlations"] = {"columns": names, "r": matrix.tolist()}
         blocks.append(correlation_table(names, matrix))
-    show_document([*blocks, Notes(found.notes)])
+    if options["as_json"]:
+        show_json(result, found.notes)
+    else:
+        show_document([*blocks, Notes(found.notes)])
 
 
 def _as_json(profile: core.Profile) -> dict[str, Any]:
