@@ -244,7 +244,7 @@ class FitbenchApp(App[FitbenchError | None], inherit_bindings=False):
         self.screen.refresh()
 
     def post_display_hook(self) -> None:
-        if self.main and self.screen_stack and self.screen.is_modal:
+        if self.main and self.main._layout_required:
             self.main.check_idle()  # Textual can forget a layout that is due behind a dialog
         self._place_cursor()
 

@@ -98,6 +98,16 @@ def test_the_line_is_spared():
         terminal.sees(r"Price ~ \. - Age")
 
 
+def test_an_open_dialog_sends_nothing_while_idle():
+    with Terminal(FITBENCH) as terminal:
+        terminal.sees("Row 222")
+        for key, words in (("p", "Sampler"), (":", "type part of"), ("?", "Help:")):
+            terminal.send(key)
+            terminal.sees(words)
+            assert any(terminal.read(0.5) is False for _ in range(50))
+            terminal.send("\x07")
+
+
 def test_a_held_key_skips_frames():
     with Terminal(FITBENCH) as terminal:
         terminal.sees("Row 222")

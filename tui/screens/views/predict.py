@@ -75,7 +75,7 @@ class CasePane(TablePane):
                 TableColumn("input", "input", self.labels(), kind="name", least=18),
                 TableColumn("value", "value", values, kind="name", least=16, tone=tones),
                 TableColumn(
-                    "seen", "in training", seen, kind="text", least=11, tone="dim", spare=1
+                    "seen", "in training", seen, kind="text", least=24, tone="dim", spare=1
                 ),
             ]
         )
@@ -195,7 +195,7 @@ class ProfilePane(ChartPane):
 
 
 class PredictView(View):
-    DEFAULT_CSS = "PredictView #inputs { width: 55%; max-width: 84; }"
+    DEFAULT_CSS = "PredictView #inputs { width: 58%; max-width: 84; }"
     heading = "Predict"
     key = "6"
     hinted = ("enter", "S", "A", "x", "f", "tab", "z")
