@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..design.encoding import Design
+from ..errors import FitbenchError
 from ..families import Family
 from ..families.base import ResponseSums
 from ..rows.dataset import Dataset
 from ..table import Flags, Floats, Indices
 from .estimates import Estimates
 from .factor import Factor, inverse_of, triangle_of
-from .likelihood import Likelihood
+from .likelihood import Likelihood, Query
 from .model_matrix import Chunk, ModelMatrix
 from .reweighting import (
     DEVIANCE_TOLERANCE,
@@ -110,23 +111,44 @@ class Glm:
     ) -> tuple[Glm, Maximum]:
         """The maximum over these columns, and this model with its family's shape learned too."""
         glm, start = (self, self.cold_start) if regulariser else self._warm_start(columns)
-        for _ in range(SHAPE_STEPS):
-            model = Submodel(start=start, free=self.free(columns), regulariser=regulariser)
-            best = glm.maximise([model])[0]
-            if not glm.family.has_shape:
-                return glm, glm._sharpened(model, best)
+        best = glm._climb(start, columns, regulariser)
+        step = earlier_slope = 0.0
+        for _ in range(SHAPE_STEPS if self.family.has_shape else 0):
             work = partial(_shape_derivatives, glm.family, best.parameters)
-            if (family := glm.family.reshaped(glm.matrix.total(work))) is None:
-                return glm, best
+            slope, curvature = glm.matrix.total(work)
+            if step:  # the secant also allows for how the coefficients follow the shape
+                curvature = (slope - earlier_slope) / step
+            earlier_slope = slope
+            step = float(
+                np.clip(-slope / curvature, -2, 2) if curvature < 0 else 2 * np.sign(slope)
+            )
+            if (family := glm.family.reshaped(step)) is None:
+                break
             glm = replace(glm, family=family)
-            start = best.parameters
-        return glm, replace(best, converged=False)
+            best = glm._climb(best.parameters, columns, regulariser)
+        else:
+            best = replace(best, converged=best.converged and not self.family.has_shape)
+        return glm, glm._with_final_information(best)
 
-    def _sharpened(self, model: Submodel, best: Maximum) -> Maximum:
-        """The information is one tiny step old. Where a pass is cheap, it is taken at the end."""
-        if self.factor.rows > WARM_UP_ROWS or model.regulariser or not best.converged:
+    def _climb(
+        self, start: Floats, columns: Sequence[int] | Indices, regulariser: Regulariser | None
+    ) -> Maximum:
+        model = Submodel(start=start, free=self.free(columns), regulariser=regulariser)
+        best = self.maximise([model])[0]
+        if not np.isfinite(best.deviance):
+            message = f"The {self.family.title} likelihood overflows on these rows."
+            raise FitbenchError(message, "Rescale the response, or check any offset.")
+        return best
+
+    def _with_final_information(self, best: Maximum) -> Maximum:
+        """Fisher's, at the maximum. The loop's is a tiny step old, which will do for many rows."""
+        if self.factor.rows > WARM_UP_ROWS and self.family.is_canonical:
             return best
-        return self.maximise([replace(model, start=best.parameters)])[0]
+        query = Query(parameters=best.parameters, wants_information=True, expected=True)
+        root = (
+            Likelihood(matrix=self.matrix, family=self.family).evaluate([query])[0].information_root
+        )
+        return best if root is None else replace(best, information_root=root)
 
     def _warm_start(self, columns: Sequence[int] | Indices) -> tuple[Glm, Floats]:
         """Many rows start from the maximum on a few of them, which saves most of the passes."""

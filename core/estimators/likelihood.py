@@ -24,6 +24,7 @@ class Query:
     parameters: Floats  # (1 + width, *family.shape): the level at the centre, then the slopes
     folds: Flags | None = None  # which folds' rows count; None for all
     wants_information: bool = False
+    expected: bool = False  # Fisher's information, for a covariance, and not the observed one
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,7 +33,7 @@ class Evaluation:
 
     deviance: float
     score: Floats  # the gradient of the log-likelihood
-    information_root: Floats | None  # a triangle R, with RᵀR the Fisher information
+    information_root: Floats | None  # a triangle R, with RᵀR the information
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -120,7 +121,7 @@ def _batch_sums(family: Family, queries: Sequence[Query], chunk: Chunk) -> _Sums
     scores = family.scores(response, mean)
     scores *= weights[..., None] if family.shape else weights
     folded = [
-        _information(family, chunk, mean[:, place], weights[:, place])
+        _information(family, chunk, mean[:, place], weights[:, place], query.expected)
         if query.wants_information
         else []
         for place, query in enumerate(queries)
@@ -128,9 +129,12 @@ def _batch_sums(family: Family, queries: Sequence[Query], chunk: Chunk) -> _Sums
     return _Sums(deviances, chunk.transposed_times(scores), folded)
 
 
-def _information(family: Family, chunk: Chunk, mean: Floats, weights: Floats) -> list[Any]:
+def _information(
+    family: Family, chunk: Chunk, mean: Floats, weights: Floats, expected: bool
+) -> list[Any]:
     """Each part is the factor of a weighted least-squares problem."""
     count = math.prod(family.shape)
-    working = np.abs(family.working_weights(mean)).reshape(len(chunk), count, count)
+    working = family.working_weights(mean) if expected else family.curvatures(chunk.response, mean)
+    working = np.abs(working).reshape(len(chunk), count, count)
     working = np.nan_to_num(working, posinf=0)  # the deviance shows that such a step went too far
     return [chunk.folded(weights * working[:, one, other]) for one, other in _pairs(family)]

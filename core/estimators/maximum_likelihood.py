@@ -127,6 +127,8 @@ def _doubts(problem: Problem, glm: Glm, best: Maximum) -> Iterator[tuple[Flags, 
         yield everything, Note("unconverged", message, 1.0)
     elif glm.may_diverge(best) and (found := separation(problem, glm, best)):
         yield found
+    elif glm.family.has_dispersion and best.deviance <= 1e-13 * glm.null.deviance:
+        yield everything, Note("exact", "The fit is exact to rounding, so tests are withheld.", 0.9)
     design = problem.design
     counts = problem.sample.level_counts.get(design.formula.response.text, Counter())
     classes = design.family.levels or ((design.classes.positive,) if design.classes else ())

@@ -22,6 +22,7 @@ from .likelihood import Evaluation, Likelihood, Query
 
 MOST_PASSES = 200
 TOLERANCE = 1e-13  # of the deviance: a step that would gain less is the last
+DAMPING = 1e-7  # of each column's length
 DEVIANCE_TOLERANCE = 1e-10  # where the parameters themselves are not read
 
 
@@ -95,6 +96,7 @@ class _Climb:
         self.gain = math.inf  # that the step should bring
         self.done = False
         self.converged = False
+        self.stride = math.inf  # the length of the last step that was taken
         # Information costs about as much as a pass without it for every few parameters.
         self.patience = 0 if model.borrowed is None else 4 + len(self.free) // 8
         self.stale = 0  # passes since the information was taken
@@ -117,7 +119,10 @@ class _Climb:
             self._accept(found)
         elif (rise := self._rise(found, self.best)) <= self._rounding(self.best):
             self._accept(found)
-        else:
+        elif self.patience:  # borrowed information has misled it, so it takes its own from now on
+            self.patience = 0
+            self.step = np.zeros(len(self.point))
+        elif not self._damp(self.best):
             self._shorten(rise, self.best)
 
     def _rounding(self, at: Evaluation) -> float:
@@ -142,6 +147,7 @@ class _Climb:
             if taken @ fall > 0:
                 self.corrections.append((taken, fall))
         self.point = self.point + self.step
+        self.stride = float(np.linalg.norm(self.step)) or self.stride
         self.best = found
         self._plan(found)
         self.converged = self._is_settled(found)
@@ -175,6 +181,20 @@ class _Climb:
             step = step + (share - fall @ step / (taken @ fall)) * taken
         return step
 
+    def _damp(self, at: Evaluation) -> bool:
+        """Under separation the information ends singular, and rounding alone makes a huge step."""
+        if self.model.regulariser:
+            return False
+        lengths = np.hypot.reduce(self.triangle, axis=0)
+        damped = triangle_of(np.vstack([self.triangle, np.diag(DAMPING * lengths)]))
+        step = solve_information(damped, at.score[self.free])
+        if not np.abs(step) @ lengths < 0.01 * np.abs(self.step[self.free]) @ lengths:
+            return False
+        self.step[self.free] = step
+        self.gain = float(at.score @ self.step)
+        self.done = self.converged = self._is_settled(at)
+        return True
+
     def _shorten(self, rise: float, at: Evaluation) -> None:
         """To the bottom of a parabola through what is known, but by no more than a tenth."""
         share = max(self.gain / (2 * self.gain + rise), 0.1) if math.isfinite(rise) else 0.1
@@ -185,7 +205,9 @@ class _Climb:
     def result(self) -> Maximum:
         shape = self.model.start.shape
         # The last step is too small to change the deviance, but it still sharpens the estimates.
-        final = self.point + self.step if self.converged else self.point
+        # Under separation the steps do not shrink, and one that was not tried is not safe.
+        shrinks = np.linalg.norm(self.step) < self.stride / 100 or self.model.regulariser
+        final = self.point + self.step if self.converged and shrinks else self.point
         return Maximum(
             parameters=final.reshape(shape),
             deviance=self.best.deviance if self.best else math.inf,

@@ -55,6 +55,7 @@ class Family:
 
     is_gaussian: ClassVar[bool] = False  # least squares is then the whole fit
     is_discrete: ClassVar[bool] = True  # its likelihood is a probability, and not a density
+    is_canonical: ClassVar[bool] = True  # `curvatures` are then the `working_weights`
     is_count: ClassVar[bool] = False
     classifies: ClassVar[bool] = False  # its response is a class
     has_threshold: ClassVar[bool] = False  # it has two classes, and says one from a threshold up
@@ -114,6 +115,10 @@ class Family:
         """Each row's information about its linear predictor: shape `(..., *shape, *shape)`."""
         return self.mean_slope(mean) ** 2 / self.variance(mean)
 
+    def curvatures(self, response: Floats, mean: Floats) -> Floats:
+        """The observed information, with which Newton's steps settle sooner. It must be positive."""
+        return self.working_weights(mean)
+
     def likelihood_constants(self, response: Floats, weights: Floats) -> Floats:
         """Each row's weighted log-likelihood where its mean is the response itself."""
         return np.zeros(len(response))
@@ -130,11 +135,11 @@ class Family:
         return fit + 2 * parameters, fit + math.log(sums.rows) * parameters
 
     def shape_derivatives(self, response: Floats, mean: Floats, weights: Floats) -> Floats:
-        """For a family with a shape parameter: sums over these rows, for `reshaped`."""
+        """The log-likelihood's first two derivatives by the log of a shape parameter."""
         raise NotImplementedError
 
-    def reshaped(self, derivatives: Floats) -> Self | None:
-        """The family with its shape one step nearer the best, or None once that has settled."""
+    def reshaped(self, step: float) -> Self | None:
+        """With the log of its shape moved so far. None if that changes nothing."""
         raise NotImplementedError
 
     def summary(self) -> dict[str, float]:

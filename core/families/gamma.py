@@ -19,6 +19,7 @@ class Gamma(Family):
     name = "gamma"
     title = "gamma"
     is_discrete = False
+    is_canonical = False
     has_dispersion = True
     domain = "zero or negative"
     remedy = "A gamma response is above 0: filter those rows, or use the linear or Poisson family."
@@ -40,6 +41,9 @@ class Gamma(Family):
 
     def mean_slope(self, mean: Floats) -> Floats:
         return mean
+
+    def curvatures(self, response: Floats, mean: Floats) -> Floats:
+        return response / mean
 
     def likelihood_constants(self, response: Floats, weights: Floats) -> Floats:
         return weights * np.log(response)

@@ -24,6 +24,7 @@ SMALLEST_THETA = 1e-6
 class NegativeBinomial(Poisson):
     name = "negbin"
     title = "negative binomial"
+    is_canonical = False
     has_shape = True
     r_call = "MASS::glm.nb({}, control = glm.control(epsilon = 1e-10, maxit = 100))"
 
@@ -44,8 +45,10 @@ class NegativeBinomial(Poisson):
     def variance(self, mean: Floats) -> Floats:
         return mean + mean * mean / self.theta  # statsmodels' is wrong for a tiny mean
 
+    def curvatures(self, response: Floats, mean: Floats) -> Floats:
+        return self.working_weights(mean) * (self.theta + response) / (self.theta + mean)
+
     def shape_derivatives(self, response: Floats, mean: Floats, weights: Floats) -> Floats:
-        """The log-likelihood's first and second derivatives by theta."""
         theta = self.theta
         counts, places = np.unique(response, return_inverse=True)  # few, and slow to evaluate
         digammas = special.digamma(counts + theta) - special.digamma(theta)
@@ -53,14 +56,11 @@ class NegativeBinomial(Poisson):
         excess = (mean - response) / (mean + theta)
         first = digammas[places] - np.log1p(mean / theta) + excess
         second = trigammas[places] + (mean / theta - excess) / (mean + theta)
-        return np.array([weights @ first, weights @ second])
+        slope = theta * (weights @ first)
+        return np.array([slope, theta**2 * (weights @ second) + slope])
 
-    def reshaped(self, derivatives: Floats) -> Self | None:
-        """Newton's step on log theta, kept short, and uphill where the curve is not concave."""
-        slope = self.theta * derivatives[0]
-        curvature = self.theta**2 * derivatives[1] + slope
-        step = -slope / curvature if curvature < 0 else math.copysign(2, slope)
-        theta = self.theta * math.exp(min(max(step, -2), 2))
+    def reshaped(self, step: float) -> Self | None:
+        theta = self.theta * math.exp(step)
         theta = min(max(theta, SMALLEST_THETA), LARGEST_THETA)
         return None if math.isclose(theta, self.theta, rel_tol=1e-7) else replace(self, theta=theta)
 

@@ -20,9 +20,9 @@ def test_the_top_idea_is_what_the_model_lacks(response, move):
     table = table.assign(y=response(table) + table.u).drop(columns="u")
     found = find_ideas(core.fit(table, "y ~ x + z + k", split="100"))
     assert move in found.ideas[0].move
-    assert found.ideas[0].error == close(
-        core.cross_validate(core.fit(table, found.ideas[0].formula, split="100")).tally.error
-    )
+    taken = core.cross_validate(core.fit(table, found.ideas[0].formula, split="100"))
+    # Ideas keep a spline's knots in every fold.
+    assert found.ideas[0].error == close(taken.tally.error, 0.02 if "spline" in move else 1e-7)
     assert found.ideas[0].gain == close(1 - found.ideas[0].error / found.error)
 
 
