@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal, cast
 
 from .errors import FitbenchError
 
@@ -145,6 +146,49 @@ class Penalty:
     kind: PenaltyKind
     strength: float | Literal["min", "1se"] = "min"  # lambda, or the rule that chooses it
     alpha: float = 0.5  # the lasso's share of an elastic net
+
+    def __post_init__(self) -> None:
+        if self.strength not in ("min", "1se") and not (
+            isinstance(self.strength, int | float) and 0 < self.strength < 1e100
+        ):
+            message = f"Lambda cannot be {self.strength}."
+            raise FitbenchError(message, "Give a number above 0, min or 1se.")
+        if not 0 <= self.alpha <= 1:
+            message = f"Alpha cannot be {self.alpha:g}."
+            raise FitbenchError(message, "Give 0 (ridge) to 1 (lasso).")
+
+    @property
+    def lasso_share(self) -> float:
+        """glmnet's alpha."""
+        return {"lasso": 1.0, "elastic": self.alpha}.get(self.kind, 0.0)
+
+    def __str__(self) -> str:
+        return f"elastic net (alpha {self.alpha:g})" if self.kind == "elastic" else self.kind
+
+
+def changed_penalty(
+    base: Penalty | None,
+    kind: PenaltyKind | Literal["none"] | None,
+    strength: float | str | None = None,
+    alpha: float | None = None,
+) -> Penalty | None:
+    """`base` with whatever is given laid over it. A strength may be a number as it was typed."""
+    penalty = base
+    if kind is not None and (base is None or base.kind != kind):
+        penalty = None if kind == "none" else Penalty(kind=kind)
+    if strength is not None:
+        if penalty is None or penalty.kind == "shrink":
+            message = "Lambda is the strength of a lasso, ridge or elastic net."
+            raise FitbenchError(message, "Choose one as the penalty, or leave lambda out.")
+        with suppress(ValueError):
+            strength = float(strength)
+        penalty = replace(penalty, strength=cast(Any, strength))
+    if alpha is not None:
+        if penalty is None or penalty.kind != "elastic":
+            message = "Alpha is the lasso's share of an elastic net."
+            raise FitbenchError(message, "Choose elastic as the penalty, or leave alpha out.")
+        penalty = replace(penalty, alpha=alpha)
+    return penalty
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,12 +15,14 @@ from ..core.jobs import Job, default_threads
 from ..core.settings import (
     ColumnType,
     FamilyName,
+    PenaltyKind,
     Reading,
     Sampler,
     Spec,
     Split,
     SplitMethod,
     Step,
+    changed_penalty,
     parse_shares,
 )
 from ..core.workspace import Workspace
@@ -84,6 +86,13 @@ MODEL = together(
         type=click.Choice(["median", "mean"]),
         help="How a logged or rooted response comes back.",
     ),
+    option(
+        "--penalty",
+        type=click.Choice([*get_args(PenaltyKind), "none"]),
+        help="Pull the coefficients towards zero.",
+    ),
+    option("--lambda", metavar="L|min|1se", help="The penalty's strength; min by ten folds."),
+    option("--alpha", type=float, metavar="0.5", help="The lasso's share of an elastic net."),
     option("--robust", is_flag=True, help="HC3 standard errors."),
 )
 RECIPE = together(
@@ -197,6 +206,7 @@ class Options:
             base = replace(base, threshold=None)
         return base and replace(
             base,
+            penalty=changed_penalty(base.penalty, self["penalty"], self["lambda"], self["alpha"]),
             **self.given(
                 "weights", "family", "positive", "miss_cost", "threshold", "robust", "predicts"
             ),
