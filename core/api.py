@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ from .settings import (
     FamilyName,
     Folding,
     Method,
+    PenaltyKind,
     Reading,
     Sampler,
     Search,
@@ -44,6 +46,7 @@ from .settings import (
     SplitMethod,
     Step,
     StepKind,
+    changed_penalty,
     parse_shares,
 )
 from .table import Column, Source
@@ -125,11 +128,16 @@ def fit(
     weights: str | None = None,
     robust: bool = False,
     miss_cost: float | None = None,
+    penalty: PenaltyKind | None = None,
+    strength: float | Literal["min", "1se"] | None = None,
+    alpha: float | None = None,
     test: bool = False,
     **options: Any,
 ) -> Fit:
     """Fit on the training rows and measure on the validation rows; on the test rows too, with `test`."""
     spec = _spec(formula, family, positive, weights, robust=robust, miss_cost=miss_cost)
+    _check_choice("penalty", penalty, PenaltyKind)
+    spec = replace(spec, penalty=changed_penalty(None, penalty, strength, alpha))
     return PrintableFit.of(fit_model(_dataset(data, options), spec, test_open=test))
 
 

@@ -12,6 +12,7 @@ from ..formula.tree import Node, RandomIntercept
 from ..notes import listed
 
 FILL = Remedy("Fill the predictors' holes", ("--fill", "."))
+SHRINK = Remedy("Shrink every term", ("--penalty", "shrink"))
 BUILD = Remedy("Let Build make the model", builds=True)
 
 

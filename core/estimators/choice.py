@@ -7,6 +7,7 @@ from ..design.penalty_groups import penalty_groups
 from ..errors import FitbenchError
 from ..settings import Spec
 from .base import Estimator
+from .elastic_net import ElasticNet, check_elastic_net
 from .least_squares import LeastSquares
 from .maximum_likelihood import MaximumLikelihood
 from .penalised import PenalisedTerms
@@ -15,7 +16,8 @@ from .penalised import PenalisedTerms
 def estimator_for(spec: Spec, design: Design) -> Estimator:
     formula = design.formula
     if spec.penalty and not design.shrinks:
-        raise FitbenchError(f"The {spec.penalty.kind} penalty is not supported.")
+        check_elastic_net(spec.penalty, design)
+        return ElasticNet(spec.penalty)
     for node in formula.absorbed:
         raise FitbenchError(f"{node.text} is not supported here.", "", node.span, formula.text)
     if penalty_groups(design):

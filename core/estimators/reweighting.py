@@ -47,6 +47,7 @@ class Submodel:
     ceiling: float = math.inf  # a start with a larger deviance is given up
     tolerance: float = TOLERANCE
     regulariser: Regulariser | None = None  # it then decides each step, and `free` does not
+    tolerance: float = TOLERANCE
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -126,7 +127,7 @@ class _Climb:
             self._shorten(rise, self.best)
 
     def _rounding(self, at: Evaluation) -> float:
-        return TOLERANCE * (at.deviance + 0.1 * self.unit)
+        return self.model.tolerance * (at.deviance + 0.1 * self.unit)
 
     def _is_settled(self, at: Evaluation) -> bool:
         return self.gain <= self.model.tolerance / TOLERANCE * self._rounding(at)

@@ -1,0 +1,149 @@
+"""An elastic net on all the training rows and on each fold's, moved from lambda to lambda."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..families import Family
+from ..rows.folds import Folds
+from ..table import Floats
+from .base import Problem
+from .coordinate_descent import ROUGH
+from .folding import fold_factors
+from .glm import Glm
+from .likelihood import Likelihood, Query
+from .model_matrix import Chunk
+from .reweighting import Submodel
+from .standardised import LikelihoodNet, LinearNet, Moments
+
+PATH_TOLERANCE = 1e-4  # of the deviance: the step that gains less is still taken, but not checked
+INFORMATION_CELLS = 20_000_000  # over the models that share a pass
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stretch:
+    parameters: Floats  # (lambdas, 1 + width), from all the training rows
+    deviances: Floats  # (lambdas,): of those rows
+    fold_deviances: Floats  # (lambdas, folds that are scored)
+
+
+class FoldPaths:
+    """Its models are one for each fold that is scored, and then one for all the rows.
+
+    Each standardises the columns by its own rows.
+    """
+
+    null_deviance: float
+    largest_pull: float  # the least lambda at which a lasso on all the rows has no slopes
+
+    def __init__(self, problem: Problem, folds: Folds, alpha: float) -> None:
+        self.folds = folds
+        self.alpha = alpha
+        self.intercept = problem.design.formula.intercept
+        self.marks = np.where(problem.sample.train, folds.of_row, -1)
+        factors = fold_factors(problem.dataset, problem.design, self.marks)
+        parts = [Moments.of(factor) for factor in factors.values()]
+        self.held_out = [parts[fold] for fold in folds.scored]
+        self.held_out_rows = sum(factors[fold].rows for fold in folds.scored)
+        self.whole = Moments.of(problem.factor)
+        trains = [[parts[other] for other in folds.trains(fold)] for fold in folds.scored]
+        self.training = [*map(Moments.pooled, trains), self.whole]
+        self.parameters = np.zeros((len(self.training), problem.design.width + 1))
+
+    def advance(self, strengths: Floats) -> Stretch:
+        """Through these lambdas, from wherever the models are."""
+        raise NotImplementedError
+
+
+class LinearPaths(FoldPaths):
+    """It reads no rows once it has the folds' factors. Parameters start with the intercept."""
+
+    def __init__(self, problem: Problem, folds: Folds, alpha: float) -> None:
+        super().__init__(problem, folds, alpha)
+        self.nets = [LinearNet(moments, self.intercept, alpha) for moments in self.training]
+        self.null_deviance = self.nets[-1].total
+        self.largest_pull = float(np.abs(self.nets[-1].products).max(initial=0))
+
+    def advance(self, strengths: Floats) -> Stretch:
+        found = []
+        squares = []
+        for strength in strengths:
+            starts = zip(self.nets, self.parameters, strict=True)
+            self.parameters = np.array([net.solve(strength, start, ROUGH) for net, start in starts])
+            judges = zip([*self.held_out, self.whole], self.parameters, strict=True)
+            squares.append([rows.squares(parameters) for rows, parameters in judges])
+            found.append(self.parameters[-1])
+        return _stretch(np.array(found), np.array(squares))
+
+
+class LikelihoodPaths(FoldPaths):
+    """The models share each pass over the rows. Parameters start with the level at the centre."""
+
+    def __init__(self, problem: Problem, folds: Folds, alpha: float) -> None:
+        super().__init__(problem, folds, alpha)
+        self.glm = Glm.on(problem.dataset, problem.design, self.marks, problem.factor)
+        every = np.arange(folds.count)
+        self.trains = [*(np.isin(every, folds.trains(fold)) for fold in folds.scored), every >= 0]
+        self.nets = [
+            LikelihoodNet(
+                moments=moments, intercept=self.intercept, alpha=alpha, strength=0, tolerance=ROUGH
+            )
+            for moments in self.training
+        ]
+        self.parameters += self.glm.cold_start
+        self.earlier = self.parameters
+        likelihood = Likelihood(matrix=self.glm.matrix, family=self.glm.family)
+        null = likelihood.evaluate([Query(parameters=self.glm.cold_start)])[0]
+        pulls = null.score[1:] * self.whole.inverse_scales / self.whole.weight
+        self.null_deviance = null.deviance
+        self.largest_pull = float(np.abs(pulls).max(initial=0))
+
+    def advance(self, strengths: Floats) -> Stretch:
+        found = np.array([self._move(one, borrows=one != strengths[0]) for one in strengths])
+        work = partial(_deviances, self.glm.family, self.folds.scored, found.T)
+        return _stretch(found[:, -1], self.glm.matrix.total(work).T)
+
+    def _move(self, strength: float, borrows: bool) -> Floats:
+        """Information is dear and changes slowly, so a stretch borrows that of its first lambda."""
+        ahead = 2 * self.parameters - self.earlier  # where the path was heading
+        models = []
+        for net, start, trains in zip(self.nets, ahead, self.trains, strict=True):
+            net.strength = strength
+            model = Submodel(
+                start=start,
+                free=self.glm.free(range(len(start) - 1)),
+                folds=trains,
+                borrowed=net.information_root if borrows else None,
+                regulariser=net,
+                tolerance=PATH_TOLERANCE,
+            )
+            models.append(model)
+        at_once = max(INFORMATION_CELLS // ahead.shape[1] ** 2, 1)
+        batches = [models[first : first + at_once] for first in range(0, len(models), at_once)]
+        self.earlier = self.parameters
+        self.parameters = np.array(
+            [best.parameters for batch in batches for best in self.glm.refit(batch)]
+        )
+        return self.parameters
+
+
+def _stretch(parameters: Floats, deviances: Floats) -> Stretch:
+    """`deviances` is (lambdas, models)."""
+    return Stretch(
+        parameters=parameters, deviances=deviances[:, -1], fold_deviances=deviances[:, :-1]
+    )
+
+
+def _deviances(family: Family, scored: range, parameters: Floats, chunk: Chunk) -> Floats:
+    """From (1 + width, models, lambdas) to (models, lambdas), each on the rows that judge it."""
+    linear = chunk.linear(parameters)
+    judges = [*(chunk.folds == fold for fold in scored), np.ones(len(chunk), dtype=bool)]
+    totals = []
+    for model, rows in enumerate(judges):
+        own = linear[rows, model]
+        deviances = family.deviances(chunk.response[rows, None], own, family.mean(own))
+        totals.append(chunk.prior_weights[rows] @ deviances)
+    return np.array(totals)
