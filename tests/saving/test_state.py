@@ -21,7 +21,7 @@ def work(draft):
 
 
 def left_behind(draft):
-    """The slot of a copy that has ended. It is newer than all the others, however coarse the clock."""
+    """The slot of a copy that has ended. It is the newest, however coarse the clock."""
     autosave = Autosave(KEY)
     for older in autosave.slots():
         os.utime(older, (0, older.stat().st_mtime - 1))
