@@ -1,0 +1,1 @@
+"""What a fitted model says about each column. docs/effects.md describes the methods."""

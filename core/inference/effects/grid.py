@@ -1,0 +1,127 @@
+"""emmeans' reference grid, as rows of the design: numbers at their means, and levels averaged.
+
+The whole grid can have more cells than memory does. A term depends on few columns, though, so each
+is averaged over the grid of its own.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...errors import FitbenchError
+from ...formula.tree import RandomIntercept
+from ...models.fit import Fit
+from ...notes import listed
+from ...table import Block, Floats, Indices, Values
+from .estimability import Estimability
+from .inputs import partial_frame, term_sums
+from .predictors import Predictors, predictors_of
+
+MOST_GRID_ROWS = 2_000_000
+MOST_GRID_CELLS = 30_000_000  # means times columns of the design
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GridRows:
+    columns: Floats  # (cells, width); NaN where the model has no such level
+    offset: Floats  # (cells,)
+    as_observed: list[int]  # terms that are averaged over the training rows, not over the grid
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ReferenceGrid:
+    """Made once for a fit. Any column's effect is then quick."""
+
+    fit: Fit
+    predictors: Predictors
+    estimability: Estimability
+
+    @staticmethod
+    @np.errstate(all="ignore")
+    def of(fit: Fit) -> ReferenceGrid:
+        predictors = predictors_of(fit)
+        return ReferenceGrid(fit=fit, predictors=predictors, estimability=Estimability.of(fit))
+
+    def rows(self, cells: Mapping[str, Values]) -> GridRows:
+        """One row for each cell, in which some inputs have given values and the rest are held."""
+        design = self.fit.design
+        inputs = self.predictors.inputs
+        count = len(next(iter(cells.values())))
+        if count * design.width > MOST_GRID_CELLS:
+            raise _too_many(cells)
+        moved = inputs.terms_with(cells)
+        reference, as_observed = self._estimable_reference(moved)
+        columns = np.tile(reference, (count, 1))
+        for term in moved:
+            span = design.spans[term]
+            columns[:, span.start : span.stop] = self._term_means(term, cells, count)
+        offset = np.zeros(count)
+        if offsets := design.formula.offsets:
+            block, groups = self._crossed(inputs.behind(offsets), cells, count)
+            values = partial_frame(design, block, (), offsets).offset
+            offset = np.bincount(groups, values) * (count / len(groups))
+        return GridRows(columns=columns, offset=offset, as_observed=as_observed)
+
+    @cached_property
+    def _reference(self) -> Floats:
+        """(width,): every input is held."""
+        terms = range(len(self.fit.design.spans))
+        return np.concatenate([[], *(self._term_means(term, {}, 1)[0] for term in terms)])
+
+    def _estimable_reference(self, moved: Collection[int]) -> tuple[Floats, list[int]]:
+        """An empty cell among the other columns would leave no mean that can be estimated.
+
+        So the terms that are to blame take their training means, which obey every rule.
+        """
+        design = self.fit.design
+        estimability = self.estimability
+        term_of = np.repeat(np.arange(len(design.widths)), design.widths)
+        in_rule = estimability.rules != 0
+        stays = ~np.isin(term_of, list(moved))
+        among_others = ~in_rule[~stays].any(axis=0)
+        reference = self._reference.copy()
+        observed = np.zeros(design.width, dtype=bool)
+        blamed = np.isnan(reference) & stays
+        while True:
+            observed |= np.isin(term_of, term_of[blamed])
+            reference[observed] = self.fit.problem.factor.mean[:-1][observed]
+            broken = estimability.broken(np.nan_to_num(reference - estimability.origin))
+            blamed = in_rule[:, broken & among_others].any(axis=1) & ~observed
+            if not blamed.any():
+                return reference, np.unique(term_of[observed]).tolist()
+
+    def _term_means(self, term: int, cells: Mapping[str, Values], count: int) -> Floats:
+        design = self.fit.design
+        names = self.predictors.inputs.of_term[term]
+        is_random = isinstance(design.formula.terms[term].variables[0], RandomIntercept)
+        if is_random and not names <= cells.keys():
+            return np.zeros((count, design.widths[term]))  # the average group
+        block, groups = self._crossed(names, cells, count)
+        frame = partial_frame(design, block, [term])
+        weights = np.full(len(groups), count / len(groups))
+        means = term_sums(design, frame, term, weights, groups, count)
+        means[groups[~frame.complete]] = np.nan
+        return means
+
+    def _crossed(
+        self, names: Collection[str], cells: Mapping[str, Values], count: int
+    ) -> tuple[Block, Indices]:
+        """Each cell with every combination of the other inputs' held values; and each row's cell."""
+        held = {name: self.predictors[name].held for name in sorted(names) if name not in cells}
+        shape = (count, *map(len, held.values()))
+        if math.prod(shape) > MOST_GRID_ROWS:
+            raise _too_many({*names, *cells})
+        groups, *places = np.unravel_index(np.arange(math.prod(shape)), shape)
+        values = {name: cells[name][groups] for name in names if name in cells}
+        values |= {name: held[name][own] for name, own in zip(held, places, strict=True)}
+        return self.predictors.inputs.block(values, len(groups)), groups
+
+
+def _too_many(names: Collection[str]) -> FitbenchError:
+    message = f"There are too many combinations of {listed(sorted(names))} to work out."
+    return FitbenchError(message, "Pool rare levels with lump().")

@@ -1,0 +1,206 @@
+"""The values at which each input is shown, and those at which it is held while another moves."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ...formula.evaluate import evaluate
+from ...formula.mending import MISSING
+from ...formula.tree import Name, Node, RandomIntercept, is_call
+from ...formula.values import as_labels
+from ...models.fit import Fit
+from ...notes import figure
+from ...rows.dataset import Rows, sampled
+from ...table import (
+    Block,
+    Column,
+    Floats,
+    Labels,
+    Values,
+    date_label,
+    in_level_order,
+    is_missing,
+    join_blocks,
+    join_values,
+)
+from .inputs import Inputs
+
+CURVE_STOPS = 101
+SAMPLE_ROWS = 3_000
+SPLIT_QUANTILES = (0.1, 0.5, 0.9)
+_FACTORS = ("factor", "as.factor", "interaction", "lump")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Predictor:
+    column: Column
+    label: str  # its name or, where the levels are a term's, that term: cut(Age, 3)
+    levels: tuple[str, ...]  # none for a number
+    stops: Values  # a value for each level, or values along the training range
+    held: Values  # the mean, or the levels to average over
+    sample: Values  # in some training rows
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    def groups(self) -> tuple[tuple[str, ...], Values]:
+        """Names and values to split another column's effect by. A number gives three quantiles."""
+        if self.levels or isinstance(self.sample, Labels):
+            return self.levels, self.stops
+        known = self.sample[~np.isnan(self.sample)]
+        known = known if len(known) else np.asarray(self.held)
+        values = np.unique(np.quantile(known, SPLIT_QUANTILES, method="nearest"))
+        write = date_label if self.column.storage == "date" else partial(figure, digits=6)
+        return tuple(map(write, values.tolist())), values
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Predictors:
+    inputs: Inputs
+    by_name: dict[str, Predictor]
+    observed: Floats  # the response in the sampled rows, in its own units
+
+    def __getitem__(self, name: str) -> Predictor:
+        self.inputs.check(name)
+        return self.by_name[name]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Use:
+    """How the model uses one input."""
+
+    column: Column
+    inputs: Inputs
+    sole: Node | None  # the category through which alone it enters, if there is one
+    is_factor: bool  # each of its values is a level
+
+    @property
+    def as_name(self) -> Name:
+        return Name((0, 0), self.column.name)
+
+    def labels(self, values: Values) -> Labels:
+        node = self.sole or self.as_name
+        block = Block(np.arange(len(values)), {self.column.name: values})
+        return as_labels(evaluate(node, block, self.inputs.design.learned).value, node)
+
+    def examples(self, values: Values) -> Values:
+        """One value for each level. For a number: its least, its greatest and any one between."""
+        if self.sole or self.is_factor or isinstance(values, Labels):
+            return values[np.unique(self.labels(values).codes, return_index=True)[1]]
+        known = values[~np.isnan(values)]
+        if not len(known):
+            return known
+        between = known[(known > known.min()) & (known < known.max())]
+        return np.unique([known.min(), *between[:1], known.max()])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Seen:
+    """What one block's training rows hold."""
+
+    examples: dict[str, Values]
+    sums: dict[str, Floats]  # of a number: the total of its known values, and their count
+    sample: Block
+
+
+def predictors_of(fit: Fit) -> Predictors:
+    """One pass over the training rows."""
+    inputs = Inputs.of(fit.design, fit.dataset.recipe)
+    uses = _uses(inputs, fit.dataset.columns)
+    work = partial(_see, uses, SAMPLE_ROWS / fit.rows["train"])
+    names = {*inputs.names, *fit.design.columns}
+    parts = list(fit.dataset.map(work, names, "Reading the predictors", fit.sample.train))
+    sample = join_blocks([part.sample for part in parts])
+    return Predictors(
+        inputs=inputs,
+        by_name={use.column.name: _predictor(use, parts, sample) for use in uses},
+        observed=fit.design.observed(sample),
+    )
+
+
+def _uses(inputs: Inputs, columns: Mapping[str, Column]) -> list[_Use]:
+    design = inputs.design
+    formula = design.formula
+    nodes_of: dict[str, list[Node]] = {name: [] for name in inputs.names}
+    factors = {node.name for node in formula.absorbed if isinstance(node, Name)}
+    for node in (*formula.variables, *formula.offsets, *formula.absorbed):
+        for name in inputs.behind([node]):
+            nodes_of[name].append(node)
+        factors.update(_factor_columns(node))
+
+    def sole(name: str) -> Node | None:
+        node, *others = nodes_of[name]
+        return node if not others and node.text in design.levels and node.names == (name,) else None
+
+    return [
+        _Use(column=columns[name], inputs=inputs, sole=sole(name), is_factor=name in factors)
+        for name in inputs.names
+    ]
+
+
+def _factor_columns(variable: Node) -> list[str]:
+    """The columns whose values are taken as levels, whatever their type."""
+    arguments: list[Node] = []
+    for node in variable.walk():
+        if isinstance(node, RandomIntercept):
+            arguments += node.factors
+        elif is_call(node, *_FACTORS):
+            arguments += node.children
+    inner = [node.children[0] if is_call(node, "fill") else node for node in arguments]
+    return [node.name for node in inner if isinstance(node, Name)]
+
+
+def _see(uses: Sequence[_Use], share: float, rows: Rows) -> _Seen:
+    block = rows.block.take(rows.marks)
+    return _Seen(
+        examples={use.column.name: use.examples(block.values[use.column.name]) for use in uses},
+        sums={
+            name: np.array([np.nansum(values), np.count_nonzero(~np.isnan(values))])
+            for name, values in block.values.items()
+            if not isinstance(values, Labels)
+        },
+        sample=block.take(sampled(block.index, share)),
+    )
+
+
+def _predictor(use: _Use, parts: Sequence[_Seen], sample: Block) -> Predictor:
+    name = use.column.name
+    examples = use.examples(join_values([part.examples[name] for part in parts]))
+    make = partial(Predictor, column=use.column, sample=sample.values[name])
+    is_category = use.is_factor or isinstance(examples, Labels)
+    if not is_category:
+        total, count = np.sum([part.sums[name] for part in parts], axis=0)
+        mean = np.array([total / count if count else np.nan])
+        # As in emmeans, a number with only two values is a category.
+        if not use.sole and len(examples) != 2:
+            ends = np.asarray(examples)[[0, -1]] if count else (np.nan, np.nan)
+            stops = np.linspace(ends[0], ends[1], CURVE_STOPS)
+            return make(label=name, levels=(), stops=stops, held=mean)
+    levels, stops = _in_order(use, examples)
+    held = stops
+    if not is_category and use.sole and not any(is_call(n, *_FACTORS) for n in use.sole.walk()):
+        held = mean  # cut(x) and x > 0 are shown by level, but x is still a number
+    own = as_labels(stops, use.as_name).counts()
+    label = use.sole.label if use.sole and own.keys().isdisjoint(levels) else name
+    return make(label=label, levels=levels, stops=stops, held=held)
+
+
+def _in_order(use: _Use, examples: Values) -> tuple[tuple[str, ...], Values]:
+    """The levels' names and their examples, in the model's own order."""
+    labels = use.labels(examples)
+    names = [
+        MISSING if missing else labels.levels[code]
+        for code, missing in zip(labels.codes.tolist(), is_missing(labels), strict=True)
+    ]
+    known = use.inputs.design.levels.get((use.sole or use.as_name).text) or use.column.levels
+    places = {name: place for place, name in enumerate(names)}
+    order = [name for name in dict.fromkeys([*known, *in_level_order(names)]) if name in places]
+    stops = examples[np.array([places[name] for name in order], np.intp)]
+    if use.column.storage == "date" and not use.sole:
+        order = [date_label(day) if day == day else MISSING for day in np.asarray(stops).tolist()]
+    return tuple(order), stops

@@ -1,0 +1,1 @@
+"""A model's effects as tables, charts and sentences."""
