@@ -168,6 +168,18 @@ def compare(**values: Any) -> None:
 
 
 @cli.command()
+@FILES
+@option("-f", "--formula", help="Such as 'Price ~ Age + KM'. Without it, FILE is a saved model.")
+@option("--of", metavar="COL", help="The column whose effect is shown.")
+@option("--by", metavar="COL", help="Split that effect by this column.")
+@option("-o", "--output", metavar="OUT", help="Also write the chart, as .png or .svg.")
+@together(DATA, RESULTS, JSON, MODEL, TABLE, CLUSTER)
+def effects(**values: Any) -> None:
+    """Rank a model's columns, or show what one of them goes with."""
+    _run(".batch.effects", "effects", values)
+
+
+@cli.command()
 @together(SAVED, FILES, OUTPUT, JSON, READING, RESOURCES)
 def score(**values: Any) -> None:
     """Predict each row of a file with a saved model."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -310,7 +310,11 @@ class Design:
         return (rows[start : start + size] for start in range(0, len(rows), size))
 
     def combine(
-        self, frame: Frame, slopes: Floats, which: Indices | None = None, terms: range | None = None
+        self,
+        frame: Frame,
+        slopes: Floats,
+        which: Indices | None = None,
+        terms: Iterable[int] | None = None,
     ) -> Floats:
         """X times slopes, without building X: shape (rows,).
 

@@ -79,7 +79,7 @@ def write_export(
 def chart_named(fit: Fit, name: str | None = None) -> Figure | Table:
     charts = named_charts(fit)
     if name is not None and name not in charts:
-        hint = f"Its charts are {listed(charts, len(charts))}."
+        hint = f"Its charts are {listed(charts, 20)}."
         raise FitbenchError(f"This model has no chart called {name}.", hint)
     return charts[name or next(iter(charts))]()
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import fields
 
 import pandas as pd
 
 from ..diagnosis.checks import influential, residual_tests, training_residuals
 from ..diagnosis.findings import all_notes
+from ..errors import FitbenchError
+from ..inference.effects.importance import importance_of
 from ..models.fit import Fit
 from ..rows.describe import Description
 from ..selection.search import Selection
@@ -16,6 +19,8 @@ from .building import build_step_table
 from .coefficients import coefficient_table
 from .columns import profile_table
 from .document import Block, Notes
+from .effects.summaries import model_tables
+from .effects.tables import importance_table
 from .formats.html import html_fragment
 from .formats.text import text_lines
 from .measures import confusion_of, measure_table
@@ -67,6 +72,9 @@ def _fit_tables(fit: Fit) -> dict[str, Table]:
         tables["steps"] = build_step_table(fit)
     if len(penalised := penalised_term_table(fit)):
         tables["penalised"] = penalised
+    tables |= model_tables(fit)
+    with suppress(FitbenchError):  # too few rows to hold any out
+        tables["importance"] = importance_table(importance_of(fit))
     if fit.family.classifies:
         tables["confusion"] = confusion_of(fit, fit.tallies[judged_rows(fit)])
     return tables

@@ -19,6 +19,7 @@ from . import checks
 from .coefficients import paper_table
 from .command import fit_command, uses_all_rows
 from .document import Block, Code, Facts, Heading, Notes, Sentences, filled
+from .effects.summaries import effect_charts, report_blocks
 from .fit_plots import chart_kinds, fit_chart
 from .measures import SET_NAMES
 from .numbers import rate
@@ -49,6 +50,7 @@ def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
             *error_blocks(fit, cv),
             *(chart for chart in charts if isinstance(chart, Plot)),
         ],
+        "Effects": report_blocks(fit),
         "Checks": _checks(fit),
         "Notes": [Notes(notes_with_cv(fit, cv))],
         "To reproduce it": _reproduction(fit, files, cv),
@@ -76,9 +78,10 @@ def named_charts(fit: Fit) -> dict[str, Callable[[], Figure | Table]]:
         **{kind: partial(fit_chart, fit, kind, judged_rows(fit)) for kind in chart_kinds(fit)},
         **{kind: partial(residuals, kind) for kind in checks.RESIDUAL_KINDS},
     }
-    return {
+    named = {
         re.sub(r"\W+", "-", kind.lower().replace("'", "")): make for kind, make in makers.items()
     }
+    return {**named, **effect_charts(fit)}
 
 
 def _checks(fit: Fit) -> list[Block]:

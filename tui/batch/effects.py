@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import FitbenchError
+from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit
 from ...core.notes import Note, ranked
 from ...core.results.effects.summaries import effects_of
-from ...core.results.document import Notes
+from ...core.results.records import fit_json
+from ...core.results.summary import error_blocks, notes_with_cv
 from ...core.saving.files import check_target
 from ..options import Options
 from .console import show_document, show_json
 from .fitting import check_outputs, fit_and_write
 from .loading import load, spec_of
 
+_Fitted = tuple[Fit, CrossValidation | None, list[Note]]
 # A saved model has settled every other option.
 _WITH_A_SAVED_MODEL = {"files", "data", "of", "by", "output", "as_json", "threads", "memory"}
 
@@ -26,29 +30,30 @@ def effects(options: Options) -> None:
         if picture.suffix.lower() not in (".png", ".svg"):
             raise FitbenchError("-o writes the chart.", "End its name in .png or .svg.")
         check_target(picture, inputs)
-    fit, notes = _saved(options) if options["formula"] is None else _fitted(options)
+    fit, cv, notes = _saved(options) if options["formula"] is None else _fitted(options)
     found = effects_of(fit, options["of"], options["by"])
     if picture:
         from ...core.results.export import write_export
 
         write_export(found.chart, picture, files=fit.dataset.source.files, inputs=inputs)
+    found = replace(found, notes=ranked([*found.notes, *notes]))
+    wants_errors = bool(cv or options["test"])
     if options["as_json"]:
         asked = {"formula": fit.spec.formula, "of": options["of"], "by": options["by"]}
-        show_json(asked | found.record(), ranked([*found.notes, *notes]))
+        errors = {"metrics": fit_json(fit, cv)["metrics"]} if wants_errors else {}
+        show_json(asked | found.record() | errors, found.notes)
     else:
-        *blocks, _ = found.blocks()
-        show_document([*blocks, Notes(ranked([*found.notes, *notes]))])
+        show_document([*found.blocks(), *(error_blocks(fit, cv) if wants_errors else ())])
 
 
-def _fitted(options: Options) -> tuple[Fit, list[Note]]:
+def _fitted(options: Options) -> _Fitted:
     if options["data"]:
         raise FitbenchError("--data is for a saved model.", "With -f, the files are the data.")
     check_outputs(options)
-    fit, _, notes = fit_and_write(load(options), spec_of(options, options["formula"]), options)
-    return fit, notes
+    return fit_and_write(load(options), spec_of(options, options["formula"]), options)
 
 
-def _saved(options: Options) -> tuple[Fit, list[Note]]:
+def _saved(options: Options) -> _Fitted:
     from ...core.saving.project import load_project
     from .exporting import refit
 
@@ -59,4 +64,4 @@ def _saved(options: Options) -> tuple[Fit, list[Note]]:
         message = f"{saved} has its own data, split and model, which options cannot change."
         raise FitbenchError(message, "Leave them out, or give the data files and -f.")
     fit = refit(saved, load_project(saved, options["data"]).workspace)
-    return fit, list(fit.notes)
+    return fit, None, notes_with_cv(fit, None)

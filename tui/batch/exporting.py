@@ -32,7 +32,7 @@ def export(options: Options) -> None:
     if options["chart"] and to not in ("png", "svg"):
         raise FitbenchError("--chart chooses a picture.", "Give it with --to png or --to svg.")
     workspace = load_project(saved, options["data"]).workspace
-    fit = _refit(saved, workspace)
+    fit = refit(saved, workspace)
     files = [file.path for file in workspace.files]
     if to in FORMATS:
         result = chart_named(fit, options["chart"]) if options["chart"] else fit
@@ -62,8 +62,8 @@ def hand_over(
         show_file(exported(result, to, files, text_chart))
 
 
-def _refit(saved: Path, workspace: Workspace) -> Fit:
-    """The saved model, fitted again: an export needs its rows."""
+def refit(saved: Path, workspace: Workspace) -> Fit:
+    """The saved model, fitted again: exports and effects need its rows."""
     if workspace.spec is None:
         raise FitbenchError(
             f"{saved} holds no model yet.", "Fit one in the app, and save it again."

@@ -24,7 +24,9 @@ def standing_of(spec: Spec, design: Design, estimates: Estimates) -> Standing:
         cause = "the penalty biases the estimates" if spec.penalty else "there is no covariance"
         return Standing("withheld", f"Intervals are withheld: {cause}.")
     if not estimates.sigma >= 0:
-        return Standing("withheld", "Intervals are withheld: no rows are left to estimate the error.")
+        return Standing(
+            "withheld", "Intervals are withheld: no rows are left to estimate the error."
+        )
     if was_searched(spec):
         cause = "these rows chose the terms"
     elif spec.penalty:

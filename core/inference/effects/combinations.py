@@ -71,7 +71,9 @@ def lengths(roots: Floats) -> Floats:
 
 def expected_of(design: Design, linear: Floats) -> Floats:
     """From (rows, predictors) to (rows, outcomes): one outcome, or a probability for each class."""
-    return design.expected(linear) if design.family.shape else design.expected(linear[:, 0])[:, None]
+    return (
+        design.expected(linear) if design.family.shape else design.expected(linear[:, 0])[:, None]
+    )
 
 
 def expected_slopes(design: Design, linear: Floats) -> Floats:
@@ -82,7 +84,7 @@ def expected_slopes(design: Design, linear: Floats) -> Floats:
         own_class = np.eye(expected.shape[1])[:, 1:]
         return np.asarray(expected[:, :, None] * (own_class - expected[:, None, 1:]))
     if scale.kind == "log":
-        return (scale.rate * (expected + scale.shift / scale.stretch))[:, :, None]
+        return np.asarray(scale.rate * (expected + scale.shift / scale.stretch))[:, :, None]
     if scale.kind == "sqrt":
         return (2 * np.maximum(linear, 0) / scale.stretch)[:, :, None]
     return design.family.mean_slope(expected)[:, :, None]

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...table import Floats
 from .combinations import combinations, of_changes
 from .grid import ReferenceGrid
-from ...table import Floats
 from .tukey import tukey_critical, tukey_p_values
 
 MOST_CONTRASTS = 5_000

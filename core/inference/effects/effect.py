@@ -11,7 +11,7 @@ from ...errors import FitbenchError
 from ...libraries import special
 from ...models.fit import Fit
 from ...notes import Note, counted, listed
-from ...table import Floats, Values
+from ...table import Flags, Floats, Values
 from .caveats import Standing, are_shrunk, standing_of
 from .combinations import (
     Combinations,
@@ -99,7 +99,7 @@ def _refuse_absorbed(grid: ReferenceGrid, *names: str | None) -> None:
         raise FitbenchError(message, "To see its effect, move it before the |.")
 
 
-def _part(rows: GridRows, wanted: np.ndarray) -> GridRows:
+def _part(rows: GridRows, wanted: Flags) -> GridRows:
     return replace(rows, columns=rows.columns[wanted], offset=rows.offset[wanted])
 
 
@@ -169,13 +169,11 @@ def _slopes(
     is_flat = all(slope.estimate == 0 for slope in slopes)
     if is_flat and np.ptp(effect.estimate, axis=1).any():
         return []
-    blank = {"std_error": np.nan, "low": np.nan, "high": np.nan}
+    bare = [replace(slope, std_error=np.nan, low=np.nan, high=np.nan) for slope in slopes]
     changes = np.nan_to_num(np.diff(rows.columns, axis=0))
     if not grid.estimability.allows_change(changes).all():
-        return [replace(slope, estimate=np.nan, **blank) for slope in slopes]
-    if _diverges(grid.fit, changes):
-        return [replace(slope, **blank) for slope in slopes]
-    return slopes
+        return [replace(slope, estimate=np.nan) for slope in bare]
+    return bare if _diverges(grid.fit, changes) else slopes
 
 
 def _diverges(fit: Fit, changes: Floats) -> bool:
@@ -224,7 +222,10 @@ def _notes(effect: Effect, rows: GridRows) -> Iterator[Note]:
     if _pairs(of) and not effect.contrasts:
         message = f"Contrasts are left out: there are more than {MOST_CONTRASTS:,} pairs."
         yield Note("contrasts", message, 0.2)
-    if effect.slopes and 0 < (left := fit.rows["train"] - effect.slopes[0].rows) < fit.rows["train"]:
+    if (
+        effect.slopes
+        and 0 < (left := fit.rows["train"] - effect.slopes[0].rows) < fit.rows["train"]
+    ):
         lost = counted(left, "training row")
         yield Note("slope", f"The average slope leaves out {lost} where {of.name} has none.", 0.1)
     if fit.estimated.withheld is not None and fit.estimated.withheld.any():

@@ -60,11 +60,11 @@ class ReferenceGrid:
         for term in moved:
             span = design.spans[term]
             columns[:, span.start : span.stop] = self._term_means(term, cells, count)
-        offset = np.zeros(count)
+        offset: Floats = np.zeros(count)
         if offsets := design.formula.offsets:
             block, groups = self._crossed(inputs.behind(offsets), cells, count)
             values = partial_frame(design, block, (), offsets).offset
-            offset = np.bincount(groups, values) * (count / len(groups))
+            offset += np.bincount(groups, values) * (count / len(groups))
         return GridRows(columns=columns, offset=offset, as_observed=as_observed)
 
     @cached_property

@@ -175,14 +175,14 @@ def _predictor(use: _Use, parts: Sequence[_Seen], sample: Block) -> Predictor:
     is_category = use.is_factor or isinstance(examples, Labels)
     if not is_category:
         total, count = np.sum([part.sums[name] for part in parts], axis=0)
-        mean = np.array([total / count if count else np.nan])
+        mean: Floats = np.array([total / count if count else np.nan])
         # As in emmeans, a number with only two values is a category.
         if not use.sole and len(examples) != 2:
             ends = np.asarray(examples)[[0, -1]] if count else (np.nan, np.nan)
-            stops = np.linspace(ends[0], ends[1], CURVE_STOPS)
-            return make(label=name, levels=(), stops=stops, held=mean)
+            along = np.linspace(ends[0], ends[1], CURVE_STOPS)
+            return make(label=name, levels=(), stops=along, held=mean)
     levels, stops = _in_order(use, examples)
-    held = stops
+    held: Values = stops
     if not is_category and use.sole and not any(is_call(n, *_FACTORS) for n in use.sole.walk()):
         held = mean  # cut(x) and x > 0 are shown by level, but x is still a number
     own = as_labels(stops, use.as_name).counts()

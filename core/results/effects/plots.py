@@ -100,7 +100,8 @@ def _profiles(traces: list[_Trace]) -> list[Series]:
     """A line through each trace's means, set a little apart so that their intervals all show."""
     series = []
     for place, (trace, tone) in enumerate(zip(traces, _TONES, strict=False)):
-        x = np.arange(len(trace.estimate)) + 0.06 * (place - (len(traces) - 1) / 2)
+        x: Floats = np.arange(len(trace.estimate), dtype=float)
+        x += 0.06 * (place - (len(traces) - 1) / 2)
         # A line through a mean that cannot be estimated would seem to give it.
         known = np.flatnonzero(~np.isnan(trace.estimate))
         runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)

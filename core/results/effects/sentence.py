@@ -11,6 +11,7 @@ from ...design.encoding import Design
 from ...inference.effects.effect import Effect, Trend
 from ...inference.effects.slopes import Slope
 from ...notes import figure, listed
+from ...table import Floats
 from ..numbers import datum
 
 YEAR = 365.25
@@ -173,7 +174,7 @@ def _of_slope(effect: Effect, slope: Slope, name: str) -> str:
     return f"On average, each further {unit} of {effect.of.label} goes with {change}"
 
 
-def _turn(effect: Effect, estimates: np.ndarray) -> str:
+def _turn(effect: Effect, estimates: Floats) -> str:
     """An average slope would mislead about a curve that rises and falls, unless that is said."""
     least = NOTABLE_TURN * (np.nanmax(estimates) - np.nanmin(estimates))
     for sign, verb in ((1, "peaks"), (-1, "is lowest")):
@@ -187,5 +188,5 @@ def _stop(effect: Effect, place: int) -> str:
     return datum(float(np.asarray(effect.of.stops)[place]), effect.of.column, 3)
 
 
-def _point(effect: Effect, estimates: np.ndarray, place: int) -> str:
+def _point(effect: Effect, estimates: Floats, place: int) -> str:
     return f"{figure(float(estimates[place]), 3)} at {effect.of.label} = {_stop(effect, place)}"

@@ -158,7 +158,9 @@ def standardised_table(fit: Fit) -> Table:
     if fit.family.levels:
         columns.append(TableColumn("class", "class", [row.outcome for row in rows], kind="name"))
     columns += [
-        TableColumn("estimate", "estimate", [row.estimate for row in rows], kind="decimals", digits=3),
+        TableColumn(
+            "estimate", "estimate", [row.estimate for row in rows], kind="decimals", digits=3
+        ),
         *(
             replace(column, kind="decimals", digits=3)
             for column in _interval([row.low for row in rows], [row.high for row in rows])
