@@ -34,17 +34,21 @@ class Predictor:
     distinct: int  # values, among those
     is_category: bool = False
     is_indicator: bool = False  # 0 or 1
+    is_winsorised: bool = False
     on_all_rows: str | None = None  # its text for the whole table, where that differs
 
     @property
     def straight(self) -> str:
         """Its simplest term."""
+        if self.is_winsorised:
+            return f"winsor({self.text})"
         return self.text if self.is_category or self.is_indicator else f"clip({self.text})"
 
     @property
     def curved(self) -> str:
         """Its most flexible term."""
-        return f"s({self.text})" if self.can_curve else self.straight
+        inner = self.straight if self.is_winsorised else self.text
+        return f"s({inner})" if self.can_curve else self.straight
 
     @property
     def can_curve(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..jobs import checkpoint, quietly
 from ..notes import counted, listed
@@ -14,6 +15,7 @@ from .predictors import Predictor
 from .pruning import importances, needless
 from .responses import choose_response
 from .screening import those_that_fit
+from .tails import with_long_tails
 from .trials import Response, Trial, Trials
 
 MOST_PARAMETERS = 1_400  # the time to learn the variances grows as the cube of this
@@ -22,6 +24,7 @@ COLUMNS_OF_A_CURVE = 8
 MOST_CURVES = 60
 ROUNDS = 3  # of interactions
 LEAST_GAIN = 0.002  # of the error, for a round of interactions to stay
+LEAST_GAIN_OF_TAILS = 0.02
 MOST_LOSS = 0.01  # of the error, for a shorter model to stay
 LUCKY_LEAD = 0.5  # standard errors: a lead over the mean that tuning alone gives
 CLEAR_LEAD = 2.0
@@ -67,6 +70,7 @@ class Search:
         self._add_columns()
         checkpoint("Building: curves", 0.2)
         self._add_curves()
+        self._shorten_tails()
         checkpoint("Building: the response's scale", 0.35)
         with quietly():
             self._rescale(choose_response(self.trials, self.best, lowest, whole))
@@ -113,13 +117,27 @@ class Search:
             self._adopt(curved, "curves", listed((one.label for one in numbers), 3))
 
     def _likeliest_curves(self, numbers: Sequence[Predictor]) -> list[Predictor]:
-        """Those that clearly matter, or that a line clearly misfits. The merely best would be luck."""
+        """Those that clearly matter, or that a line clearly misfits: the rest would be luck."""
         misfit = chances(numbers, self.best.scores)
         alone = chances(numbers, self.mean.scores)
         bar = 0.5 / len(numbers)
         misfits = [one for one in misfit if misfit[one] < bar]
         matter = [one for one in self._ranked() if alone.get(one, 1) < bar]
         return list(dict.fromkeys(misfits + matter))
+
+    def _shorten_tails(self) -> None:
+        wild = with_long_tails(self.best, self.predictors)
+        if not wild:
+            return
+        tamed = {one: replace(one, is_winsorised=True) for one in wild}
+        respelled = {old.straight: new.straight for old, new in tamed.items()}
+        respelled |= {old.curved: new.curved for old, new in tamed.items()}
+        terms = [respelled.get(term, term) for term in self.best.terms]
+        trial = self._fit(self.best.response, terms, self.best)
+        if trial.error < self.best.error * (1 - LEAST_GAIN_OF_TAILS):
+            self.predictors = [tamed.get(one, one) for one in self.predictors]
+            names = listed((one.label for one in wild), 3)
+            self._adopt(trial, "tails", f"{names} winsorised")
 
     def _rescale(self, trial: Trial) -> None:
         if trial.response.family != self.best.response.family:

@@ -1,4 +1,4 @@
-"""The penalty of penalised terms: a ridge on each group of columns, which tunes its own strength."""
+"""The penalty of penalised terms: a ridge on each group of columns, which tunes itself."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""s() and clip(): functions of a number that level off beyond its training range.
+"""s(), clip() and winsor(): functions of a number that level off where its training rows end.
 
 The columns of s(x) are x itself and then some curves, from the smoothest to the most wiggly. Each
 curve is a cubic spline, scaled by how much of it a smooth function is expected to have, so that a
@@ -23,6 +23,7 @@ USUAL_SIZE = 10  # as k in mgcv, which counts the constant and the line too
 MARGIN = 0.05  # of the training range: how far beyond it a line goes on
 DECAY = 1.1  # a wave with j turns is expected to be j^DECAY times smaller than a steady rise
 EVEN_SHARE = 0.3  # of the distance between two knots, which is otherwise their distance in rank
+WINSOR_SHARE = 0.01  # of the training rows, at each end
 SUMMARY_POINTS = 2_000  # so many quantiles stand for a longer column
 
 interpolate = Deferred("scipy.interpolate")
@@ -134,7 +135,12 @@ def _learn_clip(arguments: Arguments, training: Training) -> State:
     return _widened(float(training.numbers.min()), float(training.numbers.max()))
 
 
+def _learn_winsor(arguments: Arguments, training: Training) -> State:
+    return tuple(np.quantile(training.numbers, [WINSOR_SHARE, 1 - WINSOR_SHARE]).tolist())
+
+
 FUNCTIONS = {
     "s": Function(parameters="x k?", compute=_smooth, learn=_learn_smooth),
     "clip": Function(parameters="x", compute=_clip, learn=_learn_clip),
+    "winsor": Function(parameters="x", compute=_clip, learn=_learn_winsor),
 }
