@@ -13,6 +13,7 @@ from ..formula.terms import Term
 from ..inference.coefficients import Coefficient
 from ..inference.term_tests import TermTest
 from ..models.fit import Fit
+from .penalised_terms import term_shape
 from .table import Table, TableColumn, Tone
 
 Order = Literal["formula", "p", "estimate", "name"]
@@ -123,7 +124,23 @@ def coefficient_outline(
         "name", "", names, kind="name", least=NAME_WIDTH, tone=tones, written=written
     )
     figures = _figures(fit, [row.coefficient for row in rows], chances)
+    if fit.estimated.effective is not None and not fit.estimator.has_tests:
+        figures[0] = _with_shapes(fit, rows, figures[0])
     return Outline(Table([first, *figures], "Coefficients"), rows)
+
+
+def _with_shapes(fit: Fit, rows: Sequence[OutlineRow], estimates: TableColumn) -> TableColumn:
+    """A penalised term's many coefficients are summed up in words, on the line of its heading."""
+    design = fit.design
+    slopes = fit.estimates.all_slopes(design)
+    spans = dict(zip(design.formula.terms, design.spans, strict=True))
+    written = [
+        term_shape(design, row.term, slopes[spans[row.term]])
+        if row.term and row.coefficient is None
+        else text
+        for row, text in zip(rows, estimates.texts, strict=True)
+    ]
+    return replace(estimates, kind="text", least=14, written=written)
 
 
 def _outline_rows(group: TermGroup, folded: bool) -> list[OutlineRow]:

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 
+from ...core.building.build import raw_spec
 from ...core.design.resolve import resolve
 from ...core.errors import FitbenchError, Remedy
 from ...core.formula.terms import Formula
 from ...core.models.fit import Fit
 from ...core.rows.browse import ShownRows
+from ...core.rows.dataset import Dataset
 from ...core.settings import Spec, Step
 from ...core.workspace import Project, Workspace
-from .engine import Built
+from .building import Outcome, build_beside_plain, plain_or_built
+from .engine import Built, Engine
 from .opening import Opened
 from .remedies import remedied
 from .specs import response_names, spec_with_formula
@@ -98,6 +102,42 @@ class Controller:
     def accept(self, spec: Spec, said: str = "", failed: Failed | None = None) -> None:
         self.change(self.workspace.accepting(spec), said, failed)
 
+    def build_model(self, spec: Spec, then: Callable[[], None] | None = None) -> None:
+        """Build from its columns. `then` is called if that works."""
+        self._search(build_beside_plain, replace(self.workspace, spec=spec), then)
+
+    def accept_or_build(self, spec: Spec) -> None:
+        self._search(plain_or_built, replace(self.workspace, spec=spec))
+
+    def _search(
+        self,
+        find: Callable[[Engine, Dataset, Spec], Outcome],
+        asked: Workspace,
+        then: Callable[[], None] | None = None,
+    ) -> None:
+        """Nothing changes until the models have been found, so a cancel leaves no trace."""
+        spec = asked.spec
+        assert spec is not None
+        now = self.workspace
+        base = replace(asked, spec=now.spec, previous=now.previous, models=now.models)
+
+        def work() -> Outcome:
+            return find(self.engine, self.engine.load(base).table.dataset, spec)
+
+        def take(outcome: Outcome) -> None:
+            workspace = reduce(Workspace.accepting, outcome.specs, base)
+            if workspace == self.workspace:
+                self.say(outcome.said)
+            self.change(workspace, outcome.said)
+            if then:
+                then()
+
+        def refuse(error: FitbenchError) -> None:
+            self._refused = (error, asked)
+            self.complain(error)
+
+        self.tasks.start("build", work, take, refuse)
+
     def add_step(self, step: Step, failed: Failed | None = None) -> None:
         """A later edit of a cell, or baseline of a column, takes the place of the earlier one."""
 
@@ -121,9 +161,11 @@ class Controller:
 
     def apply_remedy(self, remedy: Remedy, over: Workspace | None = None) -> None:
         """Over the present workspace, unless another is given."""
-        if remedy.builds:
-            raise FitbenchError("That remedy cannot be applied here.")
         base = over or self.workspace
+        if remedy.builds and base.spec:
+            asked = remedied(replace(base, spec=raw_spec(base.spec)), remedy)
+            self._search(build_beside_plain, asked)
+            return
         changed = remedied(base, remedy)
         if base.spec and base.spec != self.workspace.spec and changed.spec:
             # The model that failed is not to be listed, or compared with.

@@ -18,8 +18,10 @@ def spec_with_formula(old: Spec, formula: str) -> Spec:
         return old
     if response_names(old.formula) != response_names(formula):
         return Spec(formula, weights=old.weights)
-    tuned = old.tuned or old.chosen_by is not None
-    return replace(old, formula=formula, chosen_by=None, tuned=tuned)
+    tuned = old.tuned or old.chosen_by is not None or old.built_from is not None
+    return replace(
+        old, formula=formula, chosen_by=None, built_from=None, build_report=None, tuned=tuned
+    )
 
 
 @lru_cache(maxsize=1024)

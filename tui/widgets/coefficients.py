@@ -46,7 +46,8 @@ class CoefficientsPane(TablePane, OnTerm):
 
     def _starts_folded(self) -> bool:
         if self._all_folded is None:
-            return len(self.results.fit.coefficients) > MOST_UNFOLDED
+            fit = self.results.fit
+            return fit.design.shrinks or len(fit.coefficients) > MOST_UNFOLDED
         return self._all_folded
 
     def outline(self) -> Outline:

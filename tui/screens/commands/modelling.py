@@ -11,7 +11,6 @@ from ....core.formula.tree import quote_name
 from ....core.models.fit import Fit
 from ...state.app_state import AppState
 from ...state.controller import Controller
-from ...state.tasks import Stopped
 from ...widgets.measures import COST_CHART
 from ...widgets.pane import OnTerm
 from ..dialogs.form import Entry, Form
@@ -34,15 +33,7 @@ def predict_column(view: View) -> None:
     formula = _formula_for(controller, name)
 
     def fit(positive: str | None = None) -> None:
-        spec = replace(controller.spec_for(formula), positive=positive)
-
-        def start_empty(error: FitbenchError) -> None:
-            if isinstance(error, Stopped) or (error.remedy and not error.remedy.builds):
-                raise error
-            advice = "For now this is the mean alone: Space adds a term, and 4 then a searches."
-            controller.accept(replace(spec, formula=f"{quote_name(name)} ~ 1"), f"{error} {advice}")
-
-        controller.accept(spec, failed=start_empty)
+        controller.accept_or_build(replace(controller.spec_for(formula), positive=positive))
 
     if column.type == "category" and len(column.levels) > 2:
         items = [Item(f"All {len(column.levels)} classes", fit, detail="multinomial")]
@@ -59,7 +50,8 @@ def _formula_for(controller: Controller, response: str) -> str:
     formula = controller.formula()
     if formula and response in formula.response.names:
         raise FitbenchError(f"{response} is already the response.")
-    if formula and not formula.has_dot:
+    spec = controller.workspace.spec
+    if formula and not formula.has_dot and not (spec and spec.built_from):
         related = controller.built.table.dataset.recipe.relatives([response])
         if terms := [term.text for term in formula.terms if related.isdisjoint(term.names)]:
             return formula.spelled(terms, quote_name(response))

@@ -14,6 +14,7 @@ from ..view import View
 from ..views.registry import VIEWS
 from . import (
     browsing,
+    building,
     cleaning,
     exporting,
     guidance,
@@ -69,6 +70,13 @@ _EVERYWHERE: list[Command[View]] = [
     _anywhere("[", "Lower the threshold", modelling.lower_threshold, hint="] threshold"),
     _anywhere("]", "Raise the threshold", modelling.raise_threshold),
     _waiting("$", "Set the threshold from the cost of a miss", modelling.edit_cost, hint="cost"),
+    Command(
+        "B",
+        "Build a model from the formula's columns; then list its steps",
+        building.build_model,
+        hint="build",
+        waits=True,
+    ),
     _waiting("i", "Ideas: rank the next moves", guidance.show_ideas, hint="ideas"),
     _waiting(
         "v",

@@ -178,7 +178,7 @@ class ColumnsView(View):
     """
     heading = "Columns"
     key = "2"
-    hinted = ("y", " ", "c", "v", "t", "m", ".", "L", "f", "tab", "z")
+    hinted = ("y", "B", " ", "c", "v", "t", "m", ".", "L", "f", "tab", "z")
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)

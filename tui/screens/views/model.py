@@ -90,7 +90,7 @@ class ModelView(View):
         fit = self.results.fit_if_any
         if fit is None:
             return ["y", "f", "p", "s", "/", "e", "o", ":"]
-        first = ["[", "$"] if fit.family.has_threshold else ["p", "i"]
+        first = ["B", "[", "$"] if fit.family.has_threshold else ["B", "p", "i"]
         first += ["c"] if len(chart_kinds(fit)) > 1 else []
         if self.active is self.coefficients:
             first = ["enter", "s", " ", "a", *first]
