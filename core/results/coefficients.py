@@ -140,7 +140,7 @@ def _with_shapes(fit: Fit, rows: Sequence[OutlineRow], estimates: TableColumn) -
         else text
         for row, text in zip(rows, estimates.texts, strict=True)
     ]
-    return replace(estimates, kind="text", least=14, written=written)
+    return replace(estimates, kind="text", least=26, written=written)
 
 
 def _outline_rows(group: TermGroup, folded: bool) -> list[OutlineRow]:

@@ -65,6 +65,7 @@ def compare(
     reference: int = 0,
     strict: bool = False,
     known: Sequence[Fit] = (),
+    with_cv: bool = True,
 ) -> Comparison:
     """Those specs that predict what the reference does, beside the model that predicts the mean.
 
@@ -91,7 +92,7 @@ def compare(
         checkpoint("Comparing", 1 / 3 + 2 / 3 * done / len(listed_specs))
         with quietly():
             fits.append(fit_model(shared, spec, folds=folding.folds if folding.folds > 1 else None))
-            validations.append(_cross_validated(fits[-1], folding))
+            validations.append(_cross_validated(fits[-1], folding) if with_cv else None)
     with quietly():
         errors, uneven = _common_cv_errors(fits, validations, folding)
     entries = list(map(partial(_entry, main.family), listed_specs, fits, errors))

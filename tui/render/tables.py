@@ -70,11 +70,15 @@ def labelled_lines(table: Table, width: int) -> list[Line]:
     return table_lines(Table([labelled(column) for column in table.columns]), width)[1:]
 
 
-def wrapped_lines(table: Table, width: int) -> list[Line]:
-    """No header, and a last column of sentences that wrap rather than being cut."""
+def wrapped_lines(table: Table, width: int, header: bool = False) -> list[Line]:
+    """With a last column of sentences that wrap rather than being cut."""
     *leading, last = table.columns
-    lines: list[Line] = []
-    for place, lead in enumerate(labelled_lines(Table(leading), width)):
+    if header:
+        heads, *leads = table_lines(Table(leading), width * 3 // 5)
+    else:
+        leads = labelled_lines(Table(leading), width)
+    lines: list[Line] = [heads] if header else []
+    for place, lead in enumerate(leads):
         margin = sum(cells(text) for text, _ in lead) + 2
         first, *rest = wrap(last.texts[place], width - margin, last.tones[place])
         lines.append([*lead, ("  ", ""), *first])

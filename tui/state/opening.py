@@ -38,6 +38,7 @@ EXAMPLE_FILES = {
     "UniversalBank.csv": Example(
         "who takes a loan", "`Personal Loan` ~ . - `ZIP Code`", Split((60, 40, 0))
     ),
+    "Flights.csv": Example("time in the air, with holes and many levels", view="Columns"),
     "Cosmetics.csv": Example("shopping baskets", view="Recommend"),
 }
 

@@ -14,7 +14,7 @@ from ....core.results.building import build_step_table
 from ....core.results.penalised_terms import penalised_term_table
 from ....core.settings import Spec
 from ...render.lines import Line, wrap
-from ...render.tables import table_lines
+from ...render.tables import wrapped_lines
 from ...state.app_state import AppState
 from ...widgets.field import KeyHints
 from ...widgets.pane import OnColumn
@@ -61,7 +61,7 @@ def _show_steps(state: AppState) -> None:
         lines: list[Line] = []
         for table in tables:
             lines += [
-                *table_lines(table, width),
+                *wrapped_lines(table, width, header=True),
                 *wrap(" ".join(table.footnotes), width, "dim"),
                 [],
             ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ....core.results.plot import Figure
 from ....core.results.table import Table
 from ....core.selection import compare, variations
 from ...render.lines import Line, wrap
+from ...state.tasks import Pending, Stopped
 from ...widgets.chart_pane import ChartPane
 from ...widgets.list_pane import TablePane
 from ...widgets.pane import Pane
@@ -48,9 +50,16 @@ class ModelsPane(TablePane):
         specs = tuple(replace(model.spec.essence, tuned=model.spec.tuned) for model in models)
         present = self.present
         key = (fit.dataset, specs, fit.design.formula.response.text, fit.design.classes)
-        return self.results.tasks.need(
-            "comparison", key, lambda: compare.compare(fit.dataset, specs, present, known=[fit])
-        )
+        work = partial(compare.compare, fit.dataset, specs, present, known=[fit])
+        tasks = self.results.tasks
+        if not any(spec.as_built for spec in specs):
+            return tasks.need("comparison", key, work)
+        # Each fold repeats the whole build, so the other figures do not wait for that.
+        first = tasks.need("comparison without cv", key, partial(work, with_cv=False))
+        try:
+            return tasks.need("comparison", key, work)
+        except (Pending, Stopped):
+            return first
 
     @property
     def present(self) -> int:
