@@ -16,6 +16,7 @@ from ..notes import counted, figure
 from ..rows.folds import usual_folding
 from ..selection.search import cross_validate
 from . import checks
+from .building import build_step_table
 from .coefficients import paper_table
 from .command import fit_command, uses_all_rows
 from .document import Block, Code, Facts, Heading, Notes, Sentences, filled
@@ -24,7 +25,14 @@ from .fit_plots import chart_kinds, fit_chart
 from .measures import SET_NAMES
 from .numbers import rate
 from .plot import Figure, Plot
-from .summary import data_facts, error_blocks, fit_statistics, model_facts, notes_with_cv
+from .summary import (
+    data_facts,
+    error_blocks,
+    estimate_tables,
+    fit_statistics,
+    model_facts,
+    notes_with_cv,
+)
 from .table import Table, TableColumn, Tone
 
 _LEFT_OUT = ("Precision-recall", "Cumulative gains", "Lift by decile", "Cost by threshold")
@@ -45,7 +53,12 @@ def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
     sections: dict[str, Sequence[Block]] = {
         "Summary": [Code(fit.spec.formula), Sentences(_verdict(fit, cv))],
         "Data": _data(fit, files),
-        "Model": [Facts(model_facts(fit)), paper_table(fit), Sentences(fit_statistics(fit))],
+        "Model": [
+            Facts(model_facts(fit)),
+            build_step_table(fit),
+            *estimate_tables(fit, paper_table),
+            Sentences(fit_statistics(fit)),
+        ],
         "How well it predicts": [
             *error_blocks(fit, cv),
             *(chart for chart in charts if isinstance(chart, Plot)),
@@ -105,6 +118,8 @@ def _verdict(fit: Fit, cv: CrossValidation | None) -> list[str]:
             lines.append(f"It puts {rate(found['error_rate'])} of them in the wrong class.")
         elif found.get("r2", 0) > 0:
             lines.append(f"It accounts for {rate(found['r2'])} of their variance.")
+    if name == "validation" and fit.spec.chosen_by and fit.spec.chosen_by.by == "validation":
+        lines.append("Those rows also chose the model, so that is optimistic.")
     if cv:
         lines.append(f"By {cv.folding} cross-validation, its {error(cv.tally.error)}.")
     return [" ".join(lines)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -32,10 +33,12 @@ def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Block]:
     return [facts, *steps, *_residual_quartiles(fit), *estimates, *error_blocks(fit, cv)]
 
 
-def estimate_tables(fit: Fit) -> list[Block]:
+def estimate_tables(
+    fit: Fit, coefficients: Callable[[Fit], Table] = coefficient_table
+) -> list[Block]:
     """Where every term is penalised, the table of terms stands for their many coefficients."""
     terms = filled([penalised_term_table(fit)])
-    return terms if terms and fit.design.shrinks else [coefficient_table(fit), *terms]
+    return terms if terms and fit.design.shrinks else [coefficients(fit), *terms]
 
 
 def notes_with_cv(fit: Fit, cv: CrossValidation | None) -> list[Note]:
