@@ -73,7 +73,8 @@ def term_shape(design: Design, term: Term, slopes: Floats) -> str:
     seen = [level for level in levels if level != NEW_LEVEL]
     if len(seen) < 2:
         return ""
-    effects = slopes[: len(seen)]
+    # A baseline has no column, and its effect is 0.
+    effects = np.append(np.zeros(len(levels) - len(slopes)), slopes)[: len(seen)]
     return (
         f"{seen[effects.argmax()]} is {figure(np.ptp(effects), 3)} above {seen[effects.argmin()]}"
     )

@@ -73,3 +73,10 @@ def test_side_by_side_compares_errors_on_common_rows_and_withholds_aic(houses):
     common = holed[140:170].dropna()
     misses = common.price - core.score(fits[0], common).predicted
     assert found.loc["Validation RMSE", "(1)"] == pytest.approx(np.sqrt((misses**2).mean()))
+
+
+def test_a_penalised_categorys_heading_counts_its_baseline(houses):
+    dearer = houses.assign(price=houses.price + 10_000 * (houses.town == LONG))
+    fit = core.fit(dearer, "price ~ area + town", penalty="lasso", strength=1.0)
+    gap = f"{fit.coefficients[3].estimate:,.0f}"
+    assert coefficient_outline(fit).table["estimate"].texts[2] == f"Cedar is {gap} above Ash"
