@@ -10,18 +10,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from rich.console import RenderableType
 from textual import events
+from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.app import App, ComposeResult
 from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.geometry import Offset
+from textual.screen import Screen
 from textual.widgets import Static
 
 from ..core.errors import FitbenchError
 from .keyboard import ALT_LETTERS, Stroke, TypeAhead, key_name
 from .options import Options
+from .painter import Changes, Painter
 from .process import load_quickly
 from .state.faults import as_error
 from .state.tasks import Pending
@@ -59,6 +63,7 @@ class FitbenchApp(App[FitbenchError | None], inherit_bindings=False):
         self.keyboard = TypeAhead(self, self._deliver, self._interrupt)
         self.redraw_due = False
         self._harmless = HarmlessText(ascii_only)
+        self._painter = Painter()
         self._link_clear_at = 0.0  # when a slow link would have sent the last frame
         self._shown_cursor: Offset | None = None
 
@@ -100,6 +105,8 @@ class FitbenchApp(App[FitbenchError | None], inherit_bindings=False):
             self.keyboard.add(events.Paste(" ".join(event.text.splitlines())))
         elif event.key == "ctrl+z":
             self.action_suspend_process()
+        elif event.key == "ctrl+l":
+            self._repaint()
         elif event.key == "ctrl+c" and self.state is None:
             self.leave()
         else:
@@ -231,17 +238,28 @@ class FitbenchApp(App[FitbenchError | None], inherit_bindings=False):
         if self._exit or not (self.state and self.main and self.main.is_attached):
             return
         try:
-            sent = self.main.redraw()
+            self.main.redraw()
         except Exception as error:
             self.state.complain(as_error(error, self.state.tasks.faults))
             return
-        self._link_clear_at = time.monotonic() + sent / BYTES_A_SECOND
         if not self.keyboard.held_up:
             self.state.tasks.drop_unwanted()
 
     def _repaint(self) -> None:
+        self._painter.forget()
         self._shown_cursor = None
         self.screen.refresh()
+
+    def on_resize(self) -> None:
+        if self.screen_stack:
+            self._repaint()
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        if isinstance(renderable, LayoutUpdate | ChopsUpdate):
+            super()._display(screen, Changes(self._painter, renderable, screen.outer_size))
+            self._link_clear_at = time.monotonic() + self._painter.sent / BYTES_A_SECOND
+        else:
+            super()._display(screen, renderable)
 
     def post_display_hook(self) -> None:
         if self.main and self.main._layout_required:

@@ -105,7 +105,23 @@ def test_an_open_dialog_sends_nothing_while_idle():
             terminal.send(key)
             terminal.sees(words)
             assert any(terminal.read(0.5) is False for _ in range(50))
+            assert terminal.bytes_for(DOWN) <= 2_500
             terminal.send("\x07")
+
+
+def test_the_changes_that_are_sent_add_up_to_a_whole_repaint(tmp_path):
+    rows = "".join(f"{n * n % 17},{n},{['日本語', 'é', 'b'][n % 3]}\n" for n in range(40))
+    (tmp_path / "t.csv").write_text("y,x,名前\n" + rows)
+    with Terminal([*FITBENCH, "t.csv", "-f", "y ~ ."]) as terminal:
+        terminal.sees("RMSE")
+        for keys, words in (("jjlp\t\t", ">Seed"), ("\x072jj1\tjz", "std. error"), ("z6j", "名")):
+            terminal.send(keys)
+            terminal.sees(words)
+            terminal.quiet(1)
+            pieced_together = terminal.text
+            terminal.screen.reset()
+            terminal.send("\x0c")
+            terminal.sees(re.escape(pieced_together), patience=10)
 
 
 def test_a_held_key_skips_frames():

@@ -56,13 +56,15 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._holder = Container(self.view, id="views")
         self._tabs = ViewTabs({name: view.key for name, view in VIEWS.items()}, self._view_name)
         self._editor = FormulaEditor(state.results, state.draft)
+        self._foot = Vertical(TextBar(self._status_lines), TextBar(self._key_lines), id="foot")
+        self._too_small = TextBar(self._too_small_lines, id="too-small")
 
     def compose(self) -> ComposeResult:
         yield self._tabs
         yield self._editor
         yield self._holder
-        yield Vertical(TextBar(self._status_lines), TextBar(self._key_lines), id="foot")
-        yield TextBar(self._too_small_lines, id="too-small")
+        yield self._foot
+        yield self._too_small
 
     def on_mount(self) -> None:
         self.arrange_widgets()
@@ -137,18 +139,18 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.view = self._views[name]
         self.view.display = True
 
-    def redraw(self) -> int:
-        """Returns roughly how many bytes that will send."""
+    def redraw(self) -> None:
         if not self.is_mounted:
-            return 0
+            return
         width, height = self.app.size
         self.set_class(width < SMALLEST_WIDTH or height < SMALLEST_HEIGHT, "-too-small")
         self._show_tabs()
         self._size_panes()
         if isinstance(self.app.screen, Dialog) and self.app.screen.is_mounted:
             self.app.screen.redraw()
-        widgets = [*self.view.query(LinesWidget), *self.query(TextBar)]
-        return sum(widget.redraw() for widget in widgets)
+        for part in (self._editor, self.view, self._foot, self._too_small):
+            for widget in part.walk_children(LinesWidget, with_self=True):
+                widget.redraw()
 
     def _show_tabs(self) -> None:
         current = self.view.heading

@@ -1,4 +1,4 @@
-"""The base of our Line API widgets. They repaint only the cells that changed, for a slow link."""
+"""The base of our Line API widgets. They repaint only the lines that changed."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..render.lines import Line, Span, fit_line, length, take
-from .text import SHOWN_ON_SPACES, as_strip, in_few_runs
-
-ESCAPE_BYTES = 10  # roughly, for each styled run
+from ..render.lines import Line, fit_line
+from .text import as_strip
 
 
 class LinesWidget(Widget):
@@ -40,30 +38,22 @@ class LinesWidget(Widget):
         return as_strip(self._drawn[y] if y < len(self._drawn) else [], size.width)
 
     def _draw(self, size: Size) -> None:
-        lines = sized(self.lines(size.width, size.height), size.width, size.height)
-        self._drawn = [in_few_runs(line) for line in lines]
+        self._drawn = sized(self.lines(size.width, size.height), size.width, size.height)
         self._drawn_size = size
 
-    def redraw(self) -> int:
-        """Follow the state. Returns roughly how many bytes that will send."""
+    def redraw(self) -> None:
+        """Follow the state."""
         size = self.size
         if size.width and self._laid_out_height not in (None, self.wanted_height(size.width)):
             self.refresh(layout=True)
-        if not (size.area and self.display):
+        if not (size.area and self.display) or self._drawn_size != size:
             self.forget_drawing()
-            return 0
-        old = self._drawn if self._drawn_size == size else None
+            return
+        old = self._drawn
         self._draw(size)
-        if old is None:
-            self.refresh()
-            return size.area
-        sent = 0
         for y, (before, after) in enumerate(zip(old, self._drawn, strict=True)):
             if before != after:
-                start, stop = _difference(before, after)
-                self.refresh(Region(start, y, stop - start, 1))
-                sent += sum(len(text.encode()) + ESCAPE_BYTES for text, _ in take(after, stop))
-        return sent
+                self.refresh(Region(0, y, size.width, 1))
 
     def forget_drawing(self) -> None:
         """While it is hidden it does not follow the state, so it must draw afresh when shown."""
@@ -75,22 +65,3 @@ class LinesWidget(Widget):
 def sized(lines: Sequence[Line], width: int, height: int) -> list[Line]:
     blank: list[Line] = [[] for _ in range(height - len(lines))]
     return [fit_line(line, width) for line in [*lines, *blank][: max(height, 0)]]
-
-
-def _characters(line: Line) -> list[Span]:
-    return [
-        (character, style if character != " " or style in SHOWN_ON_SPACES else "")
-        for text, style in line
-        for character in text
-    ]
-
-
-def _difference(before: Line, after: Line) -> tuple[int, int]:
-    """The first cell that differs, and the one after the last."""
-    old = _characters(before)
-    new = _characters(after)
-    width = length(after)
-    if len(old) != width or len(new) != width:  # wide characters: places are not cells
-        return 0, width
-    changed = [x for x in range(width) if old[x] != new[x]]
-    return (changed[0], changed[-1] + 1) if changed else (0, 1)

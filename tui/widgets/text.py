@@ -28,7 +28,6 @@ _STYLE_WORDS: dict[Style, str] = {
     "error": "bold red underline",
 }
 STYLES = {name: RichStyle.parse(words) for name, words in _STYLE_WORDS.items()}
-SHOWN_ON_SPACES: tuple[Style, ...] = ("cursor", "error")
 
 
 class HarmlessText(LineFilter):
@@ -45,32 +44,15 @@ class HarmlessText(LineFilter):
         return in_ascii(plain(text)) if self.ascii_only else plain(text)
 
 
-def in_few_runs(line: Line) -> Line:
-    """The same text in as few styled runs as it can be, since each costs an escape sequence."""
-    runs: Line = []
-    for text, style in line:
-        if not text:
-            continue
-        if runs:
-            last_text, last_style = runs[-1]
-            shows_style = style in SHOWN_ON_SPACES or last_style in SHOWN_ON_SPACES
-            if style == last_style or (text.isspace() and not shows_style):
-                runs[-1] = (last_text + plain(text), last_style)
-                continue
-        runs.append((plain(text), style))
-    return runs
-
-
 def as_strip(line: Line, width: int) -> Strip:
-    segments = [Segment(text, STYLES[style]) for text, style in line]
+    segments = [Segment(plain(text), STYLES[style]) for text, style in line if text]
     return Strip(segments).adjust_cell_length(width, STYLES[""])
 
 
 def as_text(lines: Iterable[Line]) -> Text:
     """For Textual's stock widgets, which would read a plain string as markup."""
     return Text("\n").join(
-        Text.assemble(*((text, STYLES[style]) for text, style in in_few_runs(line)))
-        for line in lines
+        Text.assemble(*((plain(text), STYLES[style]) for text, style in line)) for line in lines
     )
 
 

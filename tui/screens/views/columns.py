@@ -169,13 +169,7 @@ class AgainstResponsePane(RowChartPane):
 
 
 class ColumnsView(View):
-    DEFAULT_CSS = """
-    ColumnsView {
-        ColumnsPane { max-height: 50%; }
-        /* Each move redraws both charts, and a plain line costs a slow link less. */
-        .right { border-left: solid ansi_default; }
-    }
-    """
+    DEFAULT_CSS = "ColumnsView ColumnsPane { max-height: 50%; }"
     heading = "Columns"
     key = "2"
     hinted = ("y", "B", " ", "c", "v", "t", "m", ".", "L", "f", "tab", "z")
