@@ -26,6 +26,9 @@ lint: .venv/.dev
 bench:
 	$(PYTHON) -m venv build/bench/venv
 	build/bench/venv/bin/pip install -q . pyte
+	$(PYTHON) -m venv build/bench/peers
+	-build/bench/peers/bin/pip install -q polars scikit-learn glum pandas
+	FITBENCH_BENCH_PYTHON=$(CURDIR)/build/bench/peers/bin/python \
 	PYTHONPATH=tests build/bench/venv/bin/python -m bench $(ARGS)
 
 wheel-check:

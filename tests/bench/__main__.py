@@ -6,11 +6,14 @@ from bench import features, in_app, jobs, search
 from bench.tables import FOLDER
 
 SECTIONS = {
-    "large": jobs.large,
-    "load": jobs.load,
+    "linear": jobs.linear,
     "files": jobs.many_files,
-    "small": jobs.small,
     "logistic": jobs.logistic,
+    "poisson": jobs.poisson,
+    "lasso": jobs.lasso,
+    "groups": jobs.groups,
+    "build": jobs.build,
+    "small": jobs.small,
     "baskets": jobs.baskets,
     "stream": jobs.stream,
     "search": search.search,

@@ -1,7 +1,7 @@
 """Every feature through every interface, on five shapes of table."""
 
 from bench.in_app import opened, timed
-from bench.measure import fitbench, python
+from bench.measure import fitbench, python, run
 from bench.tables import table
 from support_terminal import ENTER
 
@@ -13,7 +13,7 @@ SHAPES = {
     "1,000 levels": ("mixed", 100_000, 1_000),
 }
 COMMANDS = {
-    "describe": ["describe"],
+    "describe": ["describe", "DATA"],
     "fit": ["fit", "--save", "model.json"],
     "fit --cv 10": ["fit", "--cv", "10"],
     "fit --robust": ["fit", "--robust"],
@@ -22,7 +22,11 @@ COMMANDS = {
     "select, stepwise": ["select", "--by", "bic"],
     "select, backward": ["select", "--by", "bic", "--method", "backward"],
     "compare": ["compare", "-f", "y ~ x1"],
-    "score": ["score", "model.json", "-o", "scores.csv"],
+    "fit --penalty lasso": ["fit", "--penalty", "lasso"],
+    "build": ["build"],
+    "effects": ["effects"],
+    "export --to html": ["export", "model.json", "--to", "html", "-o", "report.html"],
+    "score": ["score", "model.json", "DATA", "-o", "scores.csv"],
 }
 CALLS = {
     "load": "data = fb.load(path)",
@@ -43,17 +47,16 @@ KEYS = {
 
 
 def _formula(shape):
-    return (
-        "y ~ . + shop" if shape[0] == "mixed" else "y ~ ."
-    )  # a dot leaves out a column with so many levels
+    """A dot leaves out a column with very many levels."""
+    return "y ~ . + shop" if shape[0] == "mixed" else "y ~ ."
 
 
 def _commands(path, formula):
     for name, (command, *options) in COMMANDS.items():
-        arguments = [*options[:1], path, *options[1:]] if command == "score" else [path, *options]
-        found = fitbench(
-            command, *arguments, *["-f", formula] * (command not in ("describe", "score")), times=1
-        )
+        arguments = [path, *options, "-f", formula]
+        if command in ("describe", "score", "export"):
+            arguments = [path if option == "DATA" else option for option in options]
+        found = run(fitbench(command, *arguments))
         yield f"`{name}`", found.seconds if found else float("nan")
 
 
@@ -64,7 +67,7 @@ def _calls(path, formula):
     )
     return zip(
         (f"Python `{name}`" for name in CALLS),
-        map(float, python(script, 1).output.split()),
+        map(float, run(python(script)).output.split()),
         strict=True,
     )
 

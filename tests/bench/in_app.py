@@ -6,8 +6,8 @@ import sys
 import time
 from pathlib import Path
 
-from bench.jobs import r_reading, statsmodels_script
-from bench.measure import COMMAND, TOYOTA, milliseconds, python, r
+from bench import peers
+from bench.measure import COMMAND, TOYOTA, milliseconds, r, run
 from bench.tables import table
 from support_terminal import DOWN, ENTER, RIGHT, TAB, Terminal
 
@@ -71,7 +71,7 @@ def launch():
         with opened() as terminal:
             first.append(terminal.sees("fitbench") - terminal.started)
             model.append(terminal.sees("RMSE") - terminal.started)
-    script = python(statsmodels_script(TOYOTA, "Price"), 7).seconds
+    script = run(peers.statsmodels(TOYOTA, "Price"), 7).seconds
     bare, first, model = map(statistics.median, (bare, first, model))
     print(
         f"First frame: {first:.2f} s; a bare Textual app {bare:.2f} s (ours is {first / bare:.2f}x)"
@@ -90,7 +90,7 @@ def launch():
 def large():
     path = table("mixed", 1_000_000)
     refitting = "t <- d[train]; m <- lm(y ~ ., t); cat(median(replicate(5, system.time(lm(y ~ . - x1, t))[[3]])))"
-    peer = r(r_reading(path) + refitting, 1)
+    peer = run(r(peers.r_reading(path) + refitting))
     fewer = [
         "y ~ ." + "".join(f" - x{10 + number}" for number in range(count)) for count in range(8)
     ]

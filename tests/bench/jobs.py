@@ -1,139 +1,99 @@
-"""The batch commands beside their peers."""
+"""The commands beside their fastest peers."""
 
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from bench.measure import TOYOTA, fitbench, in_turn, python, r, report, run
+from bench import peers
+from bench.measure import TOYOTA, fitbench, r, race, report, run
 from bench.tables import parts, table
 
-FIT = ["-f", "y ~ .", "--split", "90/10"]
-R_FITTING = "m <- lm(y ~ ., d[train]); print(summary(m)); sqrt(mean((d$y[-train] - predict(m, d[-train]))^2));"
+MILLION = 1_000_000
+SPLIT = ["--split", "90/10"]
+FIT = ["-f", "y ~ .", *SPLIT]
+TOYOTA_FIT = fitbench("fit", TOYOTA, "-f", "Price ~ .", *SPLIT)
 
 
-def r_reading(path):
-    return (
-        f'library(data.table); d <- fread("{path}", stringsAsFactors = TRUE,'
-        "nThread = min(4, parallel::detectCores()));"
-        "set.seed(42); train <- sample(nrow(d), 0.9 * nrow(d));"
-    )
-
-
-def statsmodels_script(path, response="y"):
-    return f"""
-import pandas as pd, statsmodels.formula.api as smf
-d = pd.read_csv({path!r})
-train = d.sample(frac=0.9, random_state=42)
-held = d.drop(train.index)
-model = smf.ols("{response} ~ " + " + ".join(d.columns.drop("{response}")), train).fit()
-print(model.summary(), ((held["{response}"] - model.predict(held)) ** 2).mean() ** 0.5)
-"""
-
-
-def gretl(path):
-    terms = " ".join(f"x{number}" for number in range(1, 21))
-    Path("fit.inp").write_text(
-        f'open "{path}" --quiet\ndiscrete region shop\nlist X = {terms} dummify(region) dummify(shop)\n'
-        "smpl 1 900000\nols y const X\nsmpl 900001 1000000\nfcast guess --quiet\neval sqrt(mean((y - guess)^2))\n"
-    )
-    return run(["gretlcli", "-b", "fit.inp"], 1)
-
-
-def large():
-    path = table("mixed", 1_000_000)
-    ours, theirs = in_turn(
-        lambda: fitbench("fit", path, *FIT, times=1),
-        lambda: r(r_reading(path) + R_FITTING, 1),
-        times=11,
-    )
-    report(
-        "Read, split, fit, validate",
-        ours,
-        R=theirs,
-        gretl=gretl(path),
-        statsmodels=python(statsmodels_script(path), 1),
-    )
-    folds = (
-        "t <- d[train]; fold <- sample(rep_len(1:10, nrow(t)));"
-        "errors <- function(k) t$y[fold == k] - predict(lm(y ~ ., t[fold != k]), t[fold == k]);"
-        "sqrt(mean(unlist(lapply(1:10, errors))^2))"
-    )
-    report(
-        "With 10 folds",
-        fitbench("fit", path, *FIT, "--cv", "10"),
-        R=r(r_reading(path) + R_FITTING + folds, 1),
-    )
-
-    fitbench("fit", path, *FIT, "--save", "model.json", times=1)
-    r(r_reading(path) + 'saveRDS(lm(y ~ ., d[train[1:5000]]), "model.rds")', 1)
-    scoring = 'fwrite(cbind(d, predict(readRDS("model.rds"), d, interval = "prediction")), "r-scores.csv")'
-    report(
-        "Score to CSV",
-        fitbench("score", "model.json", path, "-o", "scores.csv"),
-        R=r(r_reading(path) + scoring),
-    )
-
-
-def load():
-    """From Python, without the imports."""
-
-    def timed(function, path):
-        script = (
-            f"import time, fitbench.core.api as api, pandas; t = time.time(); {function}({path!r})"
-        )
-        found = python(script + "; print(time.time() - t)", 1)
-        return replace(found, seconds=float(found.output))
-
-    for kind in ("mixed", "quoted", "windows", "gappy", "precise", "counts", "orders"):
-        jobs = (
-            partial(timed, function, table(kind, 1_000_000))
-            for function in ("api.load", "pandas.read_csv")
-        )
-        ours, theirs = in_turn(*jobs, times=21)
-        report(f"Load {kind}", ours, pandas=theirs)
+def linear():
+    path = table("mixed", MILLION)
+    ours = fitbench("fit", path, *FIT)
+    race("Linear", ours, R=peers.lm(path), numpy=peers.normal_equations(path))
+    race("With ten folds", [*ours, "--cv", "10"], our_fit=ours)
+    run([*ours, "--save", "model.json"])
+    scoring = fitbench("score", "model.json", path, "-o", "scores.csv")
+    race("Score to CSV", scoring, turns=3, R=peers.lm_scores(path))
 
 
 def many_files():
-    paths = parts(table("mixed", 1_000_000), 2_000)
-    reading = f'rbindlist(lapply(Sys.glob("{Path(paths[0]).parent}/*.csv"), fread))'
-    script = (
-        f"library(data.table); d <- {reading}; train <- sample(nrow(d), 0.9 * nrow(d));" + R_FITTING
-    )
-    report("The large table in 500 files", fitbench("fit", *paths, *FIT), R=r(script))
-
-
-def small():
-    script = f'd <- read.csv("{TOYOTA}"); t <- sample(nrow(d), 1292); m <- lm(Price ~ ., d[t, ]); print(summary(m));'
-    peers = {
-        "statsmodels": python(statsmodels_script(TOYOTA, "Price"), 7),
-        "R": r(script + "predict(m, d[-t, ])", 7),
-    }
-    report(
-        "Toyota", fitbench("fit", TOYOTA, "-f", "Price ~ .", "--split", "90/10", times=7), **peers
-    )
+    paths = parts(table("mixed", MILLION), 2_000)
+    race("As 500 files", fitbench("fit", *paths, *FIT), R=peers.lm_of_parts(Path(paths[0]).parent))
 
 
 def logistic():
-    path = table("classes", 1_000_000)
-    script = "m <- glm(y ~ ., binomial, d[train]); print(summary(m)); table(d$y[-train], predict(m, d[-train]) > 0)"
-    report("Logistic, 1,000,000 x 30", fitbench("fit", path, *FIT), R=r(r_reading(path) + script))
+    path = table("classes", MILLION)
+    ours = fitbench("fit", path, *FIT)
+    race("Logistic", ours, scikit_learn=peers.newton_cholesky(path))
+    race("With ten folds", [*ours, "--cv", "10"], our_fit=ours)
+
+
+def poisson():
+    path = table("counts", MILLION)
+    race("Poisson", fitbench("fit", path, *FIT, "--family", "poisson"), glum=peers.glum(path))
+
+
+def lasso():
+    path = table("mixed", MILLION)
+    ours = fitbench("fit", path, *FIT, "--penalty", "lasso")
+    race("Lasso, lambda by ten folds", ours, turns=1, glmnet=peers.cv_glmnet(path))
+
+
+def groups():
+    path = table("panel", MILLION)
+    slopes = "y ~ x1 + x2 + x3 + x4 + x5"
+    absorbed = f"{slopes} | firm + year"
+    ours = fitbench("fit", path, "-f", absorbed, *SPLIT, "--cluster", "firm")
+    race("Absorbed and clustered", ours, fixest=peers.fixest(path, absorbed))
+    mixed = f"{slopes} + (1 | firm)"
+    ours = fitbench("fit", path, "-f", mixed, *SPLIT)
+    race("Random intercepts", ours, turns=1, lmer=peers.lmer(path, mixed))
+
+
+def build():
+    report("Build", run(fitbench("build", table("mixed", MILLION), *FIT)))
+
+
+def small():
+    script = (
+        f'd <- read.csv("{TOYOTA}"); t <- sample(nrow(d), 1292); m <- lm(Price ~ ., d[t, ]);'
+        "print(summary(m)); predict(m, d[-t, ])"
+    )
+    race("Toyota", TOYOTA_FIT, statsmodels=peers.statsmodels(TOYOTA, "Price"), R=r(script))
+    wide = fitbench("fit", table("policies", 5_822), "-f", "y ~ .", "--json")
+    race("Logistic with 85 terms, --json", wide, toyota=TOYOTA_FIT)
+    ideas = fitbench("fit", table("houses", 2_930), "-f", "y ~ .", "--ideas")
+    race("Ideas on 73 columns", ideas, toyota=TOYOTA_FIT)
 
 
 def baskets():
-    arguments = [table("purchases", 1_000_000), "--user", "user", "--item", "item"]
+    arguments = [table("purchases", MILLION), "--user", "user", "--item", "item"]
     describe = fitbench("describe", arguments[0])
-    report("Rules at 0.5%", fitbench("rules", *arguments, "--support", "0.005"), describe=describe)
-    report("A recommendation", fitbench("recommend", *arguments, "--for", "u7"), describe=describe)
+    rules = fitbench("rules", *arguments, "--support", "0.005")
+    race("Rules at 0.5%", rules, turns=3, describe=describe)
 
 
 def stream():
-    path, memory = table("mixed", 10_000_000), ["--memory", "400MB"]
-    report("Fit 10,000,000 rows, held", fitbench("fit", path, *FIT, times=1))
-    report("Streamed", fitbench("fit", path, *FIT, *memory, "--save", "model.json", times=1))
-    report("Streamed, with 10 folds", fitbench("fit", path, *FIT, *memory, "--cv", "10", times=1))
-    report(
-        "Streamed select",
-        fitbench("select", path, *FIT, *memory, "--method", "exhaustive", times=1),
-    )
-    report("Streamed describe", fitbench("describe", path, *memory, times=1))
-    report("Score", fitbench("score", "model.json", path, "-o", "/dev/null", times=1))
+    """Every family on one table, whose other responses are made from its y."""
+    path = table("mixed", 10 * MILLION)
+    memory = ["--memory", "400MB"]
+    count = "floor(abs(y))"
+    models = {
+        "linear": ["y ~ .", "--save", "model.json"],
+        "linear, ten folds": ["y ~ .", "--cv", "10"],
+        "lasso": ["y ~ .", "--penalty", "lasso"],
+        "logistic": ["y > 3 ~ ."],
+        "poisson": [f"{count} ~ .", "--family", "poisson"],
+        "negbin": [f"{count} ~ .", "--family", "negbin"],
+        "gamma": ["I(abs(y) + 1) ~ .", "--family", "gamma"],
+        "multinomial": ["cut(y, c(-100, 0, 6, 100)) ~ ."],
+    }
+    for name, model in models.items():
+        report(f"Streamed {name}", run(fitbench("fit", path, *SPLIT, *memory, "-f", *model)))
+    report("Streamed score", run(fitbench("score", "model.json", path, "-o", "/dev/null")))

@@ -11,6 +11,10 @@ from pathlib import Path
 
 COMMAND = [str(Path(sys.executable).with_name("fitbench"))]
 TOYOTA = str(Path(__file__).resolve().parents[2] / "data" / "Toyota.csv")
+# The peers have an environment of their own, since pandas would load their pyarrow for us too.
+PEER_PYTHON = os.environ.get("FITBENCH_BENCH_PYTHON", sys.executable)
+FIXEST_RSCRIPT = os.environ.get("FITBENCH_BENCH_FIXEST", "Rscript")
+TURNS = int(os.environ.get("FITBENCH_BENCH_TURNS", "5"))
 
 
 @dataclass
@@ -23,7 +27,7 @@ class Run:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-def run(command, times=3):
+def run(command, times=1):
     """The median run; None if the program is missing or fails."""
     if not shutil.which(command[0]):
         return None
@@ -45,34 +49,33 @@ def _median(runs):
     return None if None in runs else sorted(runs, key=lambda found: found.seconds)[len(runs) // 2]
 
 
-def in_turn(*jobs, times):
-    """Each job's median run. They take turns, so that a slow spell of the machine falls on all of them."""
-    return [
-        _median(runs) for runs in zip(*([job() for job in jobs] for _ in range(times)), strict=True)
-    ]
+def race(job, ours, turns=TURNS, **peers):
+    """Each command's median run. They take turns, so that a slow spell falls on all of them."""
+    rounds = [[run(command) for command in (ours, *peers.values())] for _ in range(turns)]
+    mine, *theirs = map(_median, zip(*rounds, strict=True))
+    report(job, mine, **dict(zip(peers, theirs, strict=True)))
 
 
-def fitbench(*arguments, times=3):
-    return run([*COMMAND, *arguments], times)
+def fitbench(*arguments):
+    return [*COMMAND, *arguments]
 
 
-def r(script, times=3):
-    return run(["Rscript", "-e", f"suppressMessages({{{script}}})"], times)
+def r(script, program="Rscript"):
+    return [program, "-e", f"suppressMessages({{{script}}})"]
 
 
-def python(script, times=3):
-    return run([sys.executable, "-c", script], times)
+def python(script, program=sys.executable):
+    return [program, "-c", script]
 
 
 def report(job, ours, **peers):
     print(f"{job}: {ours or 'FAILED'}", flush=True)
     for name, peer in peers.items():
-        ratios = (
-            peer
-            and ours
-            and f" (ours is {ours.seconds / peer.seconds:.2f}x, {ours.megabytes / peer.megabytes:.2f}x)"
-        )
-        print(f"    {name}: {peer or 'not installed'}{ratios or ''}", flush=True)
+        line = f"    {name}: {peer or 'not installed'}"
+        if peer and ours:
+            time_share = ours.seconds / peer.seconds
+            line += f" (ours is {time_share:.2f}x, {ours.megabytes / peer.megabytes:.2f}x)"
+        print(line, flush=True)
 
 
 def milliseconds(samples):

@@ -1,17 +1,11 @@
-"""Seeded tables, written once. Another process makes them, so that this one stays small: a child inherits its peak."""
+"""Seeded tables, written once by another process, since a child inherits this one's peak memory."""
 
-import csv
 import multiprocessing
 import os
 from itertools import islice
 from pathlib import Path
 
 FOLDER = Path(os.environ.get("FITBENCH_BENCH_FOLDER", "build/bench")).resolve()
-DIALECTS = {
-    "quoted": {"quoting": csv.QUOTE_NONNUMERIC},
-    "windows": {"lineterminator": "\r\n"},
-    "gappy": {"na_rep": "NA"},
-}
 
 
 def table(kind, *sizes):
@@ -45,9 +39,7 @@ def _write(path, kind, sizes):
             columns = globals()[f"_{kind}"](
                 np, np.random.default_rng(start + 1), min(rows - start, 1_000_000), *rest
             )
-            pd.DataFrame(columns).to_csv(
-                stream, index=False, header=not start, **DIALECTS.get(kind, {})
-            )
+            pd.DataFrame(columns).to_csv(stream, index=False, header=not start)
     path.with_suffix(".part").rename(path)
 
 
@@ -57,59 +49,52 @@ def _numbers(x):
 
 def _mixed(np, draw, rows, levels=8):
     """A response, 20 numbers and two categories."""
-    x, a, b = (
-        draw.normal(size=(rows, 20)),
-        draw.integers(4, size=rows),
-        draw.integers(levels, size=rows),
-    )
-    y = x @ np.linspace(0, 2, 20) + a + b % 8 / 2 + draw.normal(size=rows) * 3
-    regions = np.array(["north", "south", "east", "west"])
+    x = draw.normal(size=(rows, 20))
+    region = draw.integers(4, size=rows)
+    shop = draw.integers(levels, size=rows)
+    y = x @ np.linspace(0, 2, 20) + region + shop % 8 / 2 + draw.normal(size=rows) * 3
     return {
         "y": y.round(3),
         **_numbers(x),
-        "region": regions[a],
-        "shop": np.char.add("s", b.astype(str)),
-    }
-
-
-_quoted = _windows = _mixed
-
-
-def _gappy(np, draw, rows):
-    columns = _mixed(np, draw, rows)
-    return {
-        name: np.where(draw.random(rows) < 0.02, None, column) for name, column in columns.items()
-    }
-
-
-def _precise(np, draw, rows):
-    return {f"x{number}": draw.normal(size=rows) for number in range(10)}
-
-
-def _counts(np, draw, rows):
-    return {
-        f"q{number}": draw.integers([2, 6, 100, 50_000][number % 4], size=rows)
-        for number in range(36)
-    }
-
-
-def _orders(np, draw, rows):
-    return {
-        "order_id": np.arange(rows) + 1000,
-        "date": (np.datetime64("2020-01-01") + draw.integers(1500, size=rows)).astype(str),
-        "customer": np.char.add("C", draw.integers(50_000, size=rows).astype(str)),
-        "city": draw.choice(["Zürich", "Köln", "Paris", "Rome"], rows),
-        "units": draw.integers(1, 20, rows),
-        "price": draw.gamma(3, 20, rows).round(2),
+        "region": np.array(["north", "south", "east", "west"])[region],
+        "shop": np.char.add("s", shop.astype(str)),
     }
 
 
 def _classes(np, draw, rows):
-    x = draw.normal(size=(rows, 30))
-    return {
-        "y": (draw.logistic(size=rows) < x @ np.linspace(-0.5, 0.5, 30) - 1).astype(int),
-        **_numbers(x),
-    }
+    columns = _mixed(np, draw, rows)
+    return columns | {"y": (draw.logistic(size=rows) < columns["y"] / 4 - 1).astype(int)}
+
+
+def _counts(np, draw, rows):
+    columns = _mixed(np, draw, rows)
+    return columns | {"y": draw.poisson(np.exp(columns["y"] / 10))}
+
+
+def _panel(np, draw, rows):
+    """Firms over 20 years."""
+    firm, year = np.divmod(np.arange(rows), 20)
+    level = draw.normal(size=rows // 20 + 1)[firm]
+    x = draw.normal(size=(rows, 5)) + level[:, None] / 2
+    y = x @ np.linspace(-1, 1, 5) + level + year / 10 + draw.normal(size=rows)
+    return {"y": y.round(3), **_numbers(x), "firm": firm, "year": 2000 + year}
+
+
+def _policies(np, draw, rows):
+    """A rare class and 85 sparse counts, some of which separate it."""
+    x = draw.poisson(draw.gamma(0.3, 2, 85), size=(rows, 85))
+    odds = (x - x.mean(axis=0)) @ draw.normal(size=85) / 10 - 3
+    return {"y": (draw.logistic(size=rows) < odds).astype(int), **_numbers(x)}
+
+
+def _houses(np, draw, rows):
+    """33 skewed numbers and 40 categories with rare levels."""
+    x = draw.lognormal(sigma=0.5, size=(rows, 33))
+    kinds = np.minimum(draw.geometric(0.6, size=(rows, 40)), 8)
+    log_price = np.log(x) @ draw.exponential(0.05, 33) + kinds @ draw.normal(0, 0.03, 40)
+    y = np.exp(12 + log_price + draw.normal(0, 0.1, rows)).round()
+    letters = np.array(list(" abcdefgh"))
+    return {"y": y, **_numbers(x), **{f"c{n}": letters[kind] for n, kind in enumerate(kinds.T)}}
 
 
 def _correlated(np, draw, rows, columns, seed=0):
