@@ -57,5 +57,5 @@ def _was_headerless(source: Source) -> bool:
     """0.2.0 took numbers for names if they were years or began at 0, or stood beside a word."""
     names = [column.name for column in source.columns if column.storage != "label"]
     are_numbers = all(re.fullmatch(r"[-\d.,]+", name) for name in names)
-    are_years = all(re.fullmatch(r"(18|19|20|21)\d\d", name) for name in names)
+    are_years = len(names) > 1 and all(re.fullmatch(r"(18|19|20|21)\d\d", name) for name in names)
     return are_numbers and not are_years and source.columns[0].name != "0"

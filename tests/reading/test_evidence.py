@@ -22,7 +22,8 @@ def test_a_last_row_that_does_not_add_up_is_data(read, last):
 
 
 @pytest.mark.parametrize(
-    "footer", ["Total,20,40", "Total,20,10", "Mean,5,10", "Min,3,7.5\nMean,5,10\nSD,2.2,1.9"]
+    "footer",
+    ["Total,20,40", "Total,20,10", "Total,20", "Mean,5,10", "Min,3,7.5\nMean,5,10\nSD,2.2,1.9"],
 )
 def test_last_rows_that_add_up_are_left_out(read, footer):
     assert read(ROWS + footer).cells["name"] == list("ABCD")
@@ -90,7 +91,7 @@ def test_times_and_durations_are_seconds(column_of, cells, seconds):
     assert column_of(cells).cells["x"] == seconds
 
 
-@pytest.mark.parametrize("names", ["400,410,420", "0.5,1,1.5", "399.8,402.1"])
+@pytest.mark.parametrize("names", ["400,410,420", "0.5,1,1.5", "399.8,402.1", "2021"])
 def test_numbers_in_order_are_names(read, names):
     rng = np.random.default_rng(1)
     width = names.count(",") + 1
@@ -136,6 +137,7 @@ def test_quotes_escaped_by_a_backslash(read, small_pieces, above):
     [
         ("\nAnnual figures\nyear,a,b\n2001,4,5\n2002,6,7\n", ["year", "a", "b"]),
         ("\nu,v\n7,8\n9,10\n", ["u", "v"]),
+        ("Second run\np,q,r\n" + "7,8,9.5\n" * 20, ["p", "q", "r"]),
         ("x,z\n7,8\n9,10\n", ["x", "z"]),
         ("[Run 2]\nx,y\n7,8\n9,10\n", ["x", "y"]),
         ("\np,q,r\n" + "7,8,9.5\n" * 200, ["p", "q", "r"]),
@@ -149,6 +151,12 @@ def test_the_first_of_several_tables_is_read(read, small_pieces, second, names, 
     assert list(read(text, table=2).types) == names
     with pytest.raises(FitbenchError, match="has 2 tables"):
         read(text, table=3)
+
+
+def test_plates_are_not_stacked(read):
+    plate = ",1,2,3\n" + "".join(f"{well},0.{n}1,0.7,0.{n}\n" for n, well in enumerate("ABCDEFGH"))
+    table = read(f"Plate 1\n{plate}\nPlate 2\n{plate}")
+    assert table.source.rows == 8 and ("--table", "2") in remedies(table)
 
 
 def test_an_instruments_settings_are_no_table(read):

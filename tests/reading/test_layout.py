@@ -102,9 +102,15 @@ def test_a_late_fault_is_named_by_its_line_in_the_file(read, small_pieces):
     ("text", "cells"),
     [
         ("x\n1,5\n2,25\n", {"x": [1.5, 2.25]}),
-        ("city\nNew York\nLos Angeles\nSan Jose\n", {"city": ["New York", "Los Angeles", "San Jose"]}),
+        (
+            "city\nNew York\nLos Angeles\nSan Jose\n",
+            {"city": ["New York", "Los Angeles", "San Jose"]},
+        ),
         ("Sale price\n10\n20\nNA\n", {"Sale price": [10, 20, None]}),
-        ("city    n\nLa Paz  12\nRome    7\nSt Ives  3\n", {"city": ["La Paz", "Rome", "St Ives"], "n": [12, 7, 3]}),
+        (
+            "city    n\nLa Paz  12\nRome    7\nSt Ives  3\n",
+            {"city": ["La Paz", "Rome", "St Ives"], "n": [12, 7, 3]},
+        ),
         ('"a b" "c"\n"x y" 1\n"z" 2\n', {"a b": ["x y", "z"], "c": [1, 2]}),
         ('part,n\n5" pipe,1\n"a, ""b""",2\n', {"part": ['5" pipe', 'a, "b"'], "n": [1, 2]}),
         ("tags,n\na;b;c,1\nd;e;f,2\n", {"tags": ["a;b;c", "d;e;f"], "n": [1, 2]}),
@@ -112,15 +118,21 @@ def test_a_late_fault_is_named_by_its_line_in_the_file(read, small_pieces):
         ("land,2019,2020\nA,5,6\nB,7,9\n", {"land": ["A", "B"], "2019": [5, 7], "2020": [6, 9]}),
         ("0,1\n2.5,3\n4,5\n", {"0": [2.5, 4], "1": [3, 5]}),
         ("#,name\n1,a\n2,b\n", {"#": [1, 2], "name": ["a", "b"]}),
-        ("a,a,,a_2\n1,2,3.5,4\n5,6,7,8\n", {"a": [1, 5], "a_3": [2, 6], "V3": [3.5, 7], "a_2": [4, 8]}),
+        (
+            "a,a,,a_2\n1,2,3.5,4\n5,6,7,8\n",
+            {"a": [1, 5], "a_3": [2, 6], "V3": [3.5, 7], "a_2": [4, 8]},
+        ),
         ("x,y\nNA,NA\n3,4\n5,7\n", {"x": [None, 3, 5], "y": [None, 4, 7]}),
         ("who,n\nAl,3\nBo,4\nCy,\n", {"who": ["Al", "Bo", "Cy"], "n": [3, 4, None]}),
         ("make,n\nTotal,3\nBP,4\nTotal,5\n", {"make": ["Total", "BP", "Total"], "n": [3, 4, 5]}),
         ("x,y\n1,1\n1,1\n1,1\n3,3\n", {"x": [1, 1, 1, 3], "y": [1, 1, 1, 3]}),
-        ("doors,n\n\n5more,3\n2,4\n5more,1\n4,6\n", {"doors": ["5more", "2", "5more", "4"], "n": [3, 4, 1, 6]}),
+        (
+            "doors,n\n\n5more,3\n2,4\n5more,1\n4,6\n",
+            {"doors": ["5more", "2", "5more", "4"], "n": [3, 4, 1, 6]},
+        ),
         ("Survey\n\na,b\nx,y\nz,w\n", {"a": ["x", "z"], "b": ["y", "w"]}),
     ],
-)  # fmt: skip
+)
 def test_tables_that_look_like_something_else(read, text, cells):
     assert read(text).cells == cells
 

@@ -80,14 +80,53 @@ def test_a_table_in_any_dialect_reads_back(read, small_pieces, seed):
 
 
 SCRAPS = [
-    b'"', b",", b";", b"\t", b" ", b"\n", b"\r", b"\0", b"\xff", b"\xef\xbb\xbf", b"#", b"-", b"1e999", b"0", b".",
-    b"9" * 30, b"NA", b"inf", b"True", b"Total", b"\x1a", b"\x1f", b"\xc2\xa0", b"2024-01-31", b"%", b"a", b"1", b"=",
-]  # fmt: skip
+    b'"',
+    b",",
+    b";",
+    b"\t",
+    b" ",
+    b"\n",
+    b"\r",
+    b"\0",
+    b"\xff",
+    b"\xef\xbb\xbf",
+    b"#",
+    b"-",
+    b"1e999",
+    b"0",
+    b".",
+    b"9" * 30,
+    b"NA",
+    b"inf",
+    b"True",
+    b"Total",
+    b"\x1a",
+    b"\x1f",
+    b"\xc2\xa0",
+    b"2024-01-31",
+    b"%",
+    b"a",
+    b"1",
+    b"=",
+]
 OPTIONS = [
-    {}, {}, {}, {"header": 0}, {"header": 2}, {"separator": "space"}, {"separator": ";"}, {"decimal": ","},
-    {"day_first": True}, {"not_missing": ("NA",)}, {"missing": ("0",)}, {"encoding": "utf-16"},
-    *({"types": (("col 0", kind),)} for kind in ("number", "binary", "category", "date", "text", "id")),
-]  # fmt: skip
+    {},
+    {},
+    {},
+    {"header": 0},
+    {"header": 2},
+    {"separator": "space"},
+    {"separator": ";"},
+    {"decimal": ","},
+    {"day_first": True},
+    {"not_missing": ("NA",)},
+    {"missing": ("0",)},
+    {"encoding": "utf-16"},
+    *(
+        {"types": (("col 0", kind),)}
+        for kind in ("number", "binary", "category", "date", "text", "id")
+    ),
+]
 
 
 @pytest.mark.parametrize("seed", range(12 * ROUNDS))

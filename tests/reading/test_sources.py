@@ -125,10 +125,15 @@ def test_frames_follow_the_same_rules(opened):
     table = opened(from_frame(frame))
     frame.iloc[0, 0] = 0
     assert table.cells == {
-        "y": [1.5, None, None], "flag": ["True", "False", "True"], "n": [0, None, 1], "size": ["10", "2", "3"],
-        "on": [1.75, None, 0.25], "price": [1200, 7, None], "id": [str(2**60), str(2**60 + 1), "5"],
+        "y": [1.5, None, None],
+        "flag": ["True", "False", "True"],
+        "n": [0, None, 1],
+        "size": ["10", "2", "3"],
+        "on": [1.75, None, 0.25],
+        "price": [1200, 7, None],
+        "id": [str(2**60), str(2**60 + 1), "5"],
         "7": ["a", "b", None],
-    }  # fmt: skip
+    }
     assert list(table.types.values()) == [
         "number",
         "binary",
@@ -224,9 +229,20 @@ def test_a_changed_file_is_refused(write):
 
 @pytest.mark.parametrize(
     ("text", "cell"),
-    [("=1+1", "'=1+1"), ("@a", "'@a"), ("-a", "'-a"), ("+1+1", "'+1+1"), ("\tx", "'\tx"), ("-2", "-2"),
-     ("-1e-5", "-1e-5"), ("-1,5", '"-1,5"'), ('a"b', '"a""b"'), ("=a,b", '"\'=a,b"'), ("", "")],
-)  # fmt: skip
+    [
+        ("=1+1", "'=1+1"),
+        ("@a", "'@a"),
+        ("-a", "'-a"),
+        ("+1+1", "'+1+1"),
+        ("\tx", "'\tx"),
+        ("-2", "-2"),
+        ("-1e-5", "-1e-5"),
+        ("-1,5", '"-1,5"'),
+        ('a"b', '"a""b"'),
+        ("=a,b", '"\'=a,b"'),
+        ("", ""),
+    ],
+)
 def test_csv_cell(text, cell):
     assert csv_cell(text) == cell
 

@@ -40,7 +40,8 @@ def test_subtotals_are_not_rows(read, first, second, last):
 
 
 def test_subtotals_may_nest_and_repeat_their_key(read):
-    rows = "2020,a,1\n2020,b,2\n2020,Total,3\n2021,a,4\n2021,b,6\n2021,Total,10\n,Both years total,13\n2022,a,5\n"
+    rows = "2020,a,1\n2020,b,2\n2020,Total,3\n"
+    rows += "2021,a,4\n2021,b,6\n2021,Total,10\n,Both years total,13\n2022,a,5\n"
     assert read("year,shop,sales\n" + rows).cells["sales"] == [1, 2, 4, 6, 5]
 
 
@@ -115,7 +116,8 @@ def test_a_stray_word_leaves_day_numbers_dates(read):
 
 def test_other_numbers_stay_numbers(read):
     table = read(
-        "price,sales_to_date,date,end date,update\n45322,45322,2019,20240131,45322\n45323,45400,2021,20240132,45323\n"
+        "price,sales_to_date,date,end date,update\n"
+        "45322,45322,2019,20240131,45322\n45323,45400,2021,20240132,45323\n"
     )
     assert set(table.types.values()) == {"number"} and not table.notes
 
@@ -168,10 +170,20 @@ def test_short_years_usually_come_last(column_of):
 
 @pytest.mark.parametrize(
     "cell",
-    ["31. März 2024", "31 mars 2024", "31 de marzo de 2024", "31-mrt-2024", "31. 3. 2024", "2024年3月31日",
-     "2024. 3. 31.", "Sun Mar 31 00:00:00 UTC 2024", "31MAR2024:00:00:00", "20240331T010000+01",
-     "31.03.2024 00.00"],
-)  # fmt: skip
+    [
+        "31. März 2024",
+        "31 mars 2024",
+        "31 de marzo de 2024",
+        "31-mrt-2024",
+        "31. 3. 2024",
+        "2024年3月31日",
+        "2024. 3. 31.",
+        "Sun Mar 31 00:00:00 UTC 2024",
+        "31MAR2024:00:00:00",
+        "20240331T010000+01",
+        "31.03.2024 00.00",
+    ],
+)
 def test_rarer_spellings_of_dates(column_of, cell):
     assert column_of([cell, "?"]).cells["x"] == [days(2024, 3, 31), None]
     assert column_of([cell], literal=True).cells["x"] == [cell]

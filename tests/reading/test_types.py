@@ -92,9 +92,19 @@ def test_the_rest_of_the_file_settles_the_decimal_mark(read):
 
 @pytest.mark.parametrize(
     "cell",
-    ["2024-01-31", "2024/1/31", "31.01.2024", "1/31/24", "31-Jan-24", "31jan2024", "January 31st, 2024",
-     "Wed, 31 Jan 2024 00:00:00 GMT", "2024-01-31T01:30:00.000+01:30", "1/31/2024 12:00 AM"],
-)  # fmt: skip
+    [
+        "2024-01-31",
+        "2024/1/31",
+        "31.01.2024",
+        "1/31/24",
+        "31-Jan-24",
+        "31jan2024",
+        "January 31st, 2024",
+        "Wed, 31 Jan 2024 00:00:00 GMT",
+        "2024-01-31T01:30:00.000+01:30",
+        "1/31/2024 12:00 AM",
+    ],
+)
 def test_spellings_of_dates(column_of, cell):
     table = column_of([cell, "?"])
     assert table.cells["x"] == [days(2024, 1, 31), None] and table.types["x"] == "date"

@@ -128,7 +128,9 @@ class EndFinder:
         if row.comment or len(set(row.filled)) < max(2, len(row.filled) / 2):
             return False
         words = set(map(str.lower, self.top.words(row))) - NO_VALUE
-        return len(row.cells) != self.top.width or bool(words) or self._shares_name(row)
+        is_repeat = self.header is not None and row.cells == self.header.cells
+        is_unlike = len(row.cells) != self.top.width or bool(words) or not self.top.valued
+        return is_unlike or is_repeat or self._shares_name(row)
 
     def _shares_name(self, row: Row) -> bool:
         first = self.header and self.header.cells[0]
@@ -148,6 +150,8 @@ class EndFinder:
         if len(header.cells) != self.top.width:
             fits = len(header.filled) == len(self.top.used) and header.values > 0
             return (has_gap and not fits) or (not header.values and first.values > 0)
+        if not self.top.valued:
+            return is_titled
         if self._shares_name(header):
             return has_gap or bool(self.top.words(header))
         is_unlike = len(self.top.words(header)) > 1 or not self.top.is_data(first)
@@ -192,4 +196,7 @@ class EndFinder:
             return False  # more like a damaged row, which is an error
         is_prose = len(text.split()) > 2 + max((len(cell.split()) for cell in column), default=0)
         is_misplaced &= text.lower() not in NO_VALUE
-        return is_apart or is_prose or is_misplaced or (len(row.cells) == 1 and " " in text)
+        is_caption = (len(row.cells) == 1 and " " in text) or (
+            len(row.cells) < width and "total" in text.lower()
+        )
+        return is_apart or is_prose or is_misplaced or is_caption

@@ -1,10 +1,11 @@
-"""Finds the header among the first rows, and where the data start below it."""
+"""Finds the first table among the first rows, its header, and where its data start."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -19,6 +20,36 @@ _RULE = re.compile(r":?[-=+]{3,}:?")
 _SURVEY_HEADING = re.compile(r'(Open-Ended )?Response|\{"ImportId".*')
 
 
+def first_table(rows: Sequence[Row]) -> Top:
+    """The rows of the first block that is a table, so that later tables do not blur it."""
+    blocks = [Top(list(block)) for _, block in groupby(rows, key=_block_key)]
+    for place, block in enumerate(blocks[:-1]):
+        later = blocks[place + 1 :]
+        if _is_table(block, later):
+            above = [other for other in blocks[:place] if other.width == block.width]
+            below = takewhile(lambda other: block.is_data(other.rows[0]), later)  # noqa: B023
+            return Top([row for other in (*above, block, *below) for row in other.rows])
+    if len(blocks) > 1 and len(rows) > 2 * len(blocks[-1].rows) and _is_table(blocks[-1], ()):
+        alike = [block for block in blocks if block.width == blocks[-1].width]
+        return Top([row for block in alike for row in block.rows])  # below long details
+    return Top(rows)
+
+
+def _block_key(row: Row) -> tuple[int, bool]:
+    """Blank rows and titles part blocks."""
+    return row.gaps, len(row.cells) == 1 and not row.comment
+
+
+def _is_table(block: Top, later: Sequence[Top]) -> bool:
+    """Names above rows of values; not an instrument's settings, with a name and a value a line."""
+    if len(block.even) < 3 or not block.valued or not block.is_data(block.even[-1]):
+        return False
+    is_pairs = block.used == [0, 1] and 0 not in block.valued
+    if is_pairs and any(len(other.used) > 2 or 0 in other.valued for other in later):
+        return False
+    return not block.is_data(block.even[0]) or _has_numbers_as_names(block, block.even[0])
+
+
 def find_header(top: Top) -> Row | None:
     if not top.valued:
         return _header_of_text(top)
@@ -26,7 +57,7 @@ def find_header(top: Top) -> Row | None:
     for row in top.rows[: len(above) + 1]:
         if 2 * len(top.words(row)) > len(top.valued):
             break
-        if has_numbers_as_names(top, row):
+        if _has_numbers_as_names(top, row):
             return row
     if len(above) == len(top.rows):
         above = above[:1]
@@ -63,20 +94,21 @@ def _merit(top: Top, row: Row) -> tuple[int, ...]:
     return *essentials, *enough_names, row.gaps, len(words), is_full, distinct
 
 
-def has_numbers_as_names(top: Top, row: Row) -> bool:
+def _has_numbers_as_names(top: Top, row: Row) -> bool:
     """Years, wavelengths or 0, 1, 2: numbers in order, such as no row below has."""
     if len(row.cells) != top.width:
         return False
     places = [place for place in top.valued if isinstance(row.shapes[place], NumberShape)]
     others = [other for other in top.even[:40] if other.line > row.line]
     names = numbers_in([row.cells[place] for place in places])
-    if len(places) < 2 or not others or not _in_order(names):
+    if not places or not others or not _in_order(names):
         return False
     below = numbers_in([other.cells[place] for other in others for place in places])
     below = below.reshape(len(others), len(places))
-    if _are_years(names).all() or names.tolist() == list(range(len(row.filled))):
+    are_years = _are_years(names).all()
+    if len(places) > 1 and (are_years or names.tolist() == list(range(len(row.filled)))):
         return bool(_are_years(below).mean() < 0.5)
-    if len(others) < 4:
+    if len(others) < 4 or (len(places) == 1 and not are_years):
         return False
     low = np.fmin.reduce(below)
     high = np.fmax.reduce(below)

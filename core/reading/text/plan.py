@@ -17,9 +17,9 @@ from ..types.traits import DECIMAL, EITHER, Trait
 from .chunk import Text
 from .dialect import Row, rows_of, top_text
 from .extent import EndFinder
-from .header import describes_values, find_header, has_row_names, subheadings
+from .header import describes_values, find_header, first_table, has_row_names, subheadings
 from .parsing import Layout
-from .top import Top, first_table
+from .top import Top
 
 _GLANCE = 4096
 

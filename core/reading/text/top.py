@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, takewhile
 
 from ..types.numbers import NumberShape
 from ..types.shapes import Shape, is_value, shapes_of
@@ -85,28 +84,3 @@ class Top:
         if self.valued.keys() == {0} and not row.cells[0]:
             return False  # the blank name of row numbers, in a table of text
         return not row.comment and 2 * len(self.words(row)) < len(self.valued)
-
-
-def first_table(rows: Sequence[Row]) -> Top:
-    """The rows of the first block that is a table, so that later tables do not blur it."""
-    blocks = [Top(list(block)) for _, block in groupby(rows, key=lambda row: row.gaps)]
-    for place, block in enumerate(blocks[:-1]):
-        later = blocks[place + 1 :]
-        if _is_table(block, later):
-            above = [other for other in blocks[:place] if other.width == block.width]
-            below = takewhile(lambda other: block.is_data(other.rows[0]), later)  # noqa: B023
-            return Top([row for other in (*above, block, *below) for row in other.rows])
-    if len(blocks) > 1 and len(rows) > 2 * len(blocks[-1].rows) and _is_table(blocks[-1], ()):
-        alike = [block for block in blocks if block.width == blocks[-1].width]
-        return Top([row for block in alike for row in block.rows])  # below long details
-    return Top(rows)
-
-
-def _is_table(block: Top, later: Sequence[Top]) -> bool:
-    """Names above rows of values; not an instrument's settings, with a name and a value a line."""
-    if len(block.even) < 3 or not block.valued or not block.is_data(block.even[-1]):
-        return False
-    is_pairs = block.used == [0, 1] and 0 not in block.valued
-    if is_pairs and any(len(other.used) > 2 or 0 in other.valued for other in later):
-        return False
-    return not block.is_data(block.even[0])
