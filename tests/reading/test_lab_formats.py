@@ -113,7 +113,7 @@ def test_formulas_with_no_saved_values_are_named(read, workbook):
     assert table.cells["x"] == [1, 4]
 
 
-@pytest.mark.parametrize("cell", ["A1048576", "Z1048576"])
+@pytest.mark.parametrize("cell", ["A1048576", "XFD1048576"])
 def test_a_stray_cell_in_the_last_row_costs_little(read, workbook, cell):
     rows = [["x", "y"], *([n, n * n + 0.5] for n in range(9))]
     path = workbook(rows, lambda sheet: sheet.__setitem__(cell, "oops"))

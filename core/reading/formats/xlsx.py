@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import zipfile
+from itertools import pairwise
 from typing import IO
 from xml.etree import ElementTree
 
@@ -15,7 +16,9 @@ _UNSAVED_FORMULA = re.compile(
     rb'<c( r="\w+")?[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
 _ROW = re.compile(rb'<row r="(\d+)".*?(?=<row |</sheetData>)', re.DOTALL)
+_REFERENCE = re.compile(rb' r="\w+"')
 _LONGEST_GAP = 1000  # of empty rows
+_MOST_STRAYS = 20  # rows
 
 
 def mended(store: Store) -> IO[bytes]:
@@ -47,20 +50,17 @@ def _with_formulas_marked(xml: bytes) -> bytes:
 
 
 def _without_gaps(xml: bytes) -> bytes:
-    last = _ROW.match(xml, max(xml.rfind(b"<row "), 0))
-    if last is None or int(last[1]) < xml.count(b"<row ") + _LONGEST_GAP:
-        return xml
-    previous = shift = 0
-
-    def moved(row: re.Match[bytes]) -> bytes:
-        nonlocal previous, shift
-        number = int(row[1])
-        if number - previous > _LONGEST_GAP:
-            shift += number - previous - _LONGEST_GAP
-        previous = number
-        return re.sub(rb'( r="[A-Z]*)\d+"', rb'\g<1>%d"' % (number - shift), row[0])
-
-    return _ROW.sub(moved, xml)
+    """A few last rows that lie far below the others come up to just below them."""
+    starts = [len(xml)]
+    while len(starts) <= _MOST_STRAYS and (start := xml.rfind(b"<row ", 0, starts[0])) >= 0:
+        starts.insert(0, start)
+    rows = [row for start in starts if (row := _ROW.match(xml, start))]
+    for above, row in pairwise(rows):
+        if int(row[1]) - int(above[1]) > _LONGEST_GAP:
+            strays = _REFERENCE.sub(b"", xml[row.start() : rows[-1].end()])  # they then follow on
+            first = b'<row r="%d"' % (int(above[1]) + 2)
+            return xml[: row.start()] + first + strays[len(b"<row") :] + xml[rows[-1].end() :]
+    return xml
 
 
 def percentage_columns(store: Store, sheet: str) -> set[int]:
