@@ -135,8 +135,10 @@ def _tidy_and_end(number: int, frame: object) -> None:
 
 
 def checksum(path: str | Path) -> str:
-    """Empty for anything that is not a readable file."""
+    """Empty for anything that is not a readable file or a folder of Parquet parts."""
     with suppress(OSError, ValueError):
+        if Path(path).is_dir() and (parts := sorted(Path(path).rglob("*.parquet"))):
+            return hashlib.sha256("".join(map(checksum, parts)).encode()).hexdigest()
         if Path(path).is_file():
             with Path(path).open("rb") as stream:
                 return hashlib.file_digest(stream, "sha256").hexdigest()
@@ -168,7 +170,7 @@ def located(file: DataFile, folder: Path) -> DataFile:
     places = [
         place
         for place in (folder / file.path, folder / name, Path.cwd() / name)
-        if os.path.isfile(place)  # noqa: PTH113
+        if os.path.exists(place)  # noqa: PTH110
     ]
     same = (
         place

@@ -1,7 +1,9 @@
 """Files as R, pandas and Excel really write them, through the commands."""
 
 import json
+from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -98,3 +100,22 @@ def test_items_are_read_as_typed(ask):
     table = "u,i\n" + "".join(f"{user},1.10\n{user},POST\n{user + 9},1.1\n" for user in range(6))
     rules = ask("rules", "t.csv", "--user", "u", "--item", "i", t=table)["rules"]
     assert {(*rule["if"], rule["then"]) for rule in rules} == {("1.10", "POST"), ("POST", "1.10")}
+
+
+def test_a_model_finds_its_folder_of_parquet_parts(shell):
+    cars = pd.read_csv("cars.csv")
+    Path("parts").mkdir()
+    cars[:30].to_parquet("parts/0.parquet")
+    cars[30:].to_parquet("parts/1.parquet")
+    shell.text("fit parts -f 'price ~ age' --save m.json")
+    assert "price ~ age" in shell.text("export m.json --to markdown")
+    cars[40:].to_parquet("parts/1.parquet")
+    assert "Name the original" in shell.refusal("export m.json --to markdown")
+
+
+def test_a_doubtful_column_is_left_out_of_the_dot_and_refused_by_name(ask):
+    table = "y,x,family\n" + "".join(f"{2 * n},{n},{100 + n}\n" for n in range(40)) + "80,40,136A\n"
+    found = fit(ask, "y ~ .", table)
+    assert estimates(found) == {"(Intercept)": 0, "x": 2}
+    assert any("family" in note["message"] for note in found["notes"])
+    assert "136A" in fit(ask, "y ~ family", table)

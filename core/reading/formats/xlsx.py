@@ -16,7 +16,7 @@ _UNSAVED_FORMULA = re.compile(
     rb'<c( r="\w+")?[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
 _ROW = re.compile(rb'<row r="(\d+)".*?(?=<row |</sheetData>)', re.DOTALL)
-_REFERENCE = re.compile(rb' r="\w+"')
+_REFERENCE = re.compile(rb' r="([A-Z]{0,2})[A-Z]?\d+"')  # a column past ZZ comes nearer too
 _LONGEST_GAP = 1000  # of empty rows
 _MOST_STRAYS = 20  # rows
 
@@ -55,11 +55,11 @@ def _without_gaps(xml: bytes) -> bytes:
     while len(starts) <= _MOST_STRAYS and (start := xml.rfind(b"<row ", 0, starts[0])) >= 0:
         starts.insert(0, start)
     rows = [row for start in starts if (row := _ROW.match(xml, start))]
-    for above, row in pairwise(rows):
+    for place, (above, row) in enumerate(pairwise(rows), 1):
         if int(row[1]) - int(above[1]) > _LONGEST_GAP:
-            strays = _REFERENCE.sub(b"", xml[row.start() : rows[-1].end()])  # they then follow on
-            first = b'<row r="%d"' % (int(above[1]) + 2)
-            return xml[: row.start()] + first + strays[len(b"<row") :] + xml[rows[-1].end() :]
+            strays = enumerate(rows[place:], int(above[1]) + 2)
+            moved = (_REFERENCE.sub(rb' r="\g<1>%d"' % number, one[0]) for number, one in strays)
+            return xml[: row.start()] + b"".join(moved) + xml[rows[-1].end() :]
     return xml
 
 
