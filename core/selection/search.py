@@ -18,6 +18,7 @@ from ..models import crossval
 from ..models.fit import Fit
 from ..notes import Note, counted, ranked
 from ..rows.dataset import Dataset
+from ..rows.missing_codes import missing_code_notes
 from ..rows.prepare import relearned
 from ..rows.split import VALIDATION
 from ..settings import Folding, Search, Spec
@@ -206,6 +207,7 @@ def _selection(
         scores = [sign * model.figures[search.by] for model in models]
         chosen = models[int(np.nan_to_num(scores, nan=np.inf).argmin())]
     notes = [*space.notes, *_notes(space, spec, search, finished), *space.dataset.source.notes]
+    notes += missing_code_notes(space.dataset, space.design.columns)
     return Selection(
         search=search,
         spec=replace(spec, formula=chosen.formula, chosen_by=search, built_from=None),

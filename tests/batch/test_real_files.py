@@ -119,3 +119,11 @@ def test_a_doubtful_column_is_left_out_of_the_dot_and_refused_by_name(ask):
     assert estimates(found) == {"(Intercept)": 0, "x": 2}
     assert any("family" in note["message"] for note in found["notes"])
     assert "136A" in fit(ask, "y ~ family", table)
+
+
+@pytest.mark.parametrize(("cell", "predicted"), [("12%", 1.2), ("$0.50", 5), ("0.3", 3)])
+def test_a_model_of_fractions_reads_a_percentage_as_one(ask, cell, predicted):
+    table = "y,x\n" + "".join(f"{n},{n / 10}\n" for n in range(10))
+    fit(ask, "y ~ x", table, "--save", "m.json")
+    (row,) = ask("score", "m.json", "new.csv", new=f"x\n{cell}\n")["scores"]
+    assert row["predicted"] == pytest.approx(predicted)

@@ -189,3 +189,9 @@ def test_stacked_files_and_new_files_keep_a_columns_thousands(read, separator):
 def test_a_file_to_score_keeps_a_row_that_happens_to_be_the_mean(read):
     text = "grade,area\nGood,120\nPoor,80\nAverage,100\n"
     assert read(text, like=[Column("area", "number", "number")]).source.rows == 3
+
+
+@pytest.mark.parametrize("spelling", ["${},200", "({}.5)", "{}:30:00", "0{}"])
+def test_no_note_quotes_a_value_that_might_be_sealed(column_of, spelling):
+    one, other = (column_of([spelling.format(first), spelling.format(2)]) for first in (7, 8))
+    assert one.notes == other.notes != ""

@@ -96,7 +96,7 @@ def test_calendar_numbers_under_a_dates_name_are_dates(read, header):
     table = read(text)
     assert (
         table.cells[header] == [days(2024, 1, 31), days(2024, 2, 1), None]
-        and "is 2024-01-31" in table.notes
+        and "as dates" in table.notes
     )
     assert (
         read(text, literal=True).types[header]

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import math
-
-from ...table import Column, date_label
-from ..raw import as_labels
+from ...table import Column
 from .converter import Converter
 from .decisions import Decision
 from .facts import ColumnFacts
@@ -31,14 +28,10 @@ def settle_dates(facts: ColumnFacts) -> tuple[Column, Converter]:
         day_first=bool(day_first),
         counts_days=counts_days(facts),
     )
-    guesses = {Trait.SHORT_YEAR: Decision.SHORT_YEAR} if not doubt else {}
-    if converter.counts_days:
-        guesses[Trait.NUMBER] = Decision.COUNTED_DAYS
-    for trait, decision in guesses.items():
-        if seen := facts.cells.traits.get(trait):
-            (days,) = converter.numbers(as_labels([seen.text]), 0, facts.reading)
-            result = "missing" if math.isnan(days) else date_label(days)
-            facts.note(decision, f"{seen.text} is {result}", seen.row)
+    if facts.cells.count(Trait.SHORT_YEAR) and not doubt:
+        facts.note(Decision.SHORT_YEAR)
+    if facts.cells.count(Trait.NUMBER) and converter.counts_days:
+        facts.note(Decision.COUNTED_DAYS)
     stray_problem = settle_strays(facts, "date")
     column = Column(
         facts.name, "date", "date", day_first=day_first, problem=problem or stray_problem

@@ -135,6 +135,5 @@ def _check(facts: ColumnFacts, table: InTable, mark: str) -> str:
     if used.decimal == "," and not given:
         facts.note(Decision.DECIMAL_COMMA)
     if used.thousands:
-        kind = Decision.THOUSANDS_COMMA if mark == "." else Decision.THOUSANDS_POINT
-        facts.note(kind, cells.first(Trait.GROUPED, EITHER[used.thousands]).text)
+        facts.note(Decision.THOUSANDS_COMMA if mark == "." else Decision.THOUSANDS_POINT)
     return ""

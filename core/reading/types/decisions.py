@@ -24,6 +24,8 @@ _AS_NUMBER = ("--type {column}=number", "Read {column} as numbers")
 
 
 class Decision(Enum):
+    """No wording quotes a value of the column's own, since it might be a sealed response."""
+
     STRAY = _Wording(
         0.5, "Read {details} as missing", "--type {column}=category", "Make {column} a category"
     )
@@ -37,32 +39,30 @@ class Decision(Enum):
         0.1, "Read the comma as the decimal mark in {columns}", "--decimal .", "Use the point"
     )
     THOUSANDS_COMMA = _Wording(
-        0.2, "Read {example} as thousands in {columns}", "--decimal ,", "Use the decimal comma"
+        0.2, "Read 1,234 as 1234 in {columns}", "--decimal ,", "Use the decimal comma"
     )
     THOUSANDS_POINT = _Wording(
-        0.2, "Read {example} as thousands in {columns}", "--decimal .", "Use the decimal point"
+        0.2, "Read 1.234 as 1234 in {columns}", "--decimal .", "Use the decimal point"
     )
     UNIT = _Wording(0.1, "Read {columns} as numbers, without {quoted}", *_AS_TEXT)
     PERCENT = _Wording(0.2, "Read 12% as {example} in {columns}", *_AS_TEXT)
-    CLOCK = _Wording(0.1, "Read times in {columns} as seconds: {example}", *_AS_TEXT)
-    ACCOUNTING = _Wording(0.2, "Read cells such as {example} as negative in {columns}", *_AS_TEXT)
+    CLOCK = _Wording(0.1, "Read times in {columns} as seconds: 1:30 is {example}", *_AS_TEXT)
+    ACCOUNTING = _Wording(0.2, "Read (3) and 3- as negative in {columns}", *_AS_TEXT)
     DAY_FIRST = _Wording(
         0.1, "Read dates with the day first in {columns}", "--month-first", "Put the month first"
     )
     MONTH_FIRST = _Wording(
         0.1, "Read dates with the month first in {columns}", "--day-first", "Put the day first"
     )
-    SHORT_YEAR = _Wording(
-        0.1, "Read two-digit years as 1969 to 2068 in {columns}: {example}", *_AS_TEXT
-    )
-    COUNTED_DAYS = _Wording(0.3, "Read numbers as dates in {columns}: {example}", *_AS_NUMBER)
+    SHORT_YEAR = _Wording(0.1, "Read two-digit years as 1969 to 2068 in {columns}", *_AS_TEXT)
+    COUNTED_DAYS = _Wording(0.3, "Read numbers such as 20240131 as dates in {columns}", *_AS_NUMBER)
     DAY_NUMBERS = _Wording(
         0.1,
         "Kept {columns} as numbers, though a spreadsheet may mean dates",
         "--type {column}=date",
         "Read {column} as dates",
     )
-    ZEROS = _Wording(0.2, "Kept {columns} as labels, for zeros as in {example}", *_AS_NUMBER)
+    ZEROS = _Wording(0.2, "Kept {columns} as labels, for their leading zeros", *_AS_NUMBER)
     MIXED = _Wording(0.1, 'Read {columns} as labels, for cells such as "{example}"', *_AS_NUMBER)
     CASE = _Wording(
         0.2,

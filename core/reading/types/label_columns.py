@@ -92,7 +92,7 @@ def _note_why(facts: ColumnFacts) -> None:
     if is_chosen or apparent_storage(cells) != "label":
         return
     if is_code(cells) and not cells.count(*TEXT):
-        facts.note(Decision.ZEROS, cells.first(Trait.LEADING_ZERO).text)
+        facts.note(Decision.ZEROS)
     elif 0 < 4 * cells.count(*TEXT) < cells.count(Trait.NUMBER):
         seen = cells.first(*TEXT)
         facts.note(Decision.MIXED, seen.text, seen.row)

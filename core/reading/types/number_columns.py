@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from ...notes import figure
 from ...table import Column, number_label
 from ..names import is_date_like
-from ..raw import as_labels
 from .clocks import HOURS_FIRST, MINUTES_FIRST
 from .converter import Converter
 from .dates import SPREADSHEET_1970
@@ -53,6 +51,8 @@ def _settle_unit(facts: ColumnFacts, decimals: list[str]) -> tuple[Converter, st
     cells = facts.cells
     shown = sorted(filter(None, cells.units), key=lambda unit: -cells.units[unit].cells)
     trained = facts.model.unit if facts.model and not facts.given else ""
+    if trained == FRACTION and shown[:1] != [PERCENT]:
+        trained = ""  # small numbers need not be shares
     unit = trained or next(iter(shown), "")
     if not trained and unit == HOURS_FIRST and cells.count(Trait.PAST_MIDNIGHT):
         unit = MINUTES_FIRST
@@ -96,16 +96,15 @@ def _holds_fractions(table: InTable) -> bool:
 
 def _note_readings(facts: ColumnFacts, converter: Converter) -> None:
     cells = facts.cells
-    for unit, seen in () if converter.without_units else cells.units.items():
+    for unit in () if converter.without_units else cells.units:
         if unit == HOURS_FIRST:
-            (seconds,) = converter.numbers(as_labels([seen.text]), 0, facts.reading)
-            facts.note(Decision.CLOCK, f"{seen.text} is {figure(seconds, 7)}")
+            facts.note(Decision.CLOCK, "90" if converter.unit == MINUTES_FIRST else "5,400")
         elif unit == PERCENT or (not unit and converter.fractions):
             facts.note(Decision.PERCENT, "0.12" if converter.unit == FRACTION else "12")
         elif unit:
             facts.note(Decision.UNIT, unit)
-    if seen_negative := cells.traits.get(Trait.ACCOUNTING):
-        facts.note(Decision.ACCOUNTING, seen_negative.text, seen_negative.row)
+    if cells.count(Trait.ACCOUNTING):
+        facts.note(Decision.ACCOUNTING)
     are_recent_days = all(SPREADSHEET_1970 <= number < 55_000 for number in cells.numbers)
     may_be_days = cells.units.keys() == {""} and are_recent_days and is_date_like(facts.name)
     if may_be_days and not facts.imposed and not facts.reading.literal:
