@@ -20,6 +20,7 @@ from .models.model import Model, predict
 from .models.residuals import model_of
 from .notes import Note
 from .reading import from_frame, open_source
+from .results.effects.summaries import Effects, effects_of
 from .results.export import chart_named, write_export
 from .results.frames import PrintableFit, frames_of
 from .results.records import record
@@ -177,6 +178,13 @@ def export(fitted: Fit | Sequence[Fit], path: str | Path, *, chart: str | None =
         write_export(side_by_side(fits), Path(path), files=files)
     else:
         write_export(chart_named(fitted, chart) if chart else fitted, Path(path), files=files)
+
+
+def effects(fitted: Fit, of: str | None = None, by: str | None = None) -> Effects:
+    """One column's effect, split by another if that is given; or, with none, their importance."""
+    if not isinstance(fitted, Fit):
+        raise FitbenchError("Effects need the model's rows.", "Pass what fit() returned.")
+    return effects_of(fitted, of, by)
 
 
 def notes_on(fitted: Fit) -> tuple[Note, ...]:

@@ -10,6 +10,7 @@ from ...design.encoding import Design
 from ...libraries import special
 from ...models.fit import Fit
 from ...table import Floats
+from ..standing import standing_of
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,13 +34,20 @@ class Combinations:
 def combinations(fit: Fit, weights: Floats) -> Combinations:
     """`weights` is (combinations, 1 + kept): on the level, then on the slopes."""
     parameters = fit.estimates.parameters.reshape(weights.shape[1], -1)
-    root = fit.covariance.root
-    roots = weights @ root.reshape(weights.shape[1], -1)
+    root = covariance_root(fit)
+    roots = weights @ root.reshape(len(parameters), root.size // len(parameters))
     return Combinations(
         values=weights @ parameters,
         roots=roots.reshape(len(weights), parameters.shape[1], root.shape[1]),
         df=degrees_of_freedom(fit, weights),
     )
+
+
+def covariance_root(fit: Fit) -> Floats:
+    """With no columns where intervals are withheld."""
+    root = fit.covariance.root
+    standing = standing_of(fit.spec, fit.design, fit.covariance.estimates)
+    return root[:, :0] if standing.kind == "withheld" else root
 
 
 def of_rows(fit: Fit, rows: Floats) -> Floats:

@@ -53,8 +53,7 @@ def pairwise(
     errors = np.where(estimable[:, None], found.errors, np.nan)
     if (withheld := fit.estimated.withheld) is not None:
         errors[(weights != 0) @ withheld.reshape(len(withheld), -1)] = np.nan
-    # As in emmeans, the family is as many means as would give this many pairs.
-    means = (1 + math.sqrt(1 + 8 * estimable.sum())) / 2
+    means = len(levels)
     reaches = tukey_critical(means, found.df)[:, None] * errors
     for place, outcome in enumerate(fit.family.levels[1:] or (None,)):
         chances = tukey_p_values(values[:, place] / errors[:, place], means, found.df)

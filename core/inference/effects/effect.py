@@ -12,7 +12,7 @@ from ...libraries import special
 from ...models.fit import Fit
 from ...notes import Note, counted, listed
 from ...table import Flags, Floats, Values
-from .caveats import Standing, are_shrunk, standing_of
+from ..standing import Standing, are_shrunk, standing_of
 from .combinations import (
     Combinations,
     combinations,

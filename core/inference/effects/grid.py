@@ -61,9 +61,13 @@ class ReferenceGrid:
             span = design.spans[term]
             columns[:, span.start : span.stop] = self._term_means(term, cells, count)
         offset: Floats = np.zeros(count)
-        if offsets := design.formula.offsets:
-            block, groups = self._crossed(inputs.behind(offsets), cells, count)
-            values = partial_frame(design, block, (), offsets).offset
+        for node, mean in zip(design.formula.offsets, self.predictors.offsets, strict=True):
+            names = inputs.behind([node])
+            if names.isdisjoint(cells):
+                offset += mean
+                continue
+            block, groups = self._crossed(names, cells, count)
+            values = partial_frame(design, block, (), [node]).offset
             offset += np.bincount(groups, values) * (count / len(groups))
         return GridRows(columns=columns, offset=offset, as_observed=as_observed)
 

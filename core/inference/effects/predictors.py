@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
+from ...design.encoding import Design
 from ...formula.evaluate import evaluate
 from ...formula.mending import MISSING
 from ...formula.tree import Name, Node, RandomIntercept, is_call
-from ...formula.values import as_labels
+from ...formula.values import as_labels, as_numbers
 from ...models.fit import Fit
 from ...notes import figure
 from ...rows.dataset import Rows, sampled
@@ -64,6 +65,7 @@ class Predictors:
     inputs: Inputs
     by_name: dict[str, Predictor]
     observed: Floats  # the response in the sampled rows, in its own units
+    offsets: Floats  # each offset's training mean
 
     def __getitem__(self, name: str) -> Predictor:
         self.inputs.check(name)
@@ -105,6 +107,7 @@ class _Seen:
 
     examples: dict[str, Values]
     sums: dict[str, Floats]  # of a number: the total of its known values, and their count
+    offsets: Floats  # each offset's total
     sample: Block
 
 
@@ -112,7 +115,7 @@ def predictors_of(fit: Fit) -> Predictors:
     """One pass over the training rows."""
     inputs = Inputs.of(fit.design, fit.dataset.recipe)
     uses = _uses(inputs, fit.dataset.columns)
-    work = partial(_see, uses, SAMPLE_ROWS / fit.rows["train"])
+    work = partial(_see, fit.design, uses, SAMPLE_ROWS / fit.rows["train"])
     names = {*inputs.names, *fit.design.columns}
     parts = list(fit.dataset.map(work, names, "Reading the predictors", fit.sample.train))
     sample = join_blocks([part.sample for part in parts])
@@ -120,6 +123,7 @@ def predictors_of(fit: Fit) -> Predictors:
         inputs=inputs,
         by_name={use.column.name: _predictor(use, parts, sample) for use in uses},
         observed=fit.design.observed(sample),
+        offsets=np.sum([part.offsets for part in parts], axis=0) / fit.rows["train"],
     )
 
 
@@ -155,9 +159,14 @@ def _factor_columns(variable: Node) -> list[str]:
     return [node.name for node in inner if isinstance(node, Name)]
 
 
-def _see(uses: Sequence[_Use], share: float, rows: Rows) -> _Seen:
+def _see(design: Design, uses: Sequence[_Use], share: float, rows: Rows) -> _Seen:
     block = rows.block.take(rows.marks)
+    offsets = [
+        as_numbers(evaluate(node, block, design.learned).value, node).sum()
+        for node in design.formula.offsets
+    ]
     return _Seen(
+        offsets=np.array(offsets),
         examples={use.column.name: use.examples(block.values[use.column.name]) for use in uses},
         sums={
             name: np.array([np.nansum(values), np.count_nonzero(~np.isnan(values))])
@@ -183,8 +192,8 @@ def _predictor(use: _Use, parts: Sequence[_Seen], sample: Block) -> Predictor:
             return make(label=name, levels=(), stops=along, held=mean)
     levels, stops = _in_order(use, examples)
     held: Values = stops
-    if not is_category and use.sole and not any(is_call(n, *_FACTORS) for n in use.sole.walk()):
-        held = mean  # cut(x) and x > 0 are shown by level, but x is still a number
+    if not is_category and levels == ("FALSE", "TRUE"):
+        held = mean  # x > 0 is shown by level, but x is still a number
     own = as_labels(stops, use.as_name).counts()
     label = use.sole.label if use.sole and own.keys().isdisjoint(levels) else name
     return make(label=label, levels=levels, stops=stops, held=held)

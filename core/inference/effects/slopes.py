@@ -12,6 +12,7 @@ from ...estimators.estimates import Estimates
 from ...rows.dataset import Rows
 from ...table import Floats, Values
 from .combinations import (
+    covariance_root,
     critical_values,
     degrees_of_freedom,
     expected_of,
@@ -63,7 +64,7 @@ def average_slopes(
     on_level = gradients[..., :1]
     on_slopes = gradients[..., 1:][..., estimates.kept] - on_level * estimates.centre
     weights = np.concatenate([on_level, on_slopes], axis=-1)
-    errors = lengths(weights.transpose(0, 2, 1).reshape(len(values), -1) @ fit.covariance.root)
+    errors = lengths(weights.transpose(0, 2, 1).reshape(len(values), -1) @ covariance_root(fit))
     reaches = critical_values(degrees_of_freedom(fit, weights[:, 0])) * errors
     return [
         Slope(

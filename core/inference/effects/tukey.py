@@ -21,7 +21,7 @@ _AS_GOOD_AS_NORMAL = 1e9  # degrees of freedom
 _HALVINGS = 30
 
 
-def tukey_p_values(statistics: Floats, means: float, df: Floats) -> Floats:
+def tukey_p_values(statistics: Floats, means: int, df: Floats) -> Floats:
     """For the t statistics of pairs among some means. `df`, one for each, may be infinite."""
     df = np.minimum(df, _AS_GOOD_AS_NORMAL)
     if means <= 2:
@@ -33,7 +33,7 @@ def tukey_p_values(statistics: Floats, means: float, df: Floats) -> Floats:
     return np.asarray(np.minimum((tails * weights[places]).sum(axis=1), 1))
 
 
-def tukey_critical(means: float, df: Floats) -> Floats:
+def tukey_critical(means: int, df: Floats) -> Floats:
     """Standard errors to the edge of intervals that all hold together, 95% of the time."""
     distinct, places = np.unique(np.minimum(df, _AS_GOOD_AS_NORMAL), return_inverse=True)
     low = special.stdtrit(distinct, 0.975)
@@ -47,7 +47,7 @@ def tukey_critical(means: float, df: Floats) -> Floats:
 
 
 @lru_cache(maxsize=64)
-def _log_tails(means: float) -> Floats:
+def _log_tails(means: int) -> Floats:
     """The log of the chance that the range of standard normal values exceeds each of `_RANGES`."""
     below = special.ndtr(_LARGEST)
     density = np.exp(-(_LARGEST**2) / 2) * below ** (means - 1)

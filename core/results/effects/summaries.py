@@ -9,11 +9,11 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ...errors import FitbenchError
-from ...inference.effects.caveats import standing_of
 from ...inference.effects.effect import Effect, effect_of
 from ...inference.effects.grid import ReferenceGrid
 from ...inference.effects.importance import importance_of
 from ...inference.effects.inputs import Inputs
+from ...inference.standing import standing_of
 from ...models.fit import Fit
 from ...notes import Note
 from ..document import Block, Notes, Sentences

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...inference.effects.caveats import standing_of, was_searched
 from ...inference.effects.effect import Effect
 from ...inference.effects.importance import Importance
 from ...inference.effects.standardised import standardised_coefficients
+from ...inference.standing import standing_of, was_searched
 from ...models.fit import Fit
 from ...notes import counted, figure
 from ...table import date_label

@@ -6,6 +6,7 @@ from ..view import View
 from .checks import ChecksView
 from .columns import ColumnsView
 from .compare import CompareView
+from .effects import EffectsView
 from .model import ModelView
 from .predict import PredictView
 from .recommend import RecommendView
@@ -18,6 +19,7 @@ _IN_ORDER: tuple[type[View], ...] = (
     SelectView,
     CompareView,
     PredictView,
+    EffectsView,
     RecommendView,
 )
 VIEWS = {view.heading: view for view in _IN_ORDER}

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from ...design.encoding import Design
-from ...design.penalty_groups import is_penalised
-from ...estimators.estimates import Estimates
-from ...formula.tree import is_call
-from ...settings import Spec
+from ..design.encoding import Design
+from ..design.penalty_groups import is_penalised
+from ..estimators.estimates import Estimates
+from ..formula.tree import is_call
+from ..settings import Spec
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,10 @@ class Standing:
 
 
 def standing_of(spec: Spec, design: Design, estimates: Estimates) -> Standing:
-    if not estimates.has_covariance:
-        cause = "the penalty biases the estimates" if spec.penalty else "there is no covariance"
-        return Standing("withheld", f"Intervals are withheld: {cause}.")
-    if not estimates.sigma >= 0:
-        return Standing(
-            "withheld", "Intervals are withheld: no rows are left to estimate the error."
-        )
+    if spec.penalty and not spec.shrinks:
+        return Standing("withheld", "Intervals are withheld: the penalty biases the estimates.")
+    if not estimates.has_covariance or not estimates.sigma >= 0:
+        return Standing("withheld", "Intervals are withheld: their errors cannot be estimated.")
     if was_searched(spec):
         cause = "these rows chose the terms"
     elif spec.penalty:
