@@ -14,6 +14,7 @@ from . import libraries
 from .building.build import build_spec
 from .diagnosis.findings import all_notes
 from .errors import FitbenchError
+from .inference.effects.grid import Averaging
 from .models.crossval import CrossValidation
 from .models.fit import Fit, fit_model, refit_on_all_rows
 from .models.model import Model, predict
@@ -180,11 +181,14 @@ def export(fitted: Fit | Sequence[Fit], path: str | Path, *, chart: str | None =
         write_export(chart_named(fitted, chart) if chart else fitted, Path(path), files=files)
 
 
-def effects(fitted: Fit, of: str | None = None, by: str | None = None) -> Effects:
+def effects(
+    fitted: Fit, of: str | None = None, by: str | None = None, *, average: Averaging = "equal"
+) -> Effects:
     """One column's effect, split by another if that is given; or, with none, their importance."""
     if not isinstance(fitted, Fit):
         raise FitbenchError("Effects need the model's rows.", "Pass what fit() returned.")
-    return effects_of(fitted, of, by)
+    _check_choice("average", average, Averaging)
+    return effects_of(fitted, of, by, average)
 
 
 def notes_on(fitted: Fit) -> tuple[Note, ...]:

@@ -172,6 +172,11 @@ def compare(**values: Any) -> None:
 @option("-f", "--formula", help="Such as 'Price ~ Age + KM'. Without it, FILE is a saved model.")
 @option("--of", metavar="COL", help="The column whose effect is shown.")
 @option("--by", metavar="COL", help="Split that effect by this column.")
+@option(
+    "--average",
+    type=click.Choice(["equal", "observed"]),
+    help="How other categories' levels are weighted.  [default: equal]",
+)
 @option("-o", "--output", metavar="OUT", help="Also write the chart, as .png or .svg.")
 @together(DATA, RESULTS, JSON, MODEL, TABLE, CLUSTER)
 def effects(**values: Any) -> None:

@@ -20,7 +20,17 @@ from .loading import load, spec_of
 
 _Fitted = tuple[Fit, CrossValidation | None, list[Note]]
 # A saved model has settled every other option.
-_WITH_A_SAVED_MODEL = {"files", "data", "of", "by", "output", "as_json", "threads", "memory"}
+_WITH_A_SAVED_MODEL = {
+    "files",
+    "data",
+    "of",
+    "by",
+    "average",
+    "output",
+    "as_json",
+    "threads",
+    "memory",
+}
 
 
 def effects(options: Options) -> None:
@@ -31,7 +41,7 @@ def effects(options: Options) -> None:
             raise FitbenchError("-o writes the chart.", "End its name in .png or .svg.")
         check_target(picture, inputs)
     fit, cv, notes = _saved(options) if options["formula"] is None else _fitted(options)
-    found = effects_of(fit, options["of"], options["by"])
+    found = effects_of(fit, options["of"], options["by"], options["average"] or "equal")
     if picture:
         from ...core.results.export import write_export
 

@@ -23,7 +23,7 @@ from .combinations import (
     of_rows,
 )
 from .contrasts import MOST_CONTRASTS, Contrast, pairwise
-from .grid import GridRows, ReferenceGrid
+from .grid import Averaging, GridRows, ReferenceGrid
 from .predictors import Predictor
 from .slopes import Slope, average_slopes
 
@@ -56,6 +56,7 @@ class Effect:
     low: Floats
     high: Floats
     observed: Floats  # the response, beside `of.sample`
+    averaging: Averaging
     standing: Standing
     partners: tuple[str, ...]  # the inputs that it shares a term with
     contrasts: Sequence[Contrast] = ()
@@ -76,7 +77,7 @@ def effect_of(grid: ReferenceGrid, name: str, by: str | None = None) -> Effect:
     slopes = _slopes(grid, whole, rows, {}, None)
     whole = replace(whole, slopes=slopes, trend=_trend(grid, whole, rows))
     if by is None:
-        return replace(whole, notes=tuple(_notes(whole, rows)))
+        return replace(whole, notes=tuple(_notes(grid, whole, rows)))
 
     other = grid.predictors[by]
     groups, values = other.groups()
@@ -89,7 +90,7 @@ def effect_of(grid: ReferenceGrid, name: str, by: str | None = None) -> Effect:
             fixed = {by: values[place : place + 1]}
             slopes += _slopes(grid, split, _part(rows, group_of == place), fixed, group)
     split = replace(split, slopes=slopes, whole=whole)
-    return replace(split, notes=tuple(_notes(split, rows)))
+    return replace(split, notes=tuple(_notes(grid, split, rows)))
 
 
 def _refuse_absorbed(grid: ReferenceGrid, *names: str | None) -> None:
@@ -136,6 +137,7 @@ def _means(
         low=low.reshape(shape),
         high=high.reshape(shape),
         observed=grid.predictors.observed,
+        averaging=grid.averaging,
         standing=standing_of(fit.spec, fit.design, fit.covariance.estimates),
         partners=tuple(name for name in inputs.names if name in partners),
         contrasts=contrasts,
@@ -205,18 +207,24 @@ def _trend(grid: ReferenceGrid, effect: Effect, rows: GridRows) -> Trend | None:
     return None
 
 
-def _notes(effect: Effect, rows: GridRows) -> Iterator[Note]:
+def _notes(grid: ReferenceGrid, effect: Effect, rows: GridRows) -> Iterator[Note]:
     of = effect.of
     fit = effect.fit
     if effect.standing.reason:
         yield Note(effect.standing.kind, effect.standing.reason, 0.5)
     if np.isnan(effect.estimate).any():
         yield Note("not-estimable", _unknown(effect), 0.7, column=of.name)
+    if grid.is_far_off:
+        message = (
+            "Equal weights for rare levels put these estimates far from a typical row's."
+            " Use --average observed, or press a in the app."
+        )
+        yield Note("far-off", message, 0.6)
     if rows.as_observed:
         terms = listed((fit.design.formula.terms[term].label for term in rows.as_observed), 3)
         message = (
-            f"Equal weights for the levels of {terms} would need combinations that no row has,"
-            " so those terms are averaged over the training rows."
+            f"No row has some combinations of levels in {terms},"
+            " so the model is averaged over the training rows there."
         )
         yield Note("as-observed", message, 0.2)
     if _pairs(of) and not effect.contrasts:

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from .estimability import Estimability
 from .inputs import partial_frame, term_sums
 from .predictors import Predictors, predictors_of
 
+Averaging = Literal["equal", "observed"]  # the weights of the other categories' levels
+FAR_OFF = 1.5  # standard deviations of the training rows' linear predictor
 MOST_GRID_ROWS = 2_000_000
 MOST_GRID_CELLS = 30_000_000  # means times columns of the design
 
@@ -40,12 +43,33 @@ class ReferenceGrid:
     fit: Fit
     predictors: Predictors
     estimability: Estimability
+    averaging: Averaging = "equal"
 
     @staticmethod
     @np.errstate(all="ignore")
-    def of(fit: Fit) -> ReferenceGrid:
-        predictors = predictors_of(fit)
-        return ReferenceGrid(fit=fit, predictors=predictors, estimability=Estimability.of(fit))
+    def of(fit: Fit, averaging: Averaging | None = "equal") -> ReferenceGrid:
+        """With no `averaging`, the weights are equal unless that is far from the data."""
+        grid = ReferenceGrid(
+            fit=fit, predictors=predictors_of(fit), estimability=Estimability.of(fit)
+        )
+        if averaging == "observed" or (averaging is None and grid.is_far_off):
+            return grid._observed
+        return grid
+
+    @cached_property
+    def _observed(self) -> ReferenceGrid:
+        return replace(self, averaging="observed")
+
+    @cached_property
+    def is_far_off(self) -> bool:
+        """Equal weights for many rare levels can describe a row unlike any that there is."""
+        if self.averaging == "observed":
+            return False
+        factor = self.fit.problem.factor
+        slopes = self.fit.estimates.all_slopes(self.fit.design)
+        change = self._estimable_reference(())[0] - self._observed._estimable_reference(())[0]
+        spread = np.linalg.norm(factor.triangle[:, :-1] @ slopes) / math.sqrt(factor.weight)
+        return bool(np.linalg.norm(change @ slopes) > FAR_OFF * spread)
 
     def rows(self, cells: Mapping[str, Values]) -> GridRows:
         """One row for each cell, in which some inputs have given values and the rest are held."""
@@ -66,9 +90,9 @@ class ReferenceGrid:
             if names.isdisjoint(cells):
                 offset += mean
                 continue
-            block, groups = self._crossed(names, cells, count)
+            block, groups, weights = self._crossed(names, cells, count)
             values = partial_frame(design, block, (), [node]).offset
-            offset += np.bincount(groups, values) * (count / len(groups))
+            offset += np.bincount(groups, weights * np.asarray(values))
         return GridRows(columns=columns, offset=offset, as_observed=as_observed)
 
     @cached_property
@@ -105,17 +129,19 @@ class ReferenceGrid:
         is_random = isinstance(design.formula.terms[term].variables[0], RandomIntercept)
         if is_random and not names <= cells.keys():
             return np.zeros((count, design.widths[term]))  # the average group
-        block, groups = self._crossed(names, cells, count)
+        block, groups, weights = self._crossed(names, cells, count)
         frame = partial_frame(design, block, [term])
-        weights = np.full(len(groups), count / len(groups))
         means = term_sums(design, frame, term, weights, groups, count)
         means[groups[~frame.complete]] = np.nan
         return means
 
     def _crossed(
         self, names: Collection[str], cells: Mapping[str, Values], count: int
-    ) -> tuple[Block, Indices]:
-        """Each cell with every combination of the other inputs' held values; and each row's cell."""
+    ) -> tuple[Block, Indices, Floats]:
+        """Each cell with every combination of the other inputs' held values.
+
+        Also each row's cell, and its weight within that.
+        """
         held = {name: self.predictors[name].held for name in sorted(names) if name not in cells}
         shape = (count, *map(len, held.values()))
         if math.prod(shape) > MOST_GRID_ROWS:
@@ -123,7 +149,11 @@ class ReferenceGrid:
         groups, *places = np.unravel_index(np.arange(math.prod(shape)), shape)
         values = {name: cells[name][groups] for name in names if name in cells}
         values |= {name: held[name][own] for name, own in zip(held, places, strict=True)}
-        return self.predictors.inputs.block(values, len(groups)), groups
+        weights = np.full(len(groups), count / len(groups))
+        if self.averaging == "observed" and held:
+            shares = [self.predictors[n].shares[own] for n, own in zip(held, places, strict=True)]
+            weights = np.prod(shares, axis=0)
+        return self.predictors.inputs.block(values, len(groups)), groups, weights
 
 
 def _too_many(names: Collection[str]) -> FitbenchError:

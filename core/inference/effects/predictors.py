@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -43,6 +44,7 @@ class Predictor:
     levels: tuple[str, ...]  # none for a number
     stops: Values  # a value for each level, or values along the training range
     held: Values  # the mean, or the levels to average over
+    shares: Floats  # of the training rows, for each of `held`
     sample: Values  # in some training rows
 
     @property
@@ -90,9 +92,19 @@ class _Use:
         block = Block(np.arange(len(values)), {self.column.name: values})
         return as_labels(evaluate(node, block, self.inputs.design.learned).value, node)
 
+    def has_levels(self, values: Values) -> bool:
+        return bool(self.sole or self.is_factor or isinstance(values, Labels))
+
+    def counts(self, values: Values) -> Counter[str]:
+        """Rows at each level."""
+        if not self.has_levels(values):
+            return Counter()
+        labels = self.labels(values)
+        return Counter(labels.counts()) + Counter({MISSING: int(is_missing(labels).sum())})
+
     def examples(self, values: Values) -> Values:
         """One value for each level. For a number: its least, its greatest and any one between."""
-        if self.sole or self.is_factor or isinstance(values, Labels):
+        if self.has_levels(values) or isinstance(values, Labels):
             return values[np.unique(self.labels(values).codes, return_index=True)[1]]
         known = values[~np.isnan(values)]
         if not len(known):
@@ -106,6 +118,7 @@ class _Seen:
     """What one block's training rows hold."""
 
     examples: dict[str, Values]
+    counts: dict[str, Counter[str]]
     sums: dict[str, Floats]  # of a number: the total of its known values, and their count
     offsets: Floats  # each offset's total
     sample: Block
@@ -168,6 +181,7 @@ def _see(design: Design, uses: Sequence[_Use], share: float, rows: Rows) -> _See
     return _Seen(
         offsets=np.array(offsets),
         examples={use.column.name: use.examples(block.values[use.column.name]) for use in uses},
+        counts={use.column.name: use.counts(block.values[use.column.name]) for use in uses},
         sums={
             name: np.array([np.nansum(values), np.count_nonzero(~np.isnan(values))])
             for name, values in block.values.items()
@@ -181,22 +195,28 @@ def _predictor(use: _Use, parts: Sequence[_Seen], sample: Block) -> Predictor:
     name = use.column.name
     examples = use.examples(join_values([part.examples[name] for part in parts]))
     make = partial(Predictor, column=use.column, sample=sample.values[name])
-    is_category = use.is_factor or isinstance(examples, Labels)
-    if not is_category:
-        total, count = np.sum([part.sums[name] for part in parts], axis=0)
-        mean: Floats = np.array([total / count if count else np.nan])
-        # As in emmeans, a number with only two values is a category.
-        if not use.sole and len(examples) != 2:
-            ends = np.asarray(examples)[[0, -1]] if count else (np.nan, np.nan)
-            along = np.linspace(ends[0], ends[1], CURVE_STOPS)
-            return make(label=name, levels=(), stops=along, held=mean)
-    levels, stops = _in_order(use, examples)
-    held: Values = stops
-    if not is_category and levels == ("FALSE", "TRUE"):
-        held = mean  # x > 0 is shown by level, but x is still a number
+    total, count = np.sum([part.sums.get(name, np.zeros(2)) for part in parts], axis=0)
+    mean = np.array([total / count])
+    # As in emmeans, a number with only two values is a category.
+    if not use.has_levels(examples) and len(examples) != 2:
+        ends = np.asarray(examples)[[0, -1]] if count else (np.nan, np.nan)
+        along = np.linspace(ends[0], ends[1], CURVE_STOPS)
+        return make(label=name, levels=(), stops=along, held=mean, shares=np.ones(1))
+
+    names, stops = _in_order(use, examples)
     own = as_labels(stops, use.as_name).counts()
-    label = use.sole.label if use.sole and own.keys().isdisjoint(levels) else name
-    return make(label=label, levels=levels, stops=stops, held=held)
+    label = use.sole.label if use.sole and own.keys().isdisjoint(names) else name
+    levels = names
+    if use.column.storage == "date" and label == name:
+        levels = tuple(date_label(day) if day == day else MISSING for day in np.asarray(stops))
+    make = partial(make, label=label, levels=levels, stops=stops)
+    if not use.has_levels(examples):
+        distances = np.abs(np.asarray(stops) - mean)
+        return make(held=stops, shares=1 - distances / distances.sum())
+    if count and names == ("FALSE", "TRUE"):  # x > 0 is shown by level, but x is still a number
+        return make(held=mean, shares=np.ones(1))
+    counts = sum((part.counts[name] for part in parts), Counter[str]())
+    return make(held=stops, shares=np.array([counts[level] for level in names]) / counts.total())
 
 
 def _in_order(use: _Use, examples: Values) -> tuple[tuple[str, ...], Values]:
@@ -209,7 +229,4 @@ def _in_order(use: _Use, examples: Values) -> tuple[tuple[str, ...], Values]:
     known = use.inputs.design.levels.get((use.sole or use.as_name).text) or use.column.levels
     places = {name: place for place, name in enumerate(names)}
     order = [name for name in dict.fromkeys([*known, *in_level_order(names)]) if name in places]
-    stops = examples[np.array([places[name] for name in order], np.intp)]
-    if use.column.storage == "date" and not use.sole:
-        order = [date_label(day) if day == day else MISSING for day in np.asarray(stops).tolist()]
-    return tuple(order), stops
+    return tuple(order), examples[np.array([places[name] for name in order], np.intp)]

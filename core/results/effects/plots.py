@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ...inference.effects.effect import Effect
 from ...inference.effects.importance import Importance
 from ...table import Floats
 from ..binning import column_axis, level_axis, means_by_tenth
-from ..plot import Axis, Figure, Interval, Intervals, Plot, Series, by_estimate
+from ..plot import Axis, Figure, Interval, Intervals, Plot, Series, by_estimate, extent
 from ..table import Tone
 from .sentence import outcome_name
 from .tables import estimates_title
@@ -19,6 +19,7 @@ from .tables import estimates_title
 MOST_ACROSS = 8  # levels on an interaction plot's axis; more are listed
 UNSORTED_LEVELS = 8  # more are listed by their estimates
 MOST_BANDS = 3
+CLOUD_POINTS = 400
 _TONES: tuple[Tone, ...] = ("accent", "warn", "good", "marked", "bad", "")
 
 
@@ -41,7 +42,9 @@ def effect_figure(effect: Effect) -> Figure:
     if not effect.of.levels:
         if len(traces) > len(_TONES):
             title += f": {len(_TONES)} of {len(traces):,} curves"
-        return Plot(_curves(effect, traces), column_axis(effect.of.column), outcome, title=title)
+        series = _curves(effect, traces)
+        outcome = replace(outcome, span=_span(series))
+        return Plot(series, column_axis(effect.of.column), outcome, title=title)
     levels = list(effect.of.levels)
     if 1 < len(traces) <= len(_TONES) and len(levels) <= MOST_ACROSS:
         return Plot(_profiles(traces), level_axis(effect.of.label, levels), outcome, title=title)
@@ -81,6 +84,15 @@ def _curves(effect: Effect, traces: list[_Trace]) -> list[Series]:
             series.append(Series(x, trace.low, "band", upper=trace.high, tone=tone, label=label))
         series.append(Series(x, trace.estimate, "line", tone=tone, label=trace.label))
     return series
+
+
+def _span(all_series: list[Series]) -> tuple[float, float]:
+    """The curves, their bands and the bulk of the rows. A few wild rows would flatten the rest."""
+    runs = [series.upper for series in all_series if series.upper is not None]
+    for series in all_series:
+        is_cloud = series.shape == "points" and len(series.y) > CLOUD_POINTS
+        runs.append(np.quantile(series.y, [0.005, 0.995]) if is_cloud else series.y)
+    return extent(*runs)
 
 
 def _data(effect: Effect) -> list[Series]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...errors import FitbenchError
 from ...inference.effects.effect import Effect, effect_of
-from ...inference.effects.grid import ReferenceGrid
+from ...inference.effects.grid import Averaging, ReferenceGrid
 from ...inference.effects.importance import importance_of
 from ...inference.effects.inputs import Inputs
 from ...inference.standing import standing_of
@@ -32,7 +32,6 @@ PRINTED_STOPS = 10  # every tenth point of a curve is printed
 REPORTED_CHARTS = 4
 REPORTED_SENTENCES = 8
 REPORTED_CONTRASTS = 15
-HOW_HELD = "Other numbers are at their training means, and other categories are weighted equally."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -75,10 +74,12 @@ class Effects:
         return html_fragment([self.chart, *self.blocks()])
 
 
-def effects_of(fit: Fit, of: str | None = None, by: str | None = None) -> Effects:
+def effects_of(
+    fit: Fit, of: str | None = None, by: str | None = None, averaging: Averaging = "equal"
+) -> Effects:
     """One column's effect or, with none, the columns' importance and the model's tables."""
     if of is not None:
-        return _one_effect(effect_of(ReferenceGrid.of(fit), of, by))
+        return _one_effect(effect_of(ReferenceGrid.of(fit, averaging), of, by))
     if by is not None:
         raise FitbenchError(f"There is no effect to split by {by}.", "Name a column with --of.")
     importance = importance_of(fit)
@@ -96,7 +97,7 @@ def model_tables(fit: Fit) -> dict[str, Table]:
 def _one_effect(effect: Effect) -> Effects:
     estimates = tables.estimate_table(effect)
     if len(effect.fit.design.formula.predictors) > 1 + bool(effect.by):
-        estimates = replace(estimates, footnotes=[HOW_HELD])
+        estimates = replace(estimates, footnotes=[tables.how_held(effect.averaging)])
     results = {"means" if effect.of.levels else "curve": estimates}
     if effect.of.levels:
         results["contrasts"] = tables.contrast_table(effect)
@@ -129,7 +130,7 @@ def _thinned(curve: Table) -> Table:
 
 def report_blocks(fit: Fit) -> list[Block]:
     """The columns that matter most, in words and in charts; then the model's tables."""
-    grid = ReferenceGrid.of(fit)
+    grid = ReferenceGrid.of(fit, None)
     names: Sequence[str] = grid.predictors.inputs.names
     if not names:
         return []
@@ -146,7 +147,7 @@ def report_blocks(fit: Fit) -> list[Block]:
     blocks.append(Sentences([effect_sentence(effect) for effect in effects]))
     charted = effects[:REPORTED_CHARTS]
     blocks += [_with_partner(grid, effect) for effect in charted]
-    blocks.append(Sentences([HOW_HELD] * (len(names) > 1)))
+    blocks.append(Sentences([tables.how_held(grid.averaging)] * (len(names) > 1)))
     blocks += [
         tables.for_reading(replace(table, title=f"{effect.of.label}: {table.title}"))
         for effect in charted
@@ -169,8 +170,11 @@ def _with_partner(grid: ReferenceGrid, effect: Effect) -> Figure:
 def effect_charts(fit: Fit) -> dict[str, Callable[[], Figure]]:
     """Under the names by which they are exported."""
 
-    def chart(of: str | None) -> Figure:
-        return effects_of(fit, of).chart
+    def chart(name: str) -> Figure:
+        return effect_figure(effect_of(ReferenceGrid.of(fit, None), name))
 
     names = Inputs.of(fit.design, fit.dataset.recipe).names
-    return {"importance": partial(chart, None)} | {f"effect-{n}": partial(chart, n) for n in names}
+    return {
+        "importance": lambda: importance_figure(importance_of(fit)),
+        **{f"effect-{name}": partial(chart, name) for name in names},
+    }

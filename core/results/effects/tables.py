@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...inference.effects.effect import Effect
+from ...inference.effects.grid import Averaging
 from ...inference.effects.importance import Importance
 from ...inference.effects.standardised import standardised_coefficients
 from ...inference.standing import standing_of, was_searched
@@ -32,6 +33,11 @@ def importance_table(importance: Importance) -> Table:
     rows = counted(importance.rows, _JUDGES[importance.judged_on])
     footnote = f"Each column was shuffled in {rows}, whose {name} is {figure(importance.error)}."
     return Table(columns, "How much the error depends on each column", [footnote])
+
+
+def how_held(averaging: Averaging) -> str:
+    weights = "equally" if averaging == "equal" else "as in the training rows"
+    return f"Other numbers are at their training means, and other levels are weighted {weights}."
 
 
 def estimates_title(effect: Effect) -> str:

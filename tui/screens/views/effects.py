@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from ....core.errors import FitbenchError
 from ....core.inference.effects.effect import Effect, effect_of
-from ....core.inference.effects.grid import ReferenceGrid
+from ....core.inference.effects.grid import Averaging, ReferenceGrid
 from ....core.inference.effects.importance import Importance, importance_of
 from ....core.inference.effects.inputs import Inputs
 from ....core.notes import Note
@@ -89,10 +90,12 @@ class Chosen:
         self._results = results
         self._ranking = ranking
         self.split_by: str | None = None
+        self.averaging: Averaging | None = None
 
     def grid(self) -> ReferenceGrid:
         fit = self._results.fit
-        return self._results.tasks.need("grid", fit.covariance, lambda: ReferenceGrid.of(fit))
+        work = partial(ReferenceGrid.of, fit, self.averaging)
+        return self._results.tasks.need("grid", (fit.covariance, self.averaging), work)
 
     def effect(self) -> Effect:
         grid = self.grid()
@@ -111,7 +114,7 @@ class EffectPane(ChartPane):
     heading = "Effect"
     about = (
         "The prediction along one column, with its 95% confidence interval. Other numbers are at "
-        "their training means, and other categories are weighted equally."
+        "their training means, and other categories are averaged over their levels."
     )
 
     def __init__(self, results: Results, chosen: Chosen) -> None:
@@ -181,7 +184,7 @@ class EffectsView(View):
     """
     heading = "Effects"
     key = "7"
-    hinted = ("s", "c", "tab", "z", "P", "f")
+    hinted = ("s", "c", "a", "tab", "z", "P", "f")
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -211,10 +214,20 @@ class EffectsView(View):
                 cls.next_table,
                 hint="table",
             ),
+            Command(
+                "a",
+                "Weight the other levels equally, or as observed",
+                cls.average,
+                hint="averaging",
+                waits=True,
+            ),
         ]
 
     def notes(self) -> Sequence[Note]:
-        notes = list(self.chosen.effect().notes)
+        effect = self.chosen.effect()
+        notes = list(effect.notes)
+        if effect.averaging == "observed":
+            notes.append(Note("averaging", "Other levels are weighted as in the training rows."))
         try:
             self.ranking.importance()
         except FitbenchError as error:
@@ -227,6 +240,11 @@ class EffectsView(View):
 
     def next_table(self) -> None:
         self.details.kind = after(self.details.kind, TABLES)
+
+    def average(self) -> None:
+        averaging: Averaging = "observed" if self.chosen.grid().averaging == "equal" else "equal"
+        self.chosen.averaging = averaging
+        self.state.say(tables.how_held(averaging))
 
     def split(self) -> None:
         """The columns that it interacts with come first."""
