@@ -30,6 +30,7 @@ class Importance:
     rises: dict[str, float]  # in the family's error, by column, the largest first
     error: float  # before any shuffling
     error_name: str
+    scale: str  # the transformed response, such as log(Price), if the error is of that
     judged_on: Literal["validation", "test", "cv"]
     rows: int
 
@@ -62,6 +63,7 @@ def importance_of(fit: Fit) -> Importance:
         rises=dict(sorted(rises.items(), key=lambda pair: -np.nan_to_num(pair[1]))),
         error=error,
         error_name=fit.family.error_name,
+        scale=fit.design.formula.response.label if fit.design.scale.gives_medians else "",
         judged_on=judged_on,
         rows=count,
     )
@@ -99,7 +101,9 @@ def _summed_losses(
     design = fit.design
     inputs = Inputs.of(design, fit.dataset.recipe)
     frame = design.frame(pool)
-    observed = design.observed(pool)
+    # Brought back from a log, one wild prediction can outweigh all the other rows.
+    on_fitted_scale = design.scale.gives_medians
+    observed = frame.response if on_fitted_scale else design.observed(pool)
     scored = np.flatnonzero(held & frame.complete & ~np.isnan(observed))
     shuffles = min(max(SHUFFLED_ROWS // max(len(pool), 1), 1), MOST_SHUFFLES)
     own = np.tile(scored, shuffles)
@@ -108,7 +112,7 @@ def _summed_losses(
     slopes = [one.all_slopes(design) for one in fit.estimates.by_outcome]
 
     def losses(changed: Floats) -> Floats:
-        expected = expected_of(design, changed)
+        expected = changed if on_fitted_scale else expected_of(design, changed)
         return fit.family.losses(observed[own], expected if fit.family.shape else expected[:, 0])
 
     before = losses(linear)

@@ -20,6 +20,7 @@ MOST_ACROSS = 8  # levels on an interaction plot's axis; more are listed
 UNSORTED_LEVELS = 8  # more are listed by their estimates
 MOST_BANDS = 3
 CLOUD_POINTS = 400
+CELLS_PER_POINT = 2
 _TONES: tuple[Tone, ...] = ("accent", "warn", "good", "marked", "bad", "")
 
 
@@ -33,7 +34,8 @@ class _Trace:
     high: Floats
 
 
-def effect_figure(effect: Effect) -> Figure:
+def effect_figure(effect: Effect, cells: int | None = None) -> Figure:
+    """`cells` is the size of a terminal's chart, which has room for fewer points and bands."""
     traces = list(_traces(effect))
     title = estimates_title(effect)
     if effect.standing.kind == "optimistic":
@@ -42,8 +44,11 @@ def effect_figure(effect: Effect) -> Figure:
     if not effect.of.levels:
         if len(traces) > len(_TONES):
             title += f": {len(_TONES)} of {len(traces):,} curves"
-        series = _curves(effect, traces)
-        outcome = replace(outcome, span=_span(series))
+        data = _data(effect)
+        curves = _curves(effect, traces, banded=len(traces) <= (1 if cells else MOST_BANDS))
+        outcome = replace(outcome, span=_span([*data, *curves]))
+        stride = len(effect.observed) * CELLS_PER_POINT // cells + 1 if cells else 1
+        series = [*(one if one.label else _thinned(one, stride) for one in data), *curves]
         return Plot(series, column_axis(effect.of.column), outcome, title=title)
     levels = list(effect.of.levels)
     if 1 < len(traces) <= len(_TONES) and len(levels) <= MOST_ACROSS:
@@ -72,16 +77,20 @@ def _traces(effect: Effect) -> Iterator[_Trace]:
             )
 
 
-def _curves(effect: Effect, traces: list[_Trace]) -> list[Series]:
+def _thinned(points: Series, stride: int) -> Series:
+    return replace(points, x=points.x[::stride], y=points.y[::stride])
+
+
+def _curves(effect: Effect, traces: list[_Trace], banded: bool) -> list[Series]:
     x = np.asarray(effect.of.stops)
-    series = _data(effect)
+    series = []
     if len(traces) > len(_TONES):  # from the lowest to the highest, evenly
         ranked = sorted(traces, key=lambda trace: np.nan_to_num(trace.estimate).mean())
         traces = [ranked[round(at)] for at in np.linspace(0, len(ranked) - 1, len(_TONES))]
     for trace, tone in zip(traces, _TONES, strict=False):
-        if len(traces) <= MOST_BANDS and np.isfinite(trace.low).any():
-            label = "" if trace.label else "95% band"
-            series.append(Series(x, trace.low, "band", upper=trace.high, tone=tone, label=label))
+        if banded and np.isfinite(trace.low).any():
+            band = Series(x, trace.low, "band", upper=trace.high, tone=tone)
+            series.append(band if trace.label else replace(band, tone="warn", label="95% band"))
         series.append(Series(x, trace.estimate, "line", tone=tone, label=trace.label))
     return series
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from ...inference.standing import standing_of, was_searched
 from ...models.fit import Fit
 from ...notes import counted, figure
 from ...table import date_label
-from ..numbers import datum
+from ..numbers import datum, signed
 from ..table import Cell, Table, TableColumn, Tone
 from .sentence import outcome_name
 
@@ -26,12 +27,18 @@ _JUDGES = {"validation": "validation row", "test": "test row", "cv": "out-of-fol
 def importance_table(importance: Importance) -> Table:
     name = importance.error_name
     rises = list(importance.rises.values())
+    # One number of decimals for all, so that the eye can run down them.
+    largest = max((abs(rise) for rise in rises if 0 < abs(rise) < np.inf), default=1)
+    places = max(2 - math.floor(math.log10(largest)), 0)
+    plain = 1e-4 < largest < 1e10
+    written = [f"{rise:+z,.{places}f}" if plain else signed(rise) for rise in rises]
     columns = [
         TableColumn("column", "", list(importance.rises), kind="name", least=12),
-        TableColumn("rise", f"rise in {name}", rises, kind="signed", digits=3),
+        TableColumn("rise", f"rise in {name}", rises, written=written),
     ]
     rows = counted(importance.rows, _JUDGES[importance.judged_on])
-    footnote = f"Each column was shuffled in {rows}, whose {name} is {figure(importance.error)}."
+    error = f"{name} in {importance.scale}" if importance.scale else name
+    footnote = f"Each column was shuffled in {rows}, whose {error} is {figure(importance.error)}."
     return Table(columns, "How much the error depends on each column", [footnote])
 
 
@@ -94,7 +101,7 @@ def contrast_table(effect: Effect) -> Table:
     if design.ratio_rate is not None:
         with np.errstate(over="ignore"):
             ratios = np.exp(design.ratio_rate * np.array(estimates)).tolist()
-        columns.append(TableColumn("ratio", design.family.ratio_name, ratios, digits=3))
+        columns.append(TableColumn("ratio", design.family.ratio_name, ratios))
     columns.append(TableColumn("p_value", "p", chances, kind="p", tone=tones))
     tukey = ", with Tukey's adjustment" if len(effect.of.levels) > 2 else ""
     return Table(columns, f"Contrasts{_fitted_scale(effect.fit)}{tukey}")

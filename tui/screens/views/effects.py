@@ -123,15 +123,16 @@ class EffectPane(ChartPane):
 
     def result(self) -> Figure:
         effect = self._chosen.effect()
-        return self.need(effect, lambda: effect_figure(effect))
+        cells = max(self.size.area, 1)
+        return self.need((effect, cells), lambda: effect_figure(effect, cells))
 
 
 class SentencePane(Pane):
-    DEFAULT_CSS = "SentencePane { height: 3; }"
+    DEFAULT_CSS = "SentencePane { height: 2; }"
     titled = False
 
     def __init__(self, results: Results, chosen: Chosen) -> None:
-        super().__init__(results, classes="results")
+        super().__init__(results)
         self._chosen = chosen
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -151,7 +152,7 @@ class DetailsPane(ChartPane):
     kind = TABLES[0]
 
     def __init__(self, results: Results, chosen: Chosen) -> None:
-        super().__init__(results, classes="results")
+        super().__init__(results)
         self._chosen = chosen
 
     def result(self) -> Table:
@@ -179,7 +180,7 @@ class EffectsView(View):
     DEFAULT_CSS = """
     EffectsView {
         RankingPane { width: 33%; max-width: 40; }
-        DetailsPane { height: 25%; min-height: 5; }
+        #below { height: 33%; min-height: 8; }
     }
     """
     heading = "Effects"
@@ -199,8 +200,7 @@ class EffectsView(View):
         with Horizontal():
             yield self.ranking
             yield Vertical(self.chart, classes="right results")
-        yield self.sentence
-        yield self.details
+        yield Vertical(self.sentence, self.details, id="below", classes="results")
 
     @classmethod
     def commands(cls) -> Sequence[Command[EffectsView]]:
@@ -235,8 +235,8 @@ class EffectsView(View):
         return notes
 
     def size_panes(self, width: int, height: int) -> None:
-        """Its height does not follow the sentence, or the chart would jump with each move."""
-        self.set_size(self.sentence, height=2 if width >= 110 else 3)
+        """The table gives way to a long sentence, so that the chart stays still."""
+        self.set_size(self.sentence, height=max(len(self.sentence.draw(width, height)), 2))
 
     def next_table(self) -> None:
         self.details.kind = after(self.details.kind, TABLES)
