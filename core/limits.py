@@ -12,6 +12,7 @@ from .jobs import current
 COLUMNS = 20_000
 CATEGORY_LEVELS = 50  # more than this is text, usable by name only
 COEFFICIENTS = 5_000
+CROSSED_LEVELS = 5_000  # of random intercepts that are crossed with the one that has the most
 TERMS = 5_000
 FORMULA_LENGTH = 100_000
 NESTING = 50

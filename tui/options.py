@@ -94,6 +94,7 @@ MODEL = together(
     option("--lambda", metavar="L|min|1se", help="The penalty's strength; min by ten folds."),
     option("--alpha", type=float, metavar="0.5", help="The lasso's share of an elastic net."),
     option("--robust", is_flag=True, help="HC3 standard errors."),
+    option("--cluster", metavar="COL", help="Standard errors clustered by this column."),
 )
 RECIPE = together(
     option("--where", multiple=True, metavar="CONDITION", help="Keep the rows where this holds."),
@@ -208,7 +209,14 @@ class Options:
             base,
             penalty=changed_penalty(base.penalty, self["penalty"], self["lambda"], self["alpha"]),
             **self.given(
-                "weights", "family", "positive", "miss_cost", "threshold", "robust", "predicts"
+                "weights",
+                "family",
+                "positive",
+                "miss_cost",
+                "threshold",
+                "robust",
+                "cluster",
+                "predicts",
             ),
         )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from .. import limits
 from ..errors import FitbenchError
@@ -19,6 +20,7 @@ from ..rows.dataset import Dataset, Rows
 from ..rows.learning import RowSet
 from ..rows.split import TRAIN, UNUSED
 from ..table import Flags
+from .groupings import Levels, levels_in
 from .remedies import BUILD
 
 
@@ -31,6 +33,7 @@ class Needs:
     weights: Node | None
     family: Family | None  # None while a class's family is not known
     counted: frozenset[str] = frozenset()  # the nodes whose levels are counted
+    grouped: frozenset[str] = frozenset()  # those of groupings, whose levels are only listed
     learned: Learned | None = None  # None before the transforms have been learned
     held_out_in_own_units: bool = False  # so a held-out 0 can be scored even under a log
     unfiltered_test: bool = False  # a filter on the response has yet to reach the test rows
@@ -44,6 +47,7 @@ class Needs:
 class Census:
     usable: list[Flags] = field(default_factory=list)  # block by block
     levels: dict[str, Counter[str]] = field(default_factory=dict)  # in usable training rows
+    groups: dict[str, Levels] = field(default_factory=dict)  # likewise, of groupings
     outside: dict[str, RowSet] = field(default_factory=dict)  # a function's domain, by node
     missing: Counter[str] = field(default_factory=Counter)  # the rows that each node lacks
     excluded: Counter[int] = field(default_factory=Counter)  # by the recipe, in each partition
@@ -64,6 +68,8 @@ class Census:
         self.weightless += other.weightless
         for key, counts in other.levels.items():
             self.levels.setdefault(key, Counter()).update(counts)
+        for key, levels in other.groups.items():
+            self.groups[key] = pd.unique(np.append(self.groups.get(key, levels[:0]), levels))
         for key, rows in other.outside.items():
             self.outside[key] = self.outside.get(key, RowSet()) + rows
 
@@ -110,6 +116,8 @@ def _count_block(needs: Needs, rows: Rows) -> Census:
     train = usable & (rows.partition == TRAIN)
     for key in needs.counted:
         census.levels[key] = Counter(as_labels(found[key].value, needs.nodes[key])[train].counts())
+    for key in needs.grouped:
+        census.groups[key] = levels_in(found[key].value, needs.nodes[key], train)
     census.usable = [usable]
     return census
 

@@ -19,6 +19,7 @@ from ..formula.tree import Name, Node, RandomIntercept, is_call
 from ..formula.values import as_labels, as_numbers
 from ..table import Block, Column, Flags, Floats, Indices, Labels
 from .frame import NEW_LEVEL, UNSEEN, Frame, Variable
+from .groupings import Grouping
 from .response import Classes, Scale, response_values, scale_of
 
 CHUNK_CELLS = 1_500_000  # smaller chunks make more calls, and threads then queue for Python
@@ -49,6 +50,7 @@ class Design:
     family: Family = field(default_factory=Linear)
     classes: Classes | None = None  # where the response is one class against another
     weights: str | None = None
+    groupings: tuple[Grouping, ...] = ()  # absorbed effects or random intercepts, with no columns
     omitted_term: int | None = None  # a category that gets no columns: the caller handles it
     shrinks: bool = False  # every term is penalised, as by `--penalty shrink`
     smearing: float | None = None  # `Scale.to_mean`'s, if a transformed response gives means
@@ -115,6 +117,9 @@ class Design:
         for position, term in enumerate(terms):
             codings = []
             for variable in term.variables:
+                if self.has_no_columns(variable):
+                    codings.append(Coding(variable, (), None))
+                    continue
                 if variable.text not in self.levels:
                     codings.append(self._numeric_coding(variable, term))
                     continue
@@ -140,6 +145,10 @@ class Design:
             return Coding(variable, ("[line]", *curves), None)
         count = CROSSED_CURVES.get(sum(is_call(node, "s") for node in term.variables), 2)
         return Coding(variable, curves[:count], None, slice(1, count + 1))
+
+    def has_no_columns(self, variable: Node) -> bool:
+        """Whether it is a random intercept of a mixed model, and not a penalised term."""
+        return isinstance(variable, RandomIntercept) and bool(self.groupings)
 
     def takes_new_levels(self, variable: Node) -> bool:
         is_shrunk = self.shrinks or isinstance(variable, RandomIntercept)
@@ -238,7 +247,10 @@ class Design:
         """A block without the response gets a missing one; one without the weights gets none."""
         variables: dict[str, Variable] = {}
         known = np.ones(len(block), dtype=bool)
-        for variable in self.formula.variables:
+        groups = tuple(grouping.codes(block, self.learned) for grouping in self.groupings)
+        for codes in groups:
+            known &= codes >= 0
+        for variable in itertools.filterfalse(self.has_no_columns, self.formula.variables):
             value = evaluate_variable(variable, block, self.learned).value
             if variable.text in self.levels:
                 places = self._codes[variable.text]
@@ -258,7 +270,12 @@ class Design:
             values = as_numbers(evaluate(node, block, self.learned).value, node)
             offset = values if offset is None else offset + values
         return Frame(
-            variables=variables, known=known, response=response, weights=weights, offset=offset
+            variables=variables,
+            known=known,
+            response=response,
+            weights=weights,
+            offset=offset,
+            groups=groups,
         )
 
     def entries(self, frame: Frame, term: int) -> Iterator[Entry]:

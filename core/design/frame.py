@@ -13,7 +13,8 @@ from ..table import Flags, Floats, Indices, as_places
 
 UNSEEN = -2  # the code of a level that training never saw; a missing one is -1
 NEW_LEVEL = "(new)"  # where levels are shrunk, those that training never saw get this one
-Variable = Floats | NDArray[np.int32]  # numbers, (rows,) or (rows, columns); or codes of levels
+Codes = NDArray[np.int32]
+Variable = Floats | Codes  # numbers, (rows,) or (rows, columns); or codes of levels
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,6 +24,7 @@ class Frame:
     response: Floats  # on the fitted scale
     weights: Floats | None
     offset: Floats | None
+    groups: tuple[Codes, ...] = ()  # the levels of each of the design's groupings
 
     def __len__(self) -> int:
         return len(self.known)
@@ -51,4 +53,5 @@ class Frame:
             response=self.response[places],
             weights=None if self.weights is None else self.weights[places],
             offset=None if self.offset is None else self.offset[places],
+            groups=tuple(codes[places] for codes in self.groups),
         )

@@ -40,7 +40,7 @@ def penalty_groups(design: Design) -> list[PenaltyGroup]:
     return [
         PenaltyGroup(term=place, key=(term.key, kind), columns=columns)
         for place, term in enumerate(design.formula.terms)
-        if design.shrinks or is_penalised(term)
+        if design.spans[place] and (design.shrinks or is_penalised(term))
         for kind, columns in _parts(design, term, design.spans[place])
         if columns
     ]

@@ -21,6 +21,8 @@ def left_out(dataset: Dataset, spec: Spec, response: Node) -> dict[str, str]:
     }
     if spec.weights:
         reasons[spec.weights] = "the weights"
+    if spec.cluster:
+        reasons[spec.cluster] = "the clusters"
     if dataset.split.method in ("grouped", "column") and dataset.split.column:
         reasons[dataset.split.column] = "it decides the split"
     # A column that the response is made from, or that is made from it, would give it away.
@@ -48,6 +50,9 @@ def resolve(dataset: Dataset, spec: Spec) -> tuple[Formula, tuple[Note, ...]]:
     if spec.weights:
         weights = Name((0, 0), find_column(dataset.columns.values(), spec.weights).name)
         as_numbers(check(weights, dataset.columns), weights)
+    if spec.cluster:
+        find_column(dataset.columns.values(), spec.cluster)
+        check(Name((0, 0), spec.cluster), dataset.columns)
     return formula, _left_out_notes(dataset, spec, formula)
 
 

@@ -15,7 +15,7 @@ from ..formula.evaluate import check
 from ..formula.functions import ordered_levels
 from ..formula.parser import marking
 from ..formula.terms import Formula
-from ..formula.tree import Name, RandomIntercept
+from ..formula.tree import Name, Node, RandomIntercept
 from ..formula.values import Truth
 from ..notes import Note, counted, listed, percent
 from ..rows.dataset import Dataset
@@ -28,6 +28,7 @@ from .census import Census, Needs, take_census
 from .encoding import Design
 from .family_choice import class_family, numeric_family
 from .frame import NEW_LEVEL
+from .groupings import Grouping, grouping_nodes, refuse_absorbing, source_of
 from .remedies import BUILD, FILL, can_fill
 from .resolve import resolve
 
@@ -40,6 +41,7 @@ class Sample:
     level_counts: dict[str, Counter[str]]  # in those rows, by variable
     excluded: tuple[int, ...]  # by the recipe, in each partition
     notes: tuple[Note, ...]
+    clusters: Grouping | None = None
 
 
 def estimation_sample(dataset: Dataset, spec: Spec, test_open: bool = False) -> Sample:
@@ -54,9 +56,15 @@ def estimation_sample(dataset: Dataset, spec: Spec, test_open: bool = False) -> 
 
 
 def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
-    needs = _needs(dataset, spec, formula)
+    family = numeric_family(dataset, formula.response, spec)
+    grouped = grouping_nodes(formula, spec, family)
+    without_columns = {node.text for node in grouped if isinstance(node, RandomIntercept)}
+    variables = [node for node in formula.variables if node.text not in without_columns]
+    cluster = Name((0, 0), spec.cluster) if spec.cluster else None
+    sources = [source_of(node) for node in (*grouped, cluster) if node]
+    needs = _needs(dataset, spec, formula, family, [*variables, *sources])
     columns = {name: dataset.columns[name] for name in needs.names}
-    kinds = {variable.text: check(variable, columns) for variable in formula.variables}
+    kinds = {variable.text: check(variable, columns) for variable in variables}
     categories = [key for key, kind in kinds.items() if not isinstance(kind, np.ndarray)]
     # The least that the design can be, so that a hopeless one is refused before any row is read.
     two_levels_each: dict[str, tuple[str, ...]] = dict.fromkeys(categories, ("", ""))
@@ -69,7 +77,7 @@ def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
         learned = learn_transforms(dataset, needs.nodes.values(), rows)
     classes = [] if needs.family else [formula.response.text]
     needs = replace(needs, learned=learned, counted=frozenset(categories + classes))
-    census = take_census(dataset, needs)
+    census = take_census(dataset, replace(needs, grouped=frozenset(node.text for node in sources)))
     usable = np.concatenate(census.usable)
     train = usable & (dataset.partition == TRAIN)
     _refuse_faults(census, needs, formula, train)
@@ -84,11 +92,14 @@ def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
         is_random = isinstance(needs.nodes[key], RandomIntercept)
         if is_random or (spec.shrinks and not isinstance(kinds[key], Truth)):
             levels[key] = (*(level for level in levels[key] if level != NEW_LEVEL), NEW_LEVEL)
-    family = needs.family
     two_classes = None
     if family is None:
         counts = census.levels[formula.response.text]
         family, two_classes = class_family(formula.response, columns, counts, spec)
+
+    def grouping(node: Node) -> Grouping:
+        return Grouping(node, np.sort(census.groups[source_of(node).text]))
+
     design = Design(
         formula=formula,
         columns=columns,
@@ -97,9 +108,11 @@ def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
         family=family,
         classes=two_classes,
         weights=spec.weights,
+        groupings=tuple(map(grouping, grouped)),
         shrinks=spec.shrinks,
     )
     _refuse_mismatch(design, spec)
+    refuse_absorbing(design.formula, spec, family)
     _refuse_width(design)
     return Sample(
         design=design,
@@ -108,17 +121,20 @@ def _sample(dataset: Dataset, spec: Spec, formula: Formula) -> Sample:
         level_counts=census.levels,
         excluded=tuple(census.excluded[role] for role in range(UNUSED)),
         notes=tuple(_notes(census, needs, formula, dataset.rows)),
+        clusters=grouping(cluster) if cluster else None,
     )
 
 
-def _needs(dataset: Dataset, spec: Spec, formula: Formula) -> Needs:
+def _needs(
+    dataset: Dataset, spec: Spec, formula: Formula, family: Family | None, inputs: list[Node]
+) -> Needs:
     weights = Name((0, 0), spec.weights) if spec.weights else None
-    nodes = (formula.response, *formula.variables, *formula.offsets, *formula.absorbed, weights)
+    nodes = (formula.response, *inputs, *formula.offsets, weights)
     return Needs(
         nodes={node.text: node for node in nodes if node},
         response=formula.response,
         weights=weights,
-        family=numeric_family(dataset, formula.response, spec),
+        family=family,
         held_out_in_own_units=spec.predicts == "mean",
         unfiltered_test=bool(dataset.sealed),
     )

@@ -16,6 +16,7 @@ from ..settings import Spec
 from ..table import Flags, Floats
 from .estimates import Estimates
 from .factor import Factor, Solution, solve
+from .satterthwaite import Satterthwaite
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,6 +47,8 @@ class Estimated:
     withheld: Flags | None = None  # shaped like the parameters: those whose tests mean nothing
     effective: Floats | None = None  # (width,): under a penalty, each column's degrees of freedom
     notes: tuple[Note, ...] = ()
+    within: Factor | None = None  # of `[X y]` less its absorbed effects, if it has any
+    satterthwaite: Satterthwaite | None = None  # where each contrast has its own degrees of freedom
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

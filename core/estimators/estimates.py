@@ -14,10 +14,33 @@ from ..table import Floats, Indices
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class LevelEffects:
+    """The effects of one of a design's groupings. Each array's last row is for new levels."""
+
+    values: Floats  # (levels + 1,)
+    # (levels + 1, 1 + kept): how much of `[1, x - centre]` each level's effect already explains.
+    shifts: Floats
+    # (levels + 1,): each effect's variance over sigma², given the slopes and any other groupings.
+    variances: Floats
+
+    @staticmethod
+    def of(
+        values: Floats, shifts: Floats, variances: Floats, new_variance: float = 0.0
+    ) -> LevelEffects:
+        """From those of the training levels."""
+        return LevelEffects(
+            values=np.append(values, 0),
+            shifts=np.pad(shifts, ((0, 1), (0, 0))),
+            variances=np.append(variances, new_variance),
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Estimates:
     """The linear predictor is `level + (x - centre) . slopes + offset`, over the kept columns.
 
-    With several classes, the parameters have a column for each class but the first.
+    Any groupings add their effects. With several classes, the parameters have a column for
+    each class but the first.
     """
 
     kept: Indices  # the design's columns that have an estimate
@@ -27,6 +50,7 @@ class Estimates:
     root: Floats
     sigma: float = 1.0  # the square root of the dispersion
     df: float | None = None  # of the residuals; None where tests use the normal distribution
+    effects: tuple[LevelEffects, ...] = ()  # one for each of the design's groupings
 
     @property
     def level(self) -> float:
@@ -67,12 +91,19 @@ class Estimates:
         if self.parameters.ndim > 1:
             return np.column_stack([one.fitted(design, frame) for one in self.by_outcome])
         linear = design.combine(frame, self.all_slopes(design)) + self.intercept
+        linear += self.group_part(frame)
         return linear if frame.offset is None else linear + frame.offset
+
+    def group_part(self, frame: Frame) -> Floats | float:
+        """What the absorbed effects or the random intercepts add to the linear predictor."""
+        pairs = zip(self.effects, frame.groups, strict=True)
+        return sum((effects.values.take(codes) for effects, codes in pairs), 0.0)
 
     def whitened(self, design: Design, frame: Frame) -> Floats:
         """`[1, x - centre] @ root`: (rows, *family.shape, the root's columns).
 
-        A row's squared length is the variance of its linear predictor, over sigma².
+        A row's squared length is the variance of its linear predictor, over sigma². With
+        groupings, that is the part which the coefficients cause.
         """
         if self.parameters.ndim > 1:
             return np.stack([one.whitened(design, frame) for one in self.by_outcome], axis=1)
@@ -87,6 +118,8 @@ class Estimates:
         if design.wide_term is not None:
             for column, _ in design.entries(frame, design.wide_term):
                 whitened += root[column]  # a dummy picks one row of the root
+        for effects, codes in zip(self.effects, frame.groups, strict=True):
+            whitened -= effects.shifts.take(codes, axis=0) @ self.root
         return whitened
 
     def variances(self, design: Design, frame: Frame) -> Floats:
@@ -97,6 +130,8 @@ class Estimates:
             for one in self.by_outcome:
                 rows = one.whitened(design, part)
                 result[chunk] += np.einsum("ij,ij->i", rows, rows)
+        for effects, codes in zip(self.effects, frame.groups, strict=True):
+            result += effects.variances.take(codes)
         return result
 
     @property

@@ -25,38 +25,7 @@ class LeastSquares(Estimator):
     has_leverage_shortcut = True
 
     def estimate(self, problem: Problem) -> Estimated:
-        design = problem.design
-        factor = problem.factor
-        solution = problem.solution
-        intercept = design.formula.intercept
-        estimates = least_squares(factor, solution, intercept)
-        rank = len(solution.kept) + intercept
-        df = factor.rows - rank
-        varies = solution.total > factor.weight * (1e-14 * solution.centre[-1]) ** 2
-        unexplained = solution.rss / solution.total if varies else math.nan
-        slopes = len(solution.kept)
-        explained = float(np.sum(solution.triangle[:-1, -1] ** 2))
-        f = ratio(ratio(explained, slopes), estimates.sigma**2) if varies else math.nan
-        aic, bic = design.family.information_criteria(solution.rss, rank, response_sums(factor))
-        return Estimated(
-            design=design,
-            estimates=estimates,
-            rank=rank,
-            deviance=solution.rss,
-            summary={
-                "r2": 1 - unexplained,
-                "adj_r2": 1 - unexplained * ratio(factor.rows - intercept, df),
-                "sigma": estimates.sigma,
-                "df_residual": df,
-                "f": f,
-                "df_model": slopes,
-                "f_p_value": f_tail(f, slopes, df),
-                "aic": aic,
-                "bic": bic,
-            },
-            aliases=solution.aliases,
-            notes=tuple(_exactness(design, df, unexplained)),
-        )
+        return least_squares_result(problem.design, problem.factor, problem.solution)
 
     def estimate_folds(
         self, problem: Problem, estimated: Estimated, by_fold: FoldFactors
@@ -68,8 +37,45 @@ class LeastSquares(Estimator):
         ]
 
 
-def least_squares(factor: Factor, solution: Solution, intercept: bool) -> Estimates:
-    df = factor.rows - len(solution.kept) - intercept
+def least_squares_result(
+    design: Design, factor: Factor, solution: Solution, absorbed: int = 0
+) -> Estimated:
+    """`absorbed` counts the parameters that were spent before the factor was made."""
+    intercept = design.formula.intercept
+    estimates = least_squares(factor, solution, intercept, absorbed)
+    rank = len(solution.kept) + intercept + absorbed
+    df = factor.rows - rank
+    varies = solution.total > factor.weight * (1e-14 * solution.centre[-1]) ** 2
+    unexplained = solution.rss / solution.total if varies else math.nan
+    slopes = len(solution.kept)
+    explained = float(np.sum(solution.triangle[:-1, -1] ** 2))
+    f = ratio(ratio(explained, slopes), estimates.sigma**2) if varies else math.nan
+    aic, bic = design.family.information_criteria(solution.rss, rank, response_sums(factor))
+    return Estimated(
+        design=design,
+        estimates=estimates,
+        rank=rank,
+        deviance=solution.rss,
+        summary={
+            "r2": 1 - unexplained,
+            "adj_r2": 1 - unexplained * ratio(factor.rows - intercept, df),
+            "sigma": estimates.sigma,
+            "df_residual": df,
+            "f": f,
+            "df_model": slopes,
+            "f_p_value": f_tail(f, slopes, df),
+            "aic": aic,
+            "bic": bic,
+        },
+        aliases=solution.aliases,
+        notes=tuple(_exactness(design, df, unexplained)),
+    )
+
+
+def least_squares(
+    factor: Factor, solution: Solution, intercept: bool, absorbed: int = 0
+) -> Estimates:
+    df = factor.rows - len(solution.kept) - intercept - absorbed
     of_level = np.full((1, 1), intercept / math.sqrt(factor.weight))
     return Estimates(
         kept=solution.kept,

@@ -140,7 +140,7 @@ def expand(
             text,
             response,
             tuple(term for term in found if not is_call(term.variables[0], "offset")),
-            expander.intercept,
+            expander.intercept or bool(absorbed),  # absorbed effects hold one either way
             offsets=tuple(
                 _inside_offset(term.variables[0])
                 for term in found

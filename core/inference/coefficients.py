@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from ..design.encoding import Design
 from ..estimators.base import Estimated
 from ..estimators.estimates import Estimates
+from ..estimators.satterthwaite import Satterthwaite
+from ..libraries import special
 from ..table import Flags
 from .covariance import Covariance
 
@@ -49,11 +52,16 @@ def coefficients(
         design.family.levels[1:] or (None,),
         strict=True,
     )
-    return tuple(row for outcome in outcomes for row in _rows(design, *outcome))
+    rows = (_rows(design, *outcome, estimated.satterthwaite) for outcome in outcomes)
+    return tuple(chain.from_iterable(rows))
 
 
 def _rows(
-    design: Design, estimates: Estimates, withheld: Flags, outcome: str | None
+    design: Design,
+    estimates: Estimates,
+    withheld: Flags,
+    outcome: str | None,
+    satterthwaite: Satterthwaite | None,
 ) -> Iterator[Coefficient]:
     values, errors = np.full((2, design.width + 1), np.nan)
     places = np.append(0, estimates.kept + 1)
@@ -65,8 +73,16 @@ def _rows(
     statistics = values / errors
     chances = estimates.p_values(statistics)
     reaches = estimates.critical * errors
+    dfs = np.full(design.width + 1, np.nan)
+    if satterthwaite:
+        contrasts = np.eye(len(places))
+        contrasts[0, 1:] = -estimates.centre
+        dfs[places] = satterthwaite.df_of(contrasts)
+        chances = 2 * special.stdtr(dfs, -np.abs(statistics))
+        reaches = special.stdtrit(dfs, 0.975) * errors
     names = ("(Intercept)", *design.names)
-    for place in range(not design.formula.intercept, len(names)):
+    has_intercept = design.formula.intercept and not design.formula.absorbed
+    for place in range(not has_intercept, len(names)):
         estimate = float(values[place])
         low = estimate - float(reaches[place])
         high = estimate + float(reaches[place])
@@ -81,6 +97,7 @@ def _rows(
             ratio=_ratio(estimate, design.ratio_rate),
             ratio_low=_ratio(low, design.ratio_rate),
             ratio_high=_ratio(high, design.ratio_rate),
+            df=float(dfs[place]) if satterthwaite else None,
             outcome=outcome,
         )
 

@@ -1,4 +1,4 @@
-"""The covariance that tests and confidence intervals use: classical or robust."""
+"""The covariance that tests and confidence intervals use: classical, robust or clustered."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from ..design.encoding import Design
-from ..errors import FitbenchError
+from ..errors import FitbenchError, Remedy
 from ..estimators.base import Estimated, Estimator, Problem
 from ..estimators.estimates import Estimates
 from ..estimators.factor import inverse_of, triangle_of
@@ -17,7 +17,10 @@ from ..notes import Note
 from ..rows.dataset import Rows
 from ..rows.learning import RowSet
 from ..table import Floats
+from .clusters import cluster_notes, clustered
 from .influence import FULL_LEVERAGE, row_influence
+
+SINGULAR = 1e-13  # the share of an estimate's error that the others must leave, for a joint test
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,20 +36,36 @@ class Covariance:
 
 
 def covariance_of(problem: Problem, estimator: Estimator, estimated: Estimated) -> Covariance:
-    if problem.spec.cluster:
-        raise FitbenchError("Clustered errors are not supported.")
-    if not problem.spec.robust:
+    """Clustered errors are robust too, so they win where both are asked for."""
+    clusters = problem.sample.clusters
+    if not (clusters or problem.spec.robust):
         return Covariance(kind="classical", estimates=estimated.estimates)
+    kind, option = ("clustered", "--cluster") if clusters else ("robust", "--robust")
     if not estimator.has_tests:
-        message = "Penalised coefficients have no standard errors, robust or not."
-        raise FitbenchError(message, "Leave --robust out.")
+        message = f"Penalised coefficients have no standard errors, {kind} or not."
+        raise FitbenchError(message, f"Leave {option} out.")
+    groupings = problem.design.groupings
+    if any(grouping.is_random for grouping in groupings):
+        message = f"A model with random intercepts has no {kind} errors."
+        raise FitbenchError(message, f"Leave {option} out, or drop the random intercepts.")
+    if clusters:
+        sandwich = clustered(problem, estimated, clusters)
+        notes = tuple(cluster_notes(clusters))
+        return Covariance(kind="clustered", estimates=sandwich, notes=notes)
+    if len(groupings) > 1:
+        column = groupings[0].node.names[0]
+        message = "HC3 errors need exact leverages, which several absorbed effects do not give."
+        hint = f"Use --cluster {column}, or absorb one and make the others factor() terms."
+        remedy = Remedy(f"Cluster the errors by {column}", ("--cluster", column))
+        raise FitbenchError(message, hint, remedy=remedy)
     return _robust(problem, estimated)
 
 
 def wald(values: Floats, root: Floats) -> float:
     """The chi-square statistic for these values being zero, from their covariance's root."""
     triangle = triangle_of(root.T.copy())
-    if not np.all(np.isfinite(triangle)) or not np.all(triangle.diagonal()):
+    least = SINGULAR * np.hypot.reduce(triangle, axis=0, initial=0)
+    if not np.all(np.isfinite(triangle)) or not np.all(np.abs(triangle.diagonal()) > least):
         return np.nan
     return float(np.sum((values @ inverse_of(triangle)) ** 2))
 

@@ -38,6 +38,8 @@ def row_influence(design: Design, estimates: Estimates, frame: Frame) -> RowInfl
     weights = family.working_weights(mean).reshape(rows, count, count) * prior[..., None]
     whitened = estimates.whitened(design, frame).reshape(rows, count, -1)
     covariances = np.einsum("ikr,ilr->ikl", whitened, whitened)
+    for effects, codes in zip(estimates.effects, frame.groups, strict=True):
+        covariances += effects.variances.take(codes)[:, None, None]
     return RowInfluence(
         leverage=np.einsum("ikl,ikl->i", weights, covariances) / count,
         scores=scores,

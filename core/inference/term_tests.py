@@ -17,7 +17,9 @@ from ..estimators.base import Estimated, Problem
 from ..estimators.factor import inverse_of, solve, triangle_of
 from ..estimators.glm import Glm
 from ..estimators.maximum_likelihood import LikelihoodEstimated
+from ..estimators.mixed import MixedEstimated
 from ..families.tallies import ratio
+from ..formula.terms import Term
 from ..table import Floats, Indices
 from .covariance import Covariance, wald
 from .inflation import inflation_factors, term_places
@@ -35,6 +37,7 @@ class TermTest:
     p_value: float = math.nan
     sum_sq: float | None = None  # for least squares
     vif: float = math.nan
+    df_denominator: float | None = None  # of an F test, where it is not the residuals'
 
 
 @np.errstate(all="ignore")
@@ -67,9 +70,12 @@ class _Hypothesis:
         """`root` has a row for each of `parameters.ravel()`."""
         if not len(self.contrasts):
             return 0.0
-        by_column = root.reshape(len(slopes) + 1, -1)[1:]
-        rows = (self.contrasts @ by_column[self.places]).reshape(-1, root.shape[1])
-        return wald((self.contrasts @ slopes[self.places]).ravel(), rows)
+        return wald((self.contrasts @ slopes[self.places]).ravel(), self.times(root, len(slopes)))
+
+    def times(self, root: Floats, kept: int) -> Floats:
+        """The root of the contrasts' covariance."""
+        by_column = root.reshape(kept + 1, -1)[1:]
+        return (self.contrasts @ by_column[self.places]).reshape(-1, root.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +94,8 @@ class _Tester:
     def test(self, term: int, vif: float) -> TermTest:
         design = self.estimated.design
         estimates = self.estimated.estimates
+        if design.has_no_columns(design.formula.terms[term].variables[0]):
+            return self._test_variance(design.formula.terms[term])
         relatives = self.relatives[term]
         smaller = self._hypothesis(relatives | {term})
         larger = self._hypothesis(relatives)
@@ -105,10 +113,11 @@ class _Tester:
             name = "Wald"
             statistic = math.nan if self._doubtful(smaller) else chi_square(self.covariance.root)
         chance = chi_square_tail(statistic, df)
-        if design.family.is_gaussian:
+        denominator = self._own_denominator(smaller, larger) if df else None
+        if design.family.is_gaussian or self.covariance.kind == "clustered":
             name = "F"
             statistic = ratio(statistic, df)
-            chance = f_tail(statistic, df, self.covariance.estimates.df or 0)
+            chance = f_tail(statistic, df, denominator or self.covariance.estimates.df or 0)
         return TermTest(
             term=design.formula.terms[term].label,
             df=df,
@@ -117,7 +126,27 @@ class _Tester:
             p_value=chance,
             sum_sq=chi_square(estimates.root) if design.family.is_gaussian else None,
             vif=vif,
+            df_denominator=denominator,
         )
+
+    def _own_denominator(self, smaller: _Hypothesis, larger: _Hypothesis) -> float | None:
+        if self.covariance.kind == "clustered":
+            return self.covariance.estimates.df
+        if (satterthwaite := self.estimated.satterthwaite) is None:
+            return None
+        kept = len(self.estimated.estimates.kept)
+        tested = smaller.times(satterthwaite.root, kept)
+        others = np.linalg.qr(larger.times(satterthwaite.root, kept).T)[0]
+        count = len(tested) - others.shape[1]
+        return satterthwaite.joint_df(tested - tested @ others @ others.T, count)
+
+    def _test_variance(self, term: Term) -> TermTest:
+        """A random intercept's. The test is conservative, since a variance cannot be below 0."""
+        assert isinstance(self.estimated, MixedEstimated)
+        groupings = [grouping.node.text for grouping in self.estimated.design.groupings]
+        gain = self.estimated.likelihood_ratio(groupings.index(term.text))
+        chance = chi_square_tail(gain, 1)
+        return TermTest(term=term.label, df=1, test="LR", statistic=gain, p_value=chance)
 
     def _doubtful(self, hypothesis: _Hypothesis) -> bool:
         withheld = self.estimated.withheld
@@ -137,7 +166,8 @@ class _Tester:
         """Each redundant column as a sum of the kept ones, all at length 1; and their lengths."""
         kept = self.estimated.estimates.kept
         size = len(kept)
-        triangle = self.problem.factor.about(self.estimated.design.formula.intercept)
+        factor = self.estimated.within or self.problem.factor
+        triangle = factor.about(self.estimated.design.formula.intercept)
         lengths = np.hypot.reduce(triangle, axis=0)
         joint = triangle_of(triangle[:, [*kept, *self._redundant]])
         shares = inverse_of(joint[:size, :size]) @ joint[:size, size:]

@@ -82,6 +82,8 @@ class Fit:
     def summary(self) -> dict[str, Any]:
         """Under a covariance other than the classical one, the overall F is Wald's."""
         summary = self.estimated.summary
+        if clusters := self.sample.clusters:
+            summary = summary | {"clusters": len(clusters.levels)}
         if self.covariance.kind == "classical" or np.isnan(summary.get("f", np.nan)):
             return summary
         slopes = self.estimates.slopes
@@ -119,7 +121,6 @@ class Fit:
             family=cast(FamilyName, self.family.name),
             positive=classes.positive if classes else None,
             robust=False,
-            cluster=None,
         )
 
 
@@ -179,7 +180,7 @@ def fit_model(
 def refit_on_all_rows(fit: Fit) -> Fit:
     """The same model from training, validation and test rows. It has no held-out error."""
     everything = relearned(fit.dataset.training_on(fit.dataset.partition != UNUSED))
-    spec = replace(fit.fixed_spec, robust=fit.spec.robust, cluster=fit.spec.cluster)
+    spec = replace(fit.fixed_spec, robust=fit.spec.robust)
     return fit_model(everything, spec, test_open=True)
 
 

@@ -117,6 +117,8 @@ def _unseen(design: Design, rows: Rows, frame: Frame, observed: Floats, lost: Fl
         for node in design.formula.variables
         if node.text in design.levels
     ]
+    for grouping, codes in zip(design.groupings, frame.groups, strict=True):
+        causes.append((grouping.node, lost & (codes == UNSEEN)))
     no_response = lost & np.isnan(observed)
     if design.classes or design.family.classifies:
         causes.append((design.formula.response, no_response))
