@@ -9,6 +9,7 @@ from ..models.residuals import residual_sample
 from ..notes import Note, merged
 from ..rows.missing_codes import missing_code_notes
 from . import built, family_fit, held_out, predictors, shape, wild_rows
+from .grouped_rows import grouped_rows
 
 
 def all_notes(fit: Fit) -> tuple[Note, ...]:
@@ -44,6 +45,7 @@ def findings(fit: Fit) -> list[Note]:
         *(misses or held_out.overfit(sample)),
         *held_out.coverage(sample),
         *influential,
+        *grouped_rows(fit),
         *(note for note in typos if note.row not in named),
         *shape.curvature(sample),
         *shape.fanning(sample),

@@ -11,7 +11,7 @@ from ..families.tallies import Tally
 from ..models.crossval import CrossValidation
 from ..models.fit import Fit
 from ..models.model import Model
-from ..notes import counted, figure
+from ..notes import counted, figure, percent
 from .numbers import compact, decimals, p_phrase
 from .table import Table, TableColumn, Tone
 
@@ -168,15 +168,15 @@ def summary_items(fit: Fit) -> list[str]:
     """The fit's own figures in few words, the most needed first."""
     summary = fit.summary
     items = []
+    if "within_r2" in summary:
+        items.append(f"within R² {decimals(summary['within_r2'])}")
+    for part in summary.get("variances", ())[:-1]:  # the last is the residual's, as is sigma
+        items.append(f"var({part['name']}) {figure(part['variance'])} ({percent(part['share'])})")
     if "sigma" in summary:
         items.append(f"resid. se {figure(summary['sigma'])} on {figure(summary['df_residual'])} df")
     if "f" in summary:
         write = compact if summary["f"] >= 1e6 else figure
         items.append(f"F {write(summary['f'])} ({p_phrase(summary['f_p_value'])})")
-    if "within_r2" in summary:
-        items.append(f"within R² {decimals(summary['within_r2'])}")
-    for part in summary.get("variances", ()):
-        items.append(f"var({part['name']}) {figure(part['variance'])}")
     labels = {
         "deviance": "deviance",
         "theta": "theta",
@@ -212,10 +212,10 @@ def caveats(fit: Fit, with_cv: bool) -> list[str]:
         found.append(f"{kind} R² {decimals(fit.summary['r2'])}, adjusted {adjusted}")
     if design.weights:
         found.append("errors are unweighted")
-    if fit.spec.robust:
-        found.append("HC3 errors")
     if fit.spec.cluster:
         found.append(f"errors clustered by {fit.spec.cluster}")
+    elif fit.spec.robust:
+        found.append("HC3 errors")
     return found
 
 

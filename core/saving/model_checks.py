@@ -7,10 +7,12 @@ raises ValueError.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import filterfalse
 
 import numpy as np
 
 from .. import limits
+from ..design.groupings import grouping_nodes
 from ..formula.bases import State
 from ..formula.evaluate import check, evaluate, no_rows
 from ..formula.tree import Node
@@ -26,7 +28,7 @@ def check_model(model: Model, names: Sequence[str]) -> None:
     _check_values(model)
     block = model.replayed.apply(no_rows(model.columns))[0]
     formula = model.design.formula
-    nodes = [formula.response, *formula.variables, *formula.offsets]
+    nodes = [formula.response, *formula.variables, *formula.offsets, *formula.absorbed]
     _check_learned(nodes, model.design.learned, block)
     for applied in model.recipe.steps:
         if applied.reads:
@@ -36,7 +38,12 @@ def check_model(model: Model, names: Sequence[str]) -> None:
 
 def _check_design(model: Model, names: Sequence[str]) -> None:
     design = model.design
-    for variable in design.formula.variables:
+    sources = [grouping.node.text for grouping in design.groupings]
+    if sources != [n.text for n in grouping_nodes(design.formula, model.spec, design.family)]:
+        raise ValueError("its effects do not match its terms")
+    for grouping in design.groupings:
+        check(grouping.node, design.columns)
+    for variable in filterfalse(design.has_no_columns, design.formula.variables):
         is_number = isinstance(check(variable, design.columns), np.ndarray)
         if is_number == (variable.text in design.levels):
             raise ValueError(f"{variable.text} has the wrong type")

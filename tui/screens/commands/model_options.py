@@ -29,6 +29,16 @@ def _errors(fit: Fit) -> Option:
     return Option(entry, lambda spec: replace(spec, robust=entry.value == "robust"))
 
 
+def _cluster(fit: Fit) -> Option:
+    entry = Entry(
+        "Cluster",
+        fit.spec.cluster or NONE,
+        hint="Errors may be correlated within this column's groups.",
+        choices=[NONE, *fit.dataset.columns],
+    )
+    return Option(entry, lambda spec: replace(spec, cluster=entry.chosen))
+
+
 def _weights(fit: Fit) -> Option:
     numbers = [name for name, column in fit.dataset.columns.items() if column.storage == "number"]
     entry = Entry(
@@ -61,7 +71,7 @@ def _positive_class(fit: Fit) -> Option:
     return Option(entry, lambda spec: replace(spec, positive=entry.chosen))
 
 
-OPTIONS: list[Callable[[Fit], Option]] = [_errors, _weights, _family, _positive_class]
+OPTIONS: list[Callable[[Fit], Option]] = [_errors, _cluster, _weights, _family, _positive_class]
 
 
 def edit_options(state: AppState) -> None:
