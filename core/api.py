@@ -129,6 +129,7 @@ def fit(
     positive: str | None = None,
     weights: str | None = None,
     robust: bool = False,
+    cluster: str | None = None,
     miss_cost: float | None = None,
     penalty: PenaltyKind | None = None,
     strength: float | Literal["min", "1se"] | None = None,
@@ -139,7 +140,7 @@ def fit(
     """Fit on the training rows and measure on the validation rows; on the test rows too, with `test`."""
     spec = _spec(formula, family, positive, weights, robust=robust, miss_cost=miss_cost)
     _check_choice("penalty", penalty, PenaltyKind)
-    spec = replace(spec, penalty=changed_penalty(None, penalty, strength, alpha))
+    spec = replace(spec, cluster=cluster, penalty=changed_penalty(None, penalty, strength, alpha))
     return PrintableFit.of(fit_model(_dataset(data, options), spec, test_open=test))
 
 
