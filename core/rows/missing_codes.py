@@ -40,7 +40,7 @@ def missing_code_notes(dataset: Dataset, names: Iterable[str]) -> list[Note]:
             "missing code",
             f"{code} stands far apart in {listed(where)}; "
             f"if it means missing, give --missing {code}.",
-            0.38,
+            0.9,  # it is the cause of whatever curves or wild rows the fit then shows
             column=where[0],
             remedy=Remedy(f"Read {code} as missing", ("--missing", code)),
         )
