@@ -25,7 +25,15 @@ def best_by_size(
     triangle = factor.about(space.design.formula.intercept)
     edges = accumulate(map(len, space.columns), initial=0)
     places = [range(start, stop) for start, stop in pairwise(edges)]
-    return best_subsets(triangle, places, space.parents, space.forced, cap, seconds, report)
+    return best_subsets(
+        triangle,
+        columns=places,
+        parents=space.parents,
+        forced=space.forced,
+        max_size=cap,
+        seconds=seconds,
+        on_best=report,
+    )
 
 
 def _by_refits(criteria: Criteria, cap: int, seconds: float | None) -> Subsets:

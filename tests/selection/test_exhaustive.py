@@ -85,7 +85,7 @@ def test_random_designs_match_brute_force(structured, gap):
         term = int(rng.integers(len(columns)))
         forced = {term, *parents[term]} if seed % 3 == 0 else set()
         max_size = int(rng.integers(width + 1)) if seed % 2 else None
-        # The data themselves fix a collinear model's RSS only to rounding times the condition number.
+        # The data fix a collinear model's RSS only to rounding times the condition number.
         check(
             random_triangle(rng, width, gap),
             columns,
@@ -101,10 +101,11 @@ def test_random_designs_match_brute_force(structured, gap):
 def test_the_tree_alone_is_exact_with_no_warm_start_and_little_memory(
     monkeypatch, structured, batch_bytes
 ):
-    # On small designs the warm start is nearly always right already, which would hide a bound that prunes too much.
+    # On small designs the warm start is nearly always right already,
+    # which would hide a bound that prunes too much.
     monkeypatch.setattr(exhaustive, "warm_start", lambda problem, records: None)
     monkeypatch.setattr(exhaustive_nodes, "BATCH_BYTES", batch_bytes)
-    monkeypatch.setattr(exhaustive_nodes, "WAITING_BYTES", 3000)
+    monkeypatch.setattr(exhaustive_nodes, "FRONTIER_BYTES", 3000)
     monkeypatch.setattr(exhaustive_tree, "GUESS_FROM", 10)
     for seed in range(100, 112):
         rng = np.random.default_rng(seed)

@@ -1,118 +1,142 @@
 """The least that dropping k of a node's free columns can add to its RSS.
 
-With b the free columns' slopes and H their block of the inverse cross-products, dropping a set D costs
-b_D' inv(H_DD) b_D. Take a diagonal Δ such that M = Δ - H is positive semidefinite. Then for any vector a,
+With b the free columns' slopes and H their block of the inverse cross-products, dropping a set D
+costs b_D' inv(H_DD) b_D. Take a diagonal Δ such that M = Δ - H is positive semidefinite. Then for
+any vector a,
 
     the cost of dropping D  >=  the sum over D of (b + Ma)² / Δ,  less a'Ma.
 
-This is the dual of the perspective relaxation. The right side charges each column separately, so the k smallest
-charges bound every D of k columns. Every a gives a true bound, so two rough steps uphill from the parent's a
-are enough: a poor a costs time, never the answer.
+This is the dual of the perspective relaxation. The right side charges each column separately, so
+the k smallest charges bound every D of k columns. Every a gives a true bound, so two rough steps
+uphill from the parent's a are enough: a poor a costs time, never the answer.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...table import Flags, Floats, Indices
 from .nodes import DROP, KEEP, Nodes
-from .problem import SLACK, SubsetProblem
+from .subset_problem import SLACK, SubsetProblem
 
 STEPS = (0.6, 0.35)  # how far each step moves a towards the cheapest columns' (b + Ma) / Δ
-TILE = 8
+TILE = 8  # vectors that are multiplied by their matrix at once
 
 
-class Goals(NamedTuple):
-    """The goals that the bound could not rule out. A margin is how far a record might yet be beaten."""
+@dataclass(kw_only=True)
+class Goals:
+    """The goals that the bound could not rule out."""
 
-    owner: Indices
-    goal: Indices
-    dual: Floats
-    cheapest: Flags  # the free columns with the k smallest charges
-    margins: Floats  # (2, goals): if the pivot is kept, and if it is dropped
+    owner: Indices  # (goals,): the goal's node
+    goal: Indices  # (goals,): the goal's size
+    dual: Floats  # (goals, free): the vector a
+    cheapest: Flags  # (goals, free): the columns with the k smallest charges
+    # (2, goals): how far the record might yet be beaten if the pivot is kept, and if it is dropped.
+    margins: Floats
 
 
-@np.errstate(
-    invalid="ignore"
-)  # an impossible goal with no record to beat has a margin of NaN, which is not positive
-def hopes(
+# An impossible goal with no record to beat has a margin of NaN, which is not positive.
+@np.errstate(invalid="ignore")
+def surviving_goals(
     problem: SubsetProblem, nodes: Nodes, inverse: Floats, pivot: Indices, to_beat: Floats
 ) -> Goals:
+    """Apply the bound to each goal of each node.
+
+    `inverse` (nodes, free, free) is H, `pivot` (nodes,) is a place among the free columns, and
+    `to_beat` (width + 1,) is the record of each size.
+    """
     diagonal = _dominating_diagonal(nodes, inverse)
-    owner, goal, dual = nodes.owner, nodes.goal, nodes.dual
+    owner = nodes.owner
+    goal = nodes.goal
+    dual = nodes.dual
     for step in STEPS:
-        each, drops = np.arange(len(goal)), nodes.size[owner] - goal
-        scale = diagonal.take(owner, axis=0)
-        weighted = scale * dual
-        shift = weighted - _times(dual, inverse, owner)
-        shifted = nodes.slopes.take(owner, axis=0) + shift
-        target = shifted / scale
+        drops = nodes.size[owner] - goal  # k
+        delta = diagonal.take(owner, axis=0)  # Δ
+        scaled_dual = delta * dual  # Δa
+        shift = scaled_dual - _times_own_matrix(dual, inverse, owner)  # Ma
+        shifted = nodes.slopes.take(owner, axis=0) + shift  # b + Ma
+        target = shifted / delta
         charge = shifted * target
-        margin = to_beat[goal] - nodes.rss[owner] + np.vecdot(dual, shift + SLACK * weighted)
-        if not problem.plain:
-            charge, due = _by_terms(problem, nodes, owner, drops, charge)
-            margin -= due
+        margin = to_beat[goal] - nodes.rss[owner] + np.vecdot(dual, shift + SLACK * scaled_dual)
+        if not problem.unconstrained:
+            charge, unavoidable = _charges_by_term(problem, nodes, owner, drops, charge)
+            margin -= unavoidable
         ranked = np.sort(charge)
         margin -= np.add.reduce(ranked, axis=1, where=np.arange(nodes.level) < drops[:, None])
-        last = ranked[each, drops - 1]
-        cheapest = charge <= last[:, None]
+        kth_charge = ranked[np.arange(len(goal)), drops - 1]
+        cheapest = charge <= kth_charge[:, None]
+
         alive = (margin > 0).nonzero()[0]
-        owner, goal, dual = (
-            owner[alive],
-            goal[alive],
-            (dual + step * (target * cheapest - dual)).take(alive, axis=0),
-        )
+        owner = owner[alive]
+        goal = goal[alive]
+        dual = (dual + step * (target * cheapest - dual)).take(alive, axis=0)
         problem.tick()
-    # Keeping a pivot that is among the cheapest, or dropping one that is not, exchanges one charge for a dearer.
-    own, drops = charge[alive, pivot[owner]], drops[alive]
-    following = np.where(drops < nodes.level, ranked[alive, drops % nodes.level], np.inf)
-    margins = margin[alive] - np.fmax((following - own, own - last[alive]), 0)
-    return Goals(owner, goal, dual, cheapest[alive], margins)
+
+    # Keeping a pivot that is among the cheapest, or dropping one that is not, exchanges one of the
+    # k charges for a dearer one.
+    drops = drops[alive]
+    pivot_charge = charge[alive, pivot[owner]]
+    next_charge = np.where(drops < nodes.level, ranked[alive, drops % nodes.level], np.inf)
+    extra_if_kept = next_charge - pivot_charge
+    extra_if_dropped = pivot_charge - kth_charge[alive]
+    margins = margin[alive] - np.fmax((extra_if_kept, extra_if_dropped), 0)
+    return Goals(owner=owner, goal=goal, dual=dual, cheapest=cheapest[alive], margins=margins)
 
 
 def _dominating_diagonal(nodes: Nodes, inverse: Floats) -> Floats:
-    """Gershgorin's discs give a Δ for any positive weights. These spare the columns that have most to charge."""
+    """Δ (nodes, free), from Gershgorin's discs.
+
+    Any positive weights would do. These spare the columns that have most to charge.
+    """
     variance = inverse.diagonal(axis1=1, axis2=2)
-    cost = nodes.slopes**2 / variance + (1e-8 * nodes.rss[:, None] + np.finfo(float).tiny)
+    floor = 1e-8 * nodes.rss[:, None] + np.finfo(float).tiny
+    cost = nodes.slopes**2 / variance + floor
     weight = np.sqrt(np.sqrt(cost) / variance)
     diagonal: Floats = (np.abs(inverse) @ weight[:, :, None])[:, :, 0] / weight
     return diagonal
 
 
-def _times(vectors: Floats, matrices: Floats, owner: Indices) -> Floats:
-    """Each vector times its owner's matrix. A tile of a few vectors shares one copy of it, and one BLAS call."""
-    level = matrices.shape[1]
+def _times_own_matrix(vectors: Floats, matrices: Floats, owner: Indices) -> Floats:
+    """Each of `vectors` (goals, free) times its owner's one of `matrices` (nodes, free, free).
+
+    A tile of a few vectors shares one copy of the matrix, and one BLAS call.
+    """
     if len(matrices) == 1:
         return np.asarray(vectors @ matrices[0])
+    level = matrices.shape[1]
     slot = (np.arange(len(owner)) - owner.searchsorted(owner)) % TILE
-    opens = slot == 0
-    slot += (opens.cumsum() - 1) * TILE
-    tiles = np.zeros((np.count_nonzero(opens), TILE, level))
+    opens_tile = slot == 0
+    slot += (opens_tile.cumsum() - 1) * TILE
+    tile_owner = owner[opens_tile]
+    tiles = np.zeros((len(tile_owner), TILE, level))
     tiles.reshape(-1, level)[slot] = vectors
     products: Floats = np.empty_like(tiles)
-    users = owner[opens]
-    for start in range(
-        0, len(tiles), len(matrices)
-    ):  # in runs, so that the copies take no more than the originals
+    # Work in runs, so that the copies take no more memory than the originals.
+    for start in range(0, len(tiles), len(matrices)):
         run = slice(start, start + len(matrices))
-        np.matmul(tiles[run], matrices.take(users[run], axis=0), out=products[run])
+        np.matmul(tiles[run], matrices.take(tile_owner[run], axis=0), out=products[run])
     return products.reshape(-1, level).take(slot, axis=0)
 
 
-def _by_terms(
+def _charges_by_term(
     problem: SubsetProblem, nodes: Nodes, owner: Indices, drops: Indices, charge: Floats
 ) -> tuple[Floats, Floats]:
-    """Charges evened out within each term, whose columns leave together, and the sum that must be paid.
+    """The charges (goals, free) that are left to choose from, and the sum (goals,) that is not.
 
-    A column that must go is then free to choose, and one that must stay is beyond any price.
+    A term's columns leave together, so each is charged their mean. A column that must go is paid
+    for in the sum and then costs nothing; one that must stay costs infinity.
     """
     free = nodes.free[owner]
-    term = (problem.term[free] + (problem.term[-1] + 1) * np.arange(len(owner))[:, None]).ravel()
-    even = (np.bincount(term, charge.ravel())[term] / np.bincount(term)[term]).reshape(free.shape)
+    # Number the terms of each goal apart, so that one bincount serves all goals.
+    first_number = (problem.term[-1] + 1) * np.arange(len(owner))[:, None]
+    term = (problem.term[free] + first_number).ravel()
+    totals = np.bincount(term, charge.ravel())
+    mean_charge = (totals[term] / np.bincount(term)[term]).reshape(free.shape)
     fate = nodes.fate[owner[:, None], free]
-    doomed = fate == DROP
-    due = np.where(doomed.sum(axis=1) > drops, np.inf, np.vecdot(even, doomed))
-    even[doomed], even[fate == KEEP] = 0, np.inf
-    return even, due
+    must_go = fate == DROP
+    unavoidable = np.where(must_go.sum(axis=1) > drops, np.inf, np.vecdot(mean_charge, must_go))
+    mean_charge[must_go] = 0
+    mean_charge[fate == KEEP] = np.inf
+    return mean_charge, unavoidable

@@ -5,21 +5,23 @@ from __future__ import annotations
 import numpy as np
 
 from ...table import Floats, Indices
-from .problem import SLACK, Records, SubsetProblem
+from .subset_problem import SLACK, Records, SubsetProblem
 
-CHUNK = 256  # models checked against the hierarchy at once
+MODELS_AT_ONCE = 256  # that are checked against the hierarchy of terms
 
 
-def finish(problem: SubsetProblem, records: Records, kept: Indices, free: Indices) -> None:
-    """Settle every model made of a row of `kept` and at most two columns from the same row of `free`."""
+def settle_last_pair(
+    problem: SubsetProblem, records: Records, kept: Indices, free: Indices
+) -> None:
+    """Try every model of a node's `kept` (nodes, size) and up to two of `free` (nodes, free)."""
     size = kept.shape[1]
-    for hopeful in _screen(problem, kept, free, records.to_beat[size : size + 3]):
-        for start in range(0, len(hopeful), CHUNK):
-            node, added = hopeful[start : start + CHUNK, 0], hopeful[start : start + CHUNK, 1:]
+    for candidates in _screen(problem, kept, free, records.to_beat[size : size + 3]):
+        for start in range(0, len(candidates), MODELS_AT_ONCE):
+            batch = candidates[start : start + MODELS_AT_ONCE]
+            node = batch[:, 0]
+            added = free[node[:, None], batch[:, 1:]]
             models = np.zeros((len(node), problem.width), bool)
-            np.put_along_axis(
-                models, np.hstack((kept[node], free[node[:, None], added])), True, axis=1
-            )
+            np.put_along_axis(models, np.hstack((kept[node], added)), True, axis=1)
             for model in models[problem.allowed(models)]:
                 records.offer(model)
                 problem.tick()
@@ -28,30 +30,33 @@ def finish(problem: SubsetProblem, records: Records, kept: Indices, free: Indice
 
 
 def _screen(problem: SubsetProblem, kept: Indices, free: Indices, to_beat: Floats) -> list[Indices]:
-    """The models that might set a record with no more columns, one or two: rows of a node and its additions.
+    """The models that might set a record with no more columns, with one more, and with two.
 
-    Cross-products are imprecise for collinear pairs, so this errs on the hopeful side.
+    Each of the three arrays has a row for a model: its node, then the places among the free
+    columns of those that it adds. Cross-products are imprecise for collinear pairs, so a doubtful
+    model is let through.
     """
-    rest = problem.data[np.column_stack((free, np.full(len(free), problem.width)))]
+    # The free columns and the response, less what the kept columns explain.
+    residuals = problem.data[np.column_stack((free, np.full(len(free), problem.width)))]
     basis = np.linalg.qr(problem.data[kept].mT)[0]
-    rest -= rest @ basis @ basis.mT
-    products = rest @ rest.mT
+    residuals -= residuals @ basis @ basis.mT
+    products = residuals @ residuals.mT  # (nodes, free + 1, free + 1)
     rss = products[:, -1, -1:]
     scale = products.diagonal(axis1=1, axis2=2)[:, :-1] ** -0.5
-    correlation, score = (
-        products[:, :-1, :-1] * scale[:, :, None] * scale[:, None, :],
-        products[:, -1, :-1] * scale,
-    )
-    none, one, two = np.clip([*to_beat, 0], 0, 2 * rss.max() + 1)[
-        :3
-    ]  # finite, to be multiplied by 0
-    with_one = rss * (1 - SLACK) - score**2
+    correlation = products[:, :-1, :-1] * scale[:, :, None] * scale[:, None, :]
+    score = products[:, -1, :-1] * scale
+
+    # The records are made finite, because they may be multiplied by 0.
+    finite_records = np.clip([*to_beat, 0], 0, 2 * rss.max() + 1)
+    record_with_none, record_with_one, record_with_two = finite_records[:3]
+    rss_with_one = rss * (1 - SLACK) - score**2
     # After column i, column j gains (score_j - correlation * score_i)² / (1 - correlation²).
-    gain = np.square(score[:, None, :] - correlation * score[:, :, None])
-    needed = (with_one - two)[:, :, None] * np.maximum(1 - SLACK - correlation**2, 0)
-    pairs = np.argwhere(np.triu(gain >= needed, 1))
+    numerator = np.square(score[:, None, :] - correlation * score[:, :, None])
+    denominator = np.maximum(1 - SLACK - correlation**2, 0)
+    gain_needed = (rss_with_one - record_with_two)[:, :, None]
+    pairs = np.argwhere(np.triu(numerator >= gain_needed * denominator, 1))
     return [
-        np.argwhere(rss[:, 0] < none),
-        np.argwhere(with_one < one),
-        pairs[: len(pairs) if two > 0 else 0],
+        np.argwhere(rss[:, 0] < record_with_none),
+        np.argwhere(rss_with_one < record_with_one),
+        pairs if record_with_two > 0 else pairs[:0],
     ]
