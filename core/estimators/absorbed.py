@@ -68,7 +68,7 @@ class AbsorbedEffects(Estimator):
             result,
             estimates=replace(result.estimates, effects=by_level),
             summary=summary,
-            aliases={c: others for c, others in result.aliases.items() if not swallowed[c]},
+            swallowed=frozenset(np.flatnonzero(swallowed).tolist()),
             notes=(*result.notes, *_swallowed_notes(design, swallowed)),
             within=within,
         )

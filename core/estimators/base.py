@@ -48,6 +48,7 @@ class Estimated:
     effective: Floats | None = None  # (width,): under a penalty, each column's degrees of freedom
     notes: tuple[Note, ...] = ()
     within: Factor | None = None  # of `[X y]` less its absorbed effects, if it has any
+    swallowed: frozenset[int] = frozenset()  # the columns that those effects determine
     satterthwaite: Satterthwaite | None = None  # where each contrast has its own degrees of freedom
 
 

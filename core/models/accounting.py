@@ -21,8 +21,9 @@ EXPLAINED_ALIASES = 3
 def notes(
     estimated: Estimated, sample: Sample, unseen: Unseen, tallies: dict[str, Tally]
 ) -> tuple[Note, ...]:
+    aliases = {c: rest for c, rest in estimated.aliases.items() if c not in estimated.swallowed}
     return (
-        *redundant_columns(estimated.design, estimated.aliases),
+        *redundant_columns(estimated.design, aliases),
         *_single_levels(estimated.design),
         *_unseen(unseen, sample),
         *_excluded(sample),

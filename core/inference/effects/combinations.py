@@ -62,6 +62,8 @@ def of_changes(fit: Fit, changes: Floats) -> Floats:
 
 
 def degrees_of_freedom(fit: Fit, weights: Floats) -> Floats:
+    if satterthwaite := fit.estimated.satterthwaite:
+        return satterthwaite.df_of(weights)
     df = fit.covariance.estimates.df
     return np.full(len(weights), np.inf if df is None else df)
 

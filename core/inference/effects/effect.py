@@ -98,6 +98,11 @@ def _refuse_absorbed(grid: ReferenceGrid, *names: str | None) -> None:
     for name in inputs.behind(grid.fit.design.formula.absorbed).intersection(names):
         message = f"{name} is absorbed, so its levels have no standard errors to compare them by."
         raise FitbenchError(message, "To see its effect, move it before the |.")
+    design = grid.fit.design
+    fixed = inputs.behind([node for term in set(design.term_of) for node in term.variables])
+    for name in (inputs.behind([one.node for one in design.groupings]) - fixed).intersection(names):
+        message = f"{name} has random intercepts, so the model gives its variance, not its means."
+        raise FitbenchError(message, f"To compare its levels, use factor({name}) instead.")
 
 
 def _part(rows: GridRows, wanted: Flags) -> GridRows:
@@ -212,6 +217,9 @@ def _notes(grid: ReferenceGrid, effect: Effect, rows: GridRows) -> Iterator[Note
     fit = effect.fit
     if effect.standing.reason:
         yield Note(effect.standing.kind, effect.standing.reason, 0.5)
+    if absorbed := [node.label for node in fit.design.formula.absorbed]:
+        message = f"The effects of {listed(absorbed)} are held at their average, taken as known."
+        yield Note("absorbed", message, 0.1)
     if np.isnan(effect.estimate).any():
         yield Note("not-estimable", _unknown(effect), 0.7, column=of.name)
     if grid.is_far_off:

@@ -24,7 +24,7 @@ class Estimability:
 
     @staticmethod
     def of(fit: Fit) -> Estimability:
-        factor = fit.problem.factor
+        factor = fit.estimated.within or fit.problem.factor
         intercept = fit.design.formula.intercept
         aliases = fit.estimated.aliases
         triangle = factor.about(intercept)[:, :-1]
@@ -37,7 +37,8 @@ class Estimability:
                 shares = np.linalg.lstsq(scaled, triangle[:, column], rcond=None)[0]
                 rules[places, rule] = -shares / lengths[places]
         origin = factor.mean[:-1] * intercept
-        sizes = lengths / np.sqrt(factor.weight) + TOLERANCE * np.abs(origin)
+        spreads = np.hypot.reduce(fit.problem.factor.about(intercept)[:, :-1], axis=0)
+        sizes = spreads / np.sqrt(factor.weight) + TOLERANCE * np.abs(origin)
         return Estimability(rules=rules, origin=origin, slack=TOLERANCE * sizes @ np.abs(rules))
 
     def broken(self, changes: Floats) -> Flags:

@@ -74,7 +74,7 @@ def partial_frame(
     formula = replace(design.formula, terms=kept, offsets=tuple(offsets), absorbed=())
     keys = [node.text for node in formula.variables if node.text in design.levels]
     levels = {key: design.levels[key] for key in keys}
-    return replace(design, formula=formula, levels=levels).frame(block)
+    return replace(design, formula=formula, levels=levels, groupings=()).frame(block)
 
 
 def term_sums(
