@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,8 +23,10 @@ FEW_CLUSTERS = 30
 MIXED = -2  # for a level whose rows lie in several clusters; -1 is for one that has no rows yet
 
 
-def clustered(problem: Problem, estimated: Estimated, clusters: Grouping) -> Estimates:
-    """Scaled by G/(G-1) (N-1)/(N-K), with G-1 degrees of freedom, as in Stata and fixest."""
+def clustered(
+    problem: Problem, estimated: Estimated, clusters: Grouping
+) -> tuple[Estimates, float]:
+    """Scaled by G/(G-1) (N-1)/(N-K), on G-1 degrees of freedom, as in fixest. Also K."""
     design = estimated.design
     estimates = estimated.estimates
     count = len(clusters.levels)
@@ -48,14 +51,7 @@ def clustered(problem: Problem, estimated: Estimated, clusters: Grouping) -> Est
     # The pulls sum to 0, so they span G-1 directions at most. Any other is only rounding.
     _, sizes, directions = np.linalg.svd(np.nan_to_num(triangle_of(pulls.T)))
     meat = (directions.T * sizes)[:, : count - 1] * math.sqrt(scale)
-    return Estimates(
-        kept=estimates.kept,
-        centre=estimates.centre,
-        parameters=estimates.parameters,
-        root=estimates.root @ meat,
-        df=count - 1,
-        effects=estimates.effects,
-    )
+    return replace(estimates, root=estimates.root @ meat, sigma=1.0, df=count - 1), spent
 
 
 def cluster_notes(clusters: Grouping) -> Iterator[Note]:

@@ -28,6 +28,7 @@ class Covariance:
     kind: Literal["classical", "robust", "clustered"]
     estimates: Estimates  # the fit's, with this covariance and its degrees of freedom
     notes: tuple[Note, ...] = ()
+    parameters_counted: float | None = None  # the K of clustered errors' scale
 
     @property
     def root(self) -> Floats:
@@ -49,9 +50,11 @@ def covariance_of(problem: Problem, estimator: Estimator, estimated: Estimated) 
         message = f"A model with random intercepts has no {kind} errors."
         raise FitbenchError(message, f"Leave {option} out, or drop the random intercepts.")
     if clusters:
-        sandwich = clustered(problem, estimated, clusters)
+        sandwich, spent = clustered(problem, estimated, clusters)
         notes = tuple(cluster_notes(clusters))
-        return Covariance(kind="clustered", estimates=sandwich, notes=notes)
+        return Covariance(
+            kind="clustered", estimates=sandwich, notes=notes, parameters_counted=spent
+        )
     if len(groupings) > 1:
         column = groupings[0].node.names[0]
         message = "HC3 errors need exact leverages, which several absorbed effects do not give."
