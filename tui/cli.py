@@ -1,4 +1,7 @@
-"""The `fitbench` command. It only declares options: each command's work is imported when it runs."""
+"""The `fitbench` command.
+
+This file only declares options. A command's work is in tui/batch, and is imported when it runs.
+"""
 
 from __future__ import annotations
 
@@ -8,26 +11,28 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
+from click import option
 
 from ..core.settings import Criterion, Method
 from .batch.console import reported
-from .options import (
-    CLUSTER,
-    JSON,
+from .option_groups import (
+    DIAGNOSIS,
     MODEL,
     READING,
     RECIPE,
     RESOURCES,
+    RESULTS,
+    SCHEDULER,
     SPLIT,
-    Options,
-    OrderedCommand,
-    option,
+    GroupedCommand,
+    one_of,
     together,
 )
+from .options import Options
 from .process import end_process, load_quickly, tune
 
 FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
-SAVED = click.argument("model", metavar="MODEL.json")
+MODEL_FILE = click.argument("model", metavar="MODEL.json")
 FORMULA = option("-f", "--formula", required=True, help="Such as 'Price ~ Age + KM'.")
 OUTPUT = option("-o", "--output", metavar="OUT", help="Write here, not to standard output.")
 DATA = option(
@@ -36,23 +41,8 @@ DATA = option(
     metavar="FILE",
     help="The data of a saved model or project, if it has moved.",
 )
-TABLE = together(SPLIT, RECIPE, READING, RESOURCES)
-RESULTS = together(
-    option("--test", is_flag=True, help="Open the test set."),
-    option("--cv", metavar="K", help="Cross-validate with K folds, or loo to leave one out."),
-    option(
-        "--repeats", type=click.IntRange(1, 1000), metavar="N", help="Repeat the cross-validation."
-    ),
-    option("--scores", metavar="OUT.csv", help="Write the validation rows with their predictions."),
-    option("--save", metavar="MODEL.json", help="Save the model."),
-    option(
-        "--all-rows", is_flag=True, help="Refit the saved model on all rows, held-out ones too."
-    ),
-)
-DIAGNOSIS = together(
-    option("--checks", is_flag=True, help="Add term tests, residual tests and influential rows."),
-    option("--ideas", is_flag=True, help="Rank next moves by their cross-validated gain."),
-)
+JSON = option("--json", "as_json", is_flag=True, help="Print JSON.")
+ROWS = together(SPLIT, RECIPE, READING, RESOURCES)  # how a file becomes a model's rows
 BASKETS = together(
     click.argument("files", nargs=-1, required=True, metavar="FILE"),
     option("--user", metavar="COL", help="Who bought."),
@@ -61,7 +51,9 @@ BASKETS = together(
 
 
 class _AppByDefault(click.Group):
-    command_class = OrderedCommand
+    """Arguments that do not start with a command are those of `app`."""
+
+    command_class = GroupedCommand
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args and (args[0] in self.commands or args[0] in ("-h", "--help", "--version"))
@@ -80,6 +72,7 @@ def cli() -> None:
 
 
 def _run(module: str, function: str, values: dict[str, Any]) -> None:
+    """Import a function of tui/batch, and call it with the options."""
     options = Options(values)
     with reported(options):
         getattr(load_quickly(module, __package__), function)(options)
@@ -91,34 +84,36 @@ def _run(module: str, function: str, values: dict[str, Any]) -> None:
 @option("--fresh", is_flag=True, help="Start over; do not resume the saved work.")
 @option("--ascii", is_flag=True, help="Draw with ASCII alone.")
 @option("--no-mouse", is_flag=True, help="Leave the mouse to the terminal.")
-@together(DATA, MODEL, TABLE)
+@together(DATA, MODEL, ROWS)
 def app(**values: Any) -> None:
     """Open the app on data, a project or a model."""
     from .launch import launch
 
-    with reported(options := Options(values)):
+    options = Options(values)
+    with reported(options):
         launch(options)
 
 
 @cli.command()
-@together(
-    FILES, option("--correlations", is_flag=True, help="Add the correlation table."), JSON, TABLE
-)
+@FILES
+@option("--correlations", is_flag=True, help="Add the correlation table.")
+@together(JSON, ROWS)
 def describe(**values: Any) -> None:
     """Summarise the columns; with --split, of the training rows."""
     _run(".batch.describing", "describe", values)
 
 
 @cli.command()
-@together(FILES, FORMULA, RESULTS)
-@together(DIAGNOSIS, JSON, MODEL, TABLE, CLUSTER)
+@together(FILES, FORMULA, JSON)
+@together(RESULTS, DIAGNOSIS, MODEL, ROWS, SCHEDULER)
 def fit(**values: Any) -> None:
     """Fit on the training rows, and measure on held-out ones."""
     _run(".batch.fitting", "fit", values)
 
 
 @cli.command()
-@together(FILES, FORMULA, RESULTS, DIAGNOSIS, JSON, MODEL, TABLE, CLUSTER)
+@together(FILES, FORMULA, JSON)
+@together(RESULTS, DIAGNOSIS, MODEL, ROWS, SCHEDULER)
 def build(**values: Any) -> None:
     """Make a model that predicts well, from the formula's columns."""
     _run(".batch.building", "build", values)
@@ -126,8 +121,10 @@ def build(**values: Any) -> None:
 
 @cli.command()
 @together(FILES, FORMULA)
-@option("--method", type=click.Choice(get_args(Method)), default="stepwise", show_default=True)
-@option("--by", type=click.Choice(get_args(Criterion)), default="aic", show_default=True)
+@option(
+    "--method", default="stepwise", show_default=True, **one_of(get_args(Method), "Search by {}.")
+)
+@option("--by", default="aic", show_default=True, **one_of(get_args(Criterion), "Choose by {}."))
 @option("--force", multiple=True, metavar="TERM", help="Keep this term in every model.")
 @option(
     "--max-size",
@@ -136,9 +133,13 @@ def build(**values: Any) -> None:
     help="Most coefficients besides the intercept.",
 )
 @option(
-    "--seconds", type=click.FloatRange(0), help="Stop an exhaustive linear search after this long."
+    "--seconds",
+    type=click.FloatRange(0),
+    metavar="S",
+    help="Stop an exhaustive linear search after this long.",
 )
-@together(RESULTS, JSON, MODEL, TABLE, CLUSTER)
+@JSON
+@together(RESULTS, MODEL, ROWS, SCHEDULER)
 def select(**values: Any) -> None:
     """Choose among the formula's terms."""
     _run(".batch.selecting", "select", values)
@@ -158,10 +159,13 @@ def select(**values: Any) -> None:
 @option("--degrees", metavar="COL", help="Raise this column's degree in the last model.")
 @option(
     "--to",
-    type=click.Choice(["latex", "csv", "markdown", "html"]),
-    help="Write the coefficients side by side, as in a paper.",
+    **one_of(
+        ["latex", "csv", "markdown", "html"],
+        "Write the coefficients side by side, as in a paper: {}.",
+        "FORMAT",
+    ),
 )
-@together(OUTPUT, JSON, MODEL, TABLE)
+@together(OUTPUT, JSON, MODEL, ROWS)
 def compare(**values: Any) -> None:
     """Set models side by side, on the same rows."""
     _run(".batch.comparing", "compare", values)
@@ -178,38 +182,43 @@ def compare(**values: Any) -> None:
     help="How other categories' levels are weighted.  [default: equal]",
 )
 @option("-o", "--output", metavar="OUT", help="Also write the chart, as .png or .svg.")
-@together(DATA, RESULTS, JSON, MODEL, TABLE, CLUSTER)
+@together(DATA, JSON)
+@together(RESULTS, MODEL, ROWS, SCHEDULER)
 def effects(**values: Any) -> None:
     """Rank a model's columns, or show what one of them goes with."""
     _run(".batch.effects", "effects", values)
 
 
 @cli.command()
-@together(SAVED, FILES, OUTPUT, JSON, READING, RESOURCES)
+@together(MODEL_FILE, FILES, OUTPUT, JSON)
+@together(READING, RESOURCES)
 def score(**values: Any) -> None:
     """Predict each row of a file with a saved model."""
     _run(".batch.scoring", "score", values)
 
 
 @cli.command()
-@together(SAVED, click.argument("case", nargs=-1, metavar="COLUMN=VALUE..."), JSON)
+@together(MODEL_FILE, click.argument("case", nargs=-1, metavar="COLUMN=VALUE..."), JSON)
 def predict(**values: Any) -> None:
     """Predict one case with a saved model."""
     _run(".batch.scoring", "predict", values)
 
 
 @cli.command()
-@SAVED
+@MODEL_FILE
 @option(
     "--to",
-    type=click.Choice(["html", "markdown", "latex", "csv", "png", "svg", "r", "python"]),
     required=True,
-    help="A report, the coefficients, a chart or a script.",
+    **one_of(
+        ["html", "markdown", "latex", "csv", "png", "svg", "r", "python"],
+        "A report, the coefficients, a chart or a script: {}.",
+        "FORMAT",
+    ),
 )
 @option("--chart", metavar="NAME", help="Which chart, such as roc or residuals-vs-fitted.")
 @together(OUTPUT, DATA, RESOURCES)
 def export(**values: Any) -> None:
-    """Write a saved model or project as a report, table, chart or script."""
+    """Write a saved model as a report, table, chart or script."""
     _run(".batch.exporting", "export", values)
 
 
@@ -221,9 +230,9 @@ def export(**values: Any) -> None:
 @option("--fold", is_flag=True, help="Drop rules that add nothing to a shorter one.")
 @option(
     "--sort",
-    type=click.Choice(["lift", "confidence", "support"]),
     default="lift",
     show_default=True,
+    **one_of(["lift", "confidence", "support"], "Sort by {}."),
 )
 @option(
     "--top", type=click.IntRange(1), metavar="N", help="How many; by default 40, or all in JSON."
@@ -238,9 +247,11 @@ def rules(**values: Any) -> None:
 @BASKETS
 @option("--for", "buyer", metavar="USER", help="Whom to advise.")
 @option("--basket", multiple=True, metavar="ITEM", help="Advise on these items instead.")
-@option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="N")
+@option(
+    "--top", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="How many."
+)
 @option("--evaluate", is_flag=True, help="Check the advice on held-out purchases.")
-@option("--seed", type=int, default=42, show_default=True)
+@option("--seed", type=int, default=42, show_default=True, metavar="N", help="Seed of that check.")
 @together(JSON, READING, RESOURCES)
 def recommend(**values: Any) -> None:
     """Offer items like those that a user has."""

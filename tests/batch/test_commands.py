@@ -56,12 +56,17 @@ def test_text_fits_and_json_has_notes(shell, line):
 
 @pytest.mark.parametrize("name", cli.commands)
 def test_help_fits_and_every_option_is_documented(shell, name):
-    text, manual = (
-        shell.text(f"{name} --help"),
-        (Path(__file__).parents[2] / "docs" / "commands.md").read_text(),
-    )
+    text = shell.text(f"{name} --help")
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
     assert_printable(text)
     assert set(re.findall(r"--[a-z-]+", text)) <= set(re.findall(r"--[a-z-]+", manual))
+
+
+def test_help_lists_options_in_named_groups(shell):
+    groups = dict(re.findall(r"^(\w[\w ]*):\n((?:  .*\n?)+)", shell.text("fit --help"), re.M))
+    assert re.findall(r"--[a-z]+", groups["Options"]) == ["--formula", "--json", "--help"]
+    assert re.findall(r"--[a-z]+", groups["Penalty"]) == ["--penalty", "--lambda", "--alpha"]
+    assert {"Results", "Model", "Split", "Recipe", "Reading", "Resources"} <= groups.keys()
 
 
 def test_describe(shell):

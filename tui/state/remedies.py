@@ -9,12 +9,13 @@ import click
 from ...core.errors import FitbenchError, Remedy
 from ...core.settings import Reading
 from ...core.workspace import Workspace
-from ..options import MODEL, READING, RECIPE, SPLIT, Options, OrderedCommand, option, together
+from ..option_groups import MODEL, READING, RECIPE, SPLIT, GroupedCommand, together
+from ..options import Options
 from .specs import spec_with_formula
 
 
-@click.command(cls=OrderedCommand)
-@together(option("-f", "--formula"), MODEL, SPLIT, RECIPE, READING)
+@click.command(cls=GroupedCommand)
+@together(click.option("-f", "--formula"), MODEL, SPLIT, RECIPE, READING)
 def _remedy_options() -> None:
     """Only parsed, never run."""
 
