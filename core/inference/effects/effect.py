@@ -221,7 +221,7 @@ def _notes(grid: ReferenceGrid, effect: Effect, rows: GridRows) -> Iterator[Note
         message = f"The effects of {listed(absorbed)} are held at their average, taken as known."
         yield Note("absorbed", message, 0.1)
     if np.isnan(effect.estimate).any():
-        yield Note("not-estimable", _unknown(effect), 0.7, column=of.name)
+        yield Note("not-estimable", _unknown(grid, effect), 0.7, column=of.name)
     if grid.is_far_off:
         message = (
             "Equal weights for rare levels put these estimates far from a typical row's."
@@ -248,16 +248,20 @@ def _notes(grid: ReferenceGrid, effect: Effect, rows: GridRows) -> Iterator[Note
         yield from (note for note in fit.notes if note.kind == "separation")
 
 
-def _unknown(effect: Effect) -> str:
+def _unknown(grid: ReferenceGrid, effect: Effect) -> str:
     of = effect.of
     unknown = np.isnan(effect.estimate[..., 0])
-    cause = "a cell is empty, or other columns determine it"
+    cause = "a cell is empty."
+    if others := grid.confounded_with(of.name).difference(effect.partners):
+        cause = f"it is confounded with {listed(sorted(others), 3)}. Leave one of them out."
+    elif effect.partners and not effect.by:
+        cause += f" Split it by {effect.partners[0]}."
     if not of.levels:
         groups = [str(effect.groups[place]) for place in np.flatnonzero(unknown.any(axis=1))]
-        where = f" where {effect.by.label} is {listed(groups, 3)}" if effect.by else ""
-        return f"The curve of {of.name} cannot be estimated throughout{where}: {cause}."
+        where = f" for {effect.by.label} = {listed(groups, 3)}" if effect.by else ""
+        return f"The curve of {of.name} cannot be estimated{where}: {cause}"
     cells = [
         of.levels[stop] + (f" with {effect.groups[group]}" if effect.by else "")
         for group, stop in np.argwhere(unknown).tolist()
     ]
-    return f"The mean cannot be estimated for {of.label} {listed(cells, 3)}: {cause}."
+    return f"The mean cannot be estimated for {of.label} = {listed(cells, 3)}: {cause}"

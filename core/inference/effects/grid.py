@@ -95,6 +95,20 @@ class ReferenceGrid:
             offset += np.bincount(groups, weights * np.asarray(values))
         return GridRows(columns=columns, offset=offset, as_observed=as_observed)
 
+    def confounded_with(self, name: str) -> set[str]:
+        """The other inputs whose columns, with this one's, are redundant."""
+        inputs = self.predictors.inputs
+        in_rule = self.estimability.rules != 0
+        own_rules = in_rule[np.isin(self._term_of, inputs.terms_with([name]))].any(axis=0)
+        terms = np.unique(self._term_of[in_rule[:, own_rules].any(axis=1)]).tolist()
+        return {other for term in terms for other in inputs.of_term[term]} - {name}
+
+    @cached_property
+    def _term_of(self) -> Indices:
+        """(width,): each column's term."""
+        widths = self.fit.design.widths
+        return np.repeat(np.arange(len(widths)), np.array(widths, np.intp))
+
     @cached_property
     def _reference(self) -> Floats:
         """(width,): every input is held."""
@@ -108,7 +122,7 @@ class ReferenceGrid:
         """
         design = self.fit.design
         estimability = self.estimability
-        term_of = np.repeat(np.arange(len(design.widths)), design.widths)
+        term_of = self._term_of
         in_rule = estimability.rules != 0
         stays = ~np.isin(term_of, list(moved))
         among_others = ~in_rule[~stays].any(axis=0)

@@ -51,6 +51,10 @@ class Predictor:
     def name(self) -> str:
         return self.column.name
 
+    @property
+    def is_constant(self) -> bool:
+        return len(self.levels) == 1 if self.levels else not np.ptp(np.asarray(self.stops)) > 0
+
     def groups(self) -> tuple[tuple[str, ...], Values]:
         """Names and values to split another column's effect by. A number gives three quantiles."""
         if self.levels or isinstance(self.sample, Labels):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...design.encoding import Design
+from ...formula.tree import is_call
 from ...inference.effects.effect import Effect, Trend
 from ...inference.effects.slopes import Slope
 from ...notes import figure, listed
@@ -57,7 +58,15 @@ def outcome_name(design: Design, outcome: str | None = None) -> str:
     level = outcome or (design.classes.positive if design.classes else None)
     if level is not None:
         return f"P({design.target.label} = {level})"
+    if is_call(design.target, "cbind"):
+        return f"share of {_subject(design)}"
     return "probability" if design.family.levels else design.target.label
+
+
+def _subject(design: Design) -> str:
+    """The response or, of hits and misses, the hits."""
+    target = design.target
+    return target.children[0].label if is_call(target, "cbind") else target.label
 
 
 def effect_sentence(effect: Effect) -> str:
@@ -65,15 +74,22 @@ def effect_sentence(effect: Effect) -> str:
     whole = effect.whole or effect
     design = effect.fit.design
     known = whole.estimate[0][~np.isnan(whole.estimate[0, :, 0])]
-    if len(known) < 2:
+    if len(known) < 2 or whole.of.is_constant:
         return f"The training rows cannot tell what goes with {whole.of.label}, all else equal."
     if not np.ptp(known, axis=0).any():
         return f"The predicted {outcome_name(design)} does not change with {whole.of.label}."
     words = _of_levels(whole) if whole.of.levels else _of_number(whole)
+    words += "." if len(design.formula.predictors) == 1 else ", other columns held fixed."
     if whole.partners:
-        return f"{words}, other columns held fixed. This varies with {listed(whole.partners, 3)}."
-    alone = len(design.formula.predictors) == 1
-    return f"{words}{'' if alone else ', other columns held fixed'}."
+        words += f" This varies with {listed(whole.partners, 3)}."
+    if whole.standing.kind == "optimistic":
+        words += " Intervals are optimistic."
+    return words
+
+
+def _diverges(effect: Effect, low: float) -> bool:
+    """Separation has taken this interval away, and the estimate is then as good as infinite."""
+    return math.isnan(low) and effect.standing.kind != "withheld"
 
 
 def _most_moved(effect: Effect) -> int:
@@ -93,7 +109,7 @@ def _of_levels(effect: Effect) -> str:
     widest = f"At the widest gap among {len(of.levels):,} levels, " if len(of.levels) > 2 else ""
     lead = f"{widest}{of.label} = {pair[0]}"
     contrast = next((c for c in effect.contrasts if {c.earlier, c.later} == set(pair)), None)
-    if contrast and (fitted := _on_fitted_scale(design)):
+    if contrast and not _diverges(effect, contrast.low) and (fitted := _on_fitted_scale(design)):
         change = _Change(contrast.estimate, contrast.low, contrast.high)
         change = change.times(1 if contrast.earlier == pair[0] else -1)
         return f"{lead} goes with {_change_words(design, change, fitted, f' than {pair[1]}')}"
@@ -114,7 +130,7 @@ def _change_words(design: Design, change: _Change, kind: str, than: str = "") ->
     if kind == "difference":
         return _in_own_units(change, outcome_name(design), than)
     logs = np.array([change.estimate, change.low, change.high]) * (design.ratio_rate or 1)
-    subject = design.target.label
+    subject = _subject(design)
     if design.family.link == "logit":
         subject = f"odds of {subject}" + (f" = {design.classes.positive}" if design.classes else "")
     with np.errstate(over="ignore"):
@@ -146,8 +162,9 @@ def _step(effect: Effect) -> tuple[float, str]:
 
 def _of_number(effect: Effect) -> str:
     design = effect.fit.design
-    if effect.trend and (fitted := _on_fitted_scale(design)):
-        return _of_trend(effect, effect.trend, fitted)
+    trend = effect.trend
+    if trend and not _diverges(effect, trend.low) and (fitted := _on_fitted_scale(design)):
+        return _of_trend(effect, trend, fitted)
     outcome = _most_moved(effect)
     name = outcome_name(design, design.family.levels[outcome] if design.family.levels else None)
     estimates = effect.estimate[0, :, outcome]
