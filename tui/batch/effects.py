@@ -70,7 +70,7 @@ def _saved(options: Options) -> _Fitted:
     saved, *others = map(Path, options["files"])
     if others or saved.suffix.lower() not in (".json", ".fitbench"):
         raise FitbenchError("There is no model.", "Give a formula with -f, or one MODEL.json.")
-    if options.given(*options.values.keys() - _WITH_A_SAVED_MODEL):
+    if not _WITH_A_SAVED_MODEL.issuperset(options["order"]):
         message = f"{saved} has its own data, split and model, which options cannot change."
         raise FitbenchError(message, "Leave them out, or give the data files and -f.")
     fit = refit(saved, load_project(saved, options["data"]).workspace)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...design.encoding import Design
+from ...design.frame import Codes
+from ...estimators.estimates import LevelEffects
 from ...libraries import special
 from ...models.fit import Fit
 from ...table import Floats
@@ -40,6 +43,22 @@ def combinations(fit: Fit, weights: Floats) -> Combinations:
         values=weights @ parameters,
         roots=roots.reshape(len(weights), parameters.shape[1], root.shape[1]),
         df=degrees_of_freedom(fit, weights),
+    )
+
+
+def with_level_effects(
+    fit: Fit, weights: Floats, levels: Sequence[tuple[LevelEffects, Codes]]
+) -> Combinations:
+    """As `combinations`, each with the effect of its own level of some groupings."""
+    unexplained = weights - sum(effects.shifts[codes] for effects, codes in levels)
+    variances = sum(effects.variances[codes] for effects, codes in levels)
+    own_root = fit.estimates.sigma * np.sqrt(variances)
+    values = weights @ fit.estimates.parameters
+    values += sum(effects.values[codes] for effects, codes in levels)
+    return Combinations(
+        values=values[:, None],
+        roots=np.column_stack([unexplained @ covariance_root(fit), own_root])[:, None],
+        df=np.full(len(weights), fit.estimates.df or np.inf),
     )
 
 
@@ -94,7 +113,9 @@ def expected_slopes(design: Design, linear: Floats) -> Floats:
         own_class = np.eye(expected.shape[1])[:, 1:]
         return np.asarray(expected[:, :, None] * (own_class - expected[:, None, 1:]))
     if scale.kind == "log":
-        return np.asarray(scale.rate * (expected + scale.shift / scale.stretch))[:, :, None]
-    if scale.kind == "sqrt":
-        return (2 * np.maximum(linear, 0) / scale.stretch)[:, :, None]
-    return design.family.mean_slope(expected)[:, :, None]
+        slopes = scale.rate * (expected + scale.shift / scale.stretch)
+    elif scale.kind == "sqrt":
+        slopes = 2 * np.maximum(linear, 0) / scale.stretch
+    else:
+        slopes = design.family.mean_slope(expected)
+    return np.asarray(slopes[:, :, None])

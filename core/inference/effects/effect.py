@@ -21,6 +21,7 @@ from .combinations import (
     lengths,
     of_changes,
     of_rows,
+    with_level_effects,
 )
 from .contrasts import MOST_CONTRASTS, Contrast, pairwise
 from .grid import Averaging, GridRows, ReferenceGrid
@@ -98,11 +99,6 @@ def _refuse_absorbed(grid: ReferenceGrid, *names: str | None) -> None:
     for name in inputs.behind(grid.fit.design.formula.absorbed).intersection(names):
         message = f"{name} is absorbed, so its levels have no standard errors to compare them by."
         raise FitbenchError(message, "To see its effect, move it before the |.")
-    design = grid.fit.design
-    fixed = inputs.behind([node for term in set(design.term_of) for node in term.variables])
-    for name in (inputs.behind([one.node for one in design.groupings]) - fixed).intersection(names):
-        message = f"{name} has random intercepts, so the model gives its variance, not its means."
-        raise FitbenchError(message, f"To compare its levels, use factor({name}) instead.")
 
 
 def _part(rows: GridRows, wanted: Flags) -> GridRows:
@@ -118,17 +114,22 @@ def _means(
 ) -> Effect:
     fit = grid.fit
     inputs = grid.predictors.inputs
-    found = combinations(fit, of_rows(fit, np.nan_to_num(rows.columns)))
+    weights = of_rows(fit, np.nan_to_num(rows.columns))
+    found = combinations(fit, weights)
+    if own_levels := list(grid.own_levels(rows.cells)):
+        found = with_level_effects(fit, weights, own_levels)
     linear = found.values + rows.offset[:, None]
     linear[~grid.estimability.allows(rows.columns)] = np.nan
     low, high = _interval(fit, linear, found)
     shape = (len(groups), len(of.stops), -1)
     terms = inputs.terms_with([of.name])
-    partners = {name for term in terms for name in inputs.of_term[term]} - {of.name}
+    with_columns = [term for term in terms if fit.design.widths[term]]
+    partners = {name for term in with_columns for name in inputs.of_term[term]} - {of.name}
 
     contrasts: list[Contrast] = []
-    if 0 < _pairs(of) * len(groups) <= MOST_CONTRASTS:
-        tested = not are_shrunk(fit.spec, fit.design, terms)
+    is_group = any(np.ptp(codes.reshape(len(groups), -1), axis=1).any() for _, codes in own_levels)
+    if not is_group and 0 < _pairs(of) * len(groups) <= MOST_CONTRASTS:
+        tested = not are_shrunk(fit.spec, fit.design, with_columns)
         columns = np.split(rows.columns, len(groups))
         offsets = np.split(rows.offset, len(groups))
         for group, own, offset in zip(groups, columns, offsets, strict=True):
@@ -173,13 +174,12 @@ def _slopes(
     if effect.of.levels:
         return []
     slopes = average_slopes(grid, effect.of.name, fixed, by)
-    is_flat = all(slope.estimate == 0 for slope in slopes)
-    if is_flat and np.ptp(effect.estimate, axis=1).any():
-        return []
     bare = [replace(slope, std_error=np.nan, low=np.nan, high=np.nan) for slope in slopes]
     changes = np.nan_to_num(np.diff(rows.columns, axis=0))
     if not grid.estimability.allows_change(changes).all():
         return [replace(slope, estimate=np.nan) for slope in bare]
+    if all(slope.estimate == 0 for slope in slopes) and np.ptp(effect.estimate, axis=1).any():
+        return []
     return bare if _diverges(grid.fit, changes) else slopes
 
 
@@ -217,9 +217,6 @@ def _notes(grid: ReferenceGrid, effect: Effect, rows: GridRows) -> Iterator[Note
     fit = effect.fit
     if effect.standing.reason:
         yield Note(effect.standing.kind, effect.standing.reason, 0.5)
-    if absorbed := [node.label for node in fit.design.formula.absorbed]:
-        message = f"The effects of {listed(absorbed)} are held at their average, taken as known."
-        yield Note("absorbed", message, 0.1)
     if np.isnan(effect.estimate).any():
         yield Note("not-estimable", _unknown(grid, effect), 0.7, column=of.name)
     if grid.is_far_off:
@@ -236,7 +233,10 @@ def _notes(grid: ReferenceGrid, effect: Effect, rows: GridRows) -> Iterator[Note
         )
         yield Note("as-observed", message, 0.2)
     if _pairs(of) and not effect.contrasts:
-        message = f"Contrasts are left out: there are more than {MOST_CONTRASTS:,} pairs."
+        cause = f"there are more than {MOST_CONTRASTS:,} pairs"
+        if _pairs(of) * len(effect.groups) <= MOST_CONTRASTS:
+            cause = "random intercepts are predictions, shrunk toward their mean"
+        message = f"Contrasts are left out: {cause}."
         yield Note("contrasts", message, 0.2)
     if (
         effect.slopes

@@ -24,10 +24,14 @@ class Estimability:
 
     @staticmethod
     def of(fit: Fit) -> Estimability:
-        factor = fit.estimated.within or fit.problem.factor
+        factor = fit.problem.factor
         intercept = fit.design.formula.intercept
+        within = fit.estimated.within
         aliases = fit.estimated.aliases
-        triangle = factor.about(intercept)[:, :-1]
+        if within:  # a column that the absorbed effects determine cannot move either
+            dropped = np.setdiff1d(np.arange(fit.design.width), fit.estimates.kept).tolist()
+            aliases = {column: aliases.get(column, ()) for column in dropped}
+        triangle = (within or factor).about(intercept)[:, :-1]
         lengths = np.hypot.reduce(triangle, axis=0)
         rules = np.zeros((fit.design.width, len(aliases)))
         for rule, (column, others) in enumerate(aliases.items()):
@@ -36,8 +40,8 @@ class Estimability:
                 scaled = triangle[:, places] / lengths[places]
                 shares = np.linalg.lstsq(scaled, triangle[:, column], rcond=None)[0]
                 rules[places, rule] = -shares / lengths[places]
-        origin = factor.mean[:-1] * intercept
-        spreads = np.hypot.reduce(fit.problem.factor.about(intercept)[:, :-1], axis=0)
+        origin = factor.mean[:-1] * (intercept or bool(within))
+        spreads = np.hypot.reduce(factor.about(intercept)[:, :-1], axis=0)
         sizes = spreads / np.sqrt(factor.weight) + TOLERANCE * np.abs(origin)
         return Estimability(rules=rules, origin=origin, slack=TOLERANCE * sizes @ np.abs(rules))
 

@@ -7,14 +7,16 @@ is averaged over the grid of its own.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from ...design.frame import Codes
 from ...errors import FitbenchError
+from ...estimators.estimates import LevelEffects
 from ...formula.tree import RandomIntercept
 from ...models.fit import Fit
 from ...notes import listed
@@ -33,6 +35,7 @@ MOST_GRID_CELLS = 30_000_000  # means times columns of the design
 class GridRows:
     columns: Floats  # (cells, width); NaN where the model has no such level
     offset: Floats  # (cells,)
+    cells: Mapping[str, Values]
     as_observed: list[int]  # terms that are averaged over the training rows, not over the grid
 
 
@@ -93,7 +96,16 @@ class ReferenceGrid:
             block, groups, weights = self._crossed(names, cells, count)
             values = partial_frame(design, block, (), [node]).offset
             offset += np.bincount(groups, weights * np.asarray(values))
-        return GridRows(columns=columns, offset=offset, as_observed=as_observed)
+        return GridRows(columns=columns, offset=offset, cells=cells, as_observed=as_observed)
+
+    def own_levels(self, cells: Mapping[str, Values]) -> Iterator[tuple[LevelEffects, Codes]]:
+        """The random intercepts whose levels the cells name, with each cell's level."""
+        design = self.fit.design
+        inputs = self.predictors.inputs
+        block = inputs.block(cells, len(next(iter(cells.values()))))
+        for grouping, effects in zip(design.groupings, self.fit.estimates.effects, strict=True):
+            if inputs.behind([grouping.node]) <= cells.keys():
+                yield effects, grouping.codes(block, design.learned)
 
     def confounded_with(self, name: str) -> set[str]:
         """The other inputs whose columns, with this one's, are redundant."""
@@ -101,7 +113,8 @@ class ReferenceGrid:
         in_rule = self.estimability.rules != 0
         own_rules = in_rule[np.isin(self._term_of, inputs.terms_with([name]))].any(axis=0)
         terms = np.unique(self._term_of[in_rule[:, own_rules].any(axis=1)]).tolist()
-        return {other for term in terms for other in inputs.of_term[term]} - {name}
+        others = {other for term in terms for other in inputs.of_term[term]} - {name}
+        return others or set(inputs.behind(self.fit.design.formula.absorbed))
 
     @cached_property
     def _term_of(self) -> Indices:
@@ -141,7 +154,7 @@ class ReferenceGrid:
         design = self.fit.design
         names = self.predictors.inputs.of_term[term]
         is_random = isinstance(design.formula.terms[term].variables[0], RandomIntercept)
-        if is_random and not names <= cells.keys():
+        if not design.widths[term] or (is_random and not names <= cells.keys()):
             return np.zeros((count, design.widths[term]))  # the average group
         block, groups, weights = self._crossed(names, cells, count)
         frame = partial_frame(design, block, [term])

@@ -140,14 +140,14 @@ def _contribution(
     design = fit.design
     terms = inputs.terms_with([name])
     offsets = [node for node in design.formula.offsets if name in inputs.behind([node])]
-    groupings = [grouping.node for grouping in design.groupings]
-    names = inputs.behind([*offsets, *groupings]).union(*(inputs.of_term[term] for term in terms))
+    groupings = {place: design.groupings[place] for place in inputs.groupings_with([name])}
+    nodes = [*offsets, *(grouping.node for grouping in groupings.values())]
+    names = inputs.behind(nodes).union(*(inputs.of_term[term] for term in terms))
     values = {other: pool.values[other][donors if other == name else own] for other in names}
     block = inputs.block(values, len(own))
     frame = partial_frame(design, block, terms, offsets)
-    parts = np.column_stack([design.combine(frame, one, terms=terms) for one in slopes])
-    for grouping, effects in zip(design.groupings, fit.estimates.effects, strict=True):
-        if name in inputs.behind([grouping.node]):
-            codes = grouping.codes(block, design.learned)
-            parts += np.where(codes < 0, np.nan, effects.values.take(codes))[:, None]
-    return parts if frame.offset is None else parts + frame.offset[:, None]
+    shared = np.zeros(len(own)) if frame.offset is None else frame.offset
+    for place, grouping in groupings.items():
+        codes = grouping.codes(block, design.learned)
+        shared = shared + np.where(codes < 0, np.nan, fit.estimates.effects[place].values[codes])
+    return np.column_stack([design.combine(frame, one, terms=terms) + shared for one in slopes])

@@ -61,6 +61,11 @@ class Inputs:
     def terms_with(self, names: Collection[str]) -> list[int]:
         return [term for term, own in enumerate(self.of_term) if not own.isdisjoint(names)]
 
+    def groupings_with(self, names: Collection[str]) -> list[int]:
+        """Absorbed effects and random intercepts, by their places in the design's groupings."""
+        sources = (self.behind([grouping.node]) for grouping in self.design.groupings)
+        return [place for place, own in enumerate(sources) if not own.isdisjoint(names)]
+
     def block(self, values: Mapping[str, Values], rows: int) -> Block:
         """These values, with the columns that are computed from them."""
         return self.recipe.apply(Block(np.arange(rows), values))[0]
@@ -70,7 +75,7 @@ def partial_frame(
     design: Design, block: Block, terms: Sequence[int], offsets: Sequence[Node] = ()
 ) -> Frame:
     """A frame that serves only some terms and offsets, from a block with only their columns."""
-    kept = tuple(design.formula.terms[term] for term in terms)
+    kept = tuple(design.formula.terms[term] for term in terms if design.widths[term])
     formula = replace(design.formula, terms=kept, offsets=tuple(offsets), absorbed=())
     keys = [node.text for node in formula.variables if node.text in design.levels]
     levels = {key: design.levels[key] for key in keys}

@@ -8,6 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from ...design.encoding import Design
+from ...design.frame import Frame
 from ...estimators.estimates import Estimates
 from ...rows.dataset import Rows
 from ...table import Floats, Values
@@ -45,7 +47,7 @@ class Slope:
 class _Sums:
     rows: int
     slopes: Floats  # (outcomes,)
-    gradients: Floats  # (outcomes, predictors, 1 + width): of the slopes, by X's coefficients
+    gradients: Floats  # (outcomes, predictors, 1 + kept): of the slopes, by the parameters
 
 
 def average_slopes(
@@ -60,10 +62,7 @@ def average_slopes(
     parts = list(fit.dataset.map(work, inputs.names, "Averaging the slope", fit.sample.train))
     rows = sum(part.rows for part in parts)
     values = np.sum([part.slopes for part in parts], axis=0) / np.float64(rows)
-    gradients = np.sum([part.gradients for part in parts], axis=0) / np.float64(rows)
-    on_level = gradients[..., :1]
-    on_slopes = gradients[..., 1:][..., estimates.kept] - on_level * estimates.centre
-    weights = np.concatenate([on_level, on_slopes], axis=-1)
+    weights = np.sum([part.gradients for part in parts], axis=0) / np.float64(rows)
     errors = lengths(weights.transpose(0, 2, 1).reshape(len(values), -1) @ covariance_root(fit))
     reaches = critical_values(degrees_of_freedom(fit, weights[:, 0])) * errors
     return [
@@ -106,14 +105,23 @@ def _sums(
     linear = estimates.fitted(design, frame).reshape(len(frame), len(estimates.by_outcome))
     expected = weights[:, None] * expected_of(design, linear)
     pulls = weights[:, None, None] * expected_slopes(design, linear)
-    gradients = np.zeros((*pulls.shape[1:], 1 + design.width))
+    gradients = np.zeros((*pulls.shape[1:], len(estimates.parameters)))
     for outcome, predictor in np.ndindex(pulls.shape[1:]):
         pull = np.ascontiguousarray(pulls[:, outcome, predictor])
-        sums = [
-            term_sums(design, frame, term, pull, one_group[: len(frame)], 1)[0]
-            for term in range(len(design.spans))
-        ]
-        gradients[outcome, predictor] = np.concatenate([[pull.sum()], *sums])
+        gradients[outcome, predictor] = _gradient(design, estimates, frame, pull)
     # Each row's differences are taken first, or they would be lost in rounding the total.
     by_row = expected.reshape(len(_STENCIL), -1, expected.shape[1]).sum(axis=0)
     return _Sums(rows=int(usable.sum()), slopes=by_row.sum(axis=0), gradients=gradients)
+
+
+def _gradient(design: Design, estimates: Estimates, frame: Frame, pull: Floats) -> Floats:
+    """Of the rows' linear predictors, summed with these weights, by the parameters: (1 + kept,)."""
+    one_group = np.zeros(len(frame), np.intp)
+    terms = range(len(design.spans))
+    sums = np.concatenate(
+        [term_sums(design, frame, t, pull, one_group, 1)[0] for t in terms] or [[]]
+    )
+    gradient = np.append(pull.sum(), sums[estimates.kept] - pull.sum() * estimates.centre)
+    for effects, codes in zip(estimates.effects, frame.groups, strict=True):
+        gradient -= np.bincount(codes, pull, len(effects.values)) @ effects.shifts
+    return gradient

@@ -133,8 +133,9 @@ def slope_table(effect: Effect) -> Table:
 def anova_table(fit: Fit) -> Table:
     """Type II, as R's car::Anova gives it."""
     terms = fit.terms
-    test = next((term.test for term in terms if term.test), "")
-    has_squares = any(term.sum_sq is not None for term in terms)
+    test = " or ".join(dict.fromkeys(term.test for term in terms if term.test))
+    # A mixed model has no one residual sum of squares for the others to be set against.
+    has_squares = not fit.estimated.satterthwaite and any(t.sum_sq is not None for t in terms)
     names = [term.term for term in terms]
     df = [term.df for term in terms]
     squares: list[float] = [np.nan if term.sum_sq is None else term.sum_sq for term in terms]
@@ -148,6 +149,9 @@ def anova_table(fit: Fit) -> Table:
         TableColumn("term", "", names, kind="name", least=16),
         TableColumn("df", "df", df, digits=3),
     ]
+    if any(term.df_denominator for term in terms):
+        own = [term.df_denominator for term in terms]
+        columns.append(TableColumn("df_denominator", "den. df", [*own, *blank], digits=3, spare=3))
     if has_squares:
         means = [total / own if own else None for total, own in zip(squares, df, strict=True)]
         columns.append(TableColumn("sum_sq", "sum sq.", squares, spare=1))
