@@ -32,7 +32,7 @@ def chances(predictors: Sequence[Predictor], residuals: Floats) -> dict[Predicto
     scores = {}
     for predictor in predictors:
         values = predictor.values
-        if predictor.can_curve:
+        if predictor.has_order:
             values = np.ceil(_ranks(values) * BINS)
         bins = pd.factorize(values, use_na_sentinel=False)[0]
         sizes = np.bincount(bins)
@@ -64,7 +64,7 @@ def chance_of_noise(predictors: Sequence[Predictor], residuals: Floats) -> float
 
 def _test_columns(predictor: Predictor, values: Floats) -> list[Floats]:
     """For a category, its levels; for a number, a rise and then a bend."""
-    if not predictor.can_curve:
+    if not predictor.has_order:
         codes = pd.factorize(values, use_na_sentinel=False)[0]
         return [_standard(np.eye(codes.max() + 1)[codes])]
     rise = _standard(_ranks(values)[:, None])

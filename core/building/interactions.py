@@ -71,7 +71,7 @@ def _screened(
     singles = [
         Addition(term=one.curved, predictors=frozenset([one]), rivals=0)
         for one in predictors
-        if one.width <= MOST_CROSSED_LEVELS + 1
+        if one.width <= MOST_CROSSED_LEVELS + 1 and not one.is_trend
     ]
     if len(singles) < 2:
         return []

@@ -34,6 +34,7 @@ class Predictor:
     distinct: int  # values, among those
     is_category: bool = False
     is_indicator: bool = False  # 0 or 1
+    is_trend: bool = False  # time, where later rows are to be predicted: its line must go on
     is_winsorised: bool = False
     on_all_rows: str | None = None  # its text for the whole table, where that differs
 
@@ -42,7 +43,11 @@ class Predictor:
         """Its simplest term."""
         if self.is_winsorised:
             return f"winsor({self.text})"
-        return self.text if self.is_category or self.is_indicator else f"clip({self.text})"
+        return (
+            self.text
+            if self.is_category or self.is_indicator or self.is_trend
+            else f"clip({self.text})"
+        )
 
     @property
     def curved(self) -> str:
@@ -51,8 +56,12 @@ class Predictor:
         return f"s({inner})" if self.can_curve else self.straight
 
     @property
-    def can_curve(self) -> bool:
+    def has_order(self) -> bool:
         return not self.is_category and self.distinct > 2
+
+    @property
+    def can_curve(self) -> bool:
+        return self.has_order and not self.is_trend
 
     @property
     def width(self) -> int:
@@ -105,8 +114,15 @@ def find_predictors(
         if node.text in counts.levels:
             found += _category(node, text, searched, counts.levels[node.text])
         else:
-            found += _number(node, text, searched)
+            found += _number(node, text, searched, _is_trend(dataset, node))
     return [predictor for predictor in found if predictor.distinct > 1]
+
+
+def _is_trend(dataset: Dataset, node: Node) -> bool:
+    split = dataset.split
+    if split.method != "in-order" or not isinstance(node, Name):
+        return False
+    return node.name == split.column or dataset.columns[node.name].storage == "date"
 
 
 def _count(dataset: Dataset, variables: list[Node], train: Flags) -> _Counts:
@@ -135,7 +151,7 @@ def _count_block(variables: list[Node], categories: set[str], rows: Rows) -> _Co
     return _Counts(frozenset(holes), levels)
 
 
-def _number(node: Node, text: str, searched: Block) -> list[Predictor]:
+def _number(node: Node, text: str, searched: Block, is_trend: bool) -> list[Predictor]:
     """The number and, if it has holes, their flag."""
     values = np.asarray(evaluate(node, searched, {}).value, float)
     holes = np.isnan(values)
@@ -147,6 +163,7 @@ def _number(node: Node, text: str, searched: Block) -> list[Predictor]:
         values=values,
         distinct=len(distinct),
         is_indicator=np.array_equal(distinct, [0, 1]),
+        is_trend=is_trend,
     )
     flag = Predictor(
         label=f"is.na({node.label})",
@@ -165,7 +182,7 @@ def _category(node: Node, text: str, searched: Block, counts: Counter[str]) -> l
     if sizes.max() == 1:  # no level can be told from its one row's noise
         return []
     whole = Predictor(
-        label=node.label,
+        label=node.children[0].label if is_call(node, "factor") else node.label,
         names=node.names,
         text=text,
         values=np.where(codes < 0, np.nan, codes),

@@ -83,6 +83,11 @@ class Family:
         """That family in an exported script."""
         raise NotImplementedError
 
+    @property
+    def r_family(self) -> str:
+        """The same in R, for a script that runs the reweighting itself."""
+        raise NotImplementedError
+
     # The likelihood
 
     def outside_domain(self, response: Floats) -> Flags:

@@ -37,6 +37,10 @@ class Binomial(Family):
     def python_family(self) -> str:
         return "sm.families.Binomial()"
 
+    @property
+    def r_family(self) -> str:
+        return "binomial()"
+
     def outside_domain(self, response: Floats) -> Flags:
         return (response < 0) | (response > 1)
 

@@ -33,6 +33,10 @@ class Gamma(Family):
     def python_family(self) -> str:
         return "sm.families.Gamma(sm.families.links.Log())"
 
+    @property
+    def r_family(self) -> str:
+        return 'Gamma("log")'
+
     def outside_domain(self, response: Floats) -> Flags:
         return response <= 0
 

@@ -22,6 +22,14 @@ class Linear(Family):
     has_dispersion = True
     r_call = "lm({})"
 
+    @property
+    def python_family(self) -> str:
+        return "sm.families.Gaussian()"
+
+    @property
+    def r_family(self) -> str:
+        return "gaussian()"
+
     def mean(self, linear: Floats) -> Floats:
         return linear
 

@@ -42,6 +42,10 @@ class NegativeBinomial(Poisson):
     def python_family(self) -> str:
         return f"sm.families.NegativeBinomial(alpha=1 / {self.theta!r})"
 
+    @property
+    def r_family(self) -> str:
+        return f"MASS::negative.binomial({self.theta!r})"
+
     def variance(self, mean: Floats) -> Floats:
         return mean + mean * mean / self.theta  # statsmodels' is wrong for a tiny mean
 

@@ -39,6 +39,10 @@ class Poisson(Family):
     def python_family(self) -> str:
         return "sm.families.Poisson()"
 
+    @property
+    def r_family(self) -> str:
+        return "poisson()"
+
     def outside_domain(self, response: Floats) -> Flags:
         return response < 0
 

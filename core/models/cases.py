@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..design.frame import NEW_LEVEL
 from ..errors import FitbenchError, unknown_column
 from ..formula.bases import median
 from ..formula.tree import Name, quote_name
@@ -38,6 +39,7 @@ def fields(model: Model, table: ShownRows) -> tuple[Field, ...]:
         if isinstance(values, Labels) or column.levels or as_factor:
             counts = as_labels(values, node).counts()
             levels = model.design.levels.get(node.text) or tuple(in_level_order(counts))
+            levels = tuple(level for level in levels if level != NEW_LEVEL)
             found.append(
                 Field(
                     column,

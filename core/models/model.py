@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..estimators.estimates import Estimates
 from ..families import Family
 from ..families.base import Uncertainty
 from ..formula.evaluate import evaluate
-from ..formula.values import as_labels
+from ..formula.values import as_labels, with_level
 from ..notes import figure
 from ..rows.recipe import Recipe
 from ..settings import Reading, Spec, Split
@@ -33,6 +33,8 @@ class Model:
     reach: float  # the largest variance of a training row's prediction, over sigma²
     usual_weight: float
     all_rows: bool = False  # refitted on the held-out rows too
+    # For a built model: what goes in a hole, in each column that its formula does not fill.
+    stand_ins: dict[str, float | str] = field(default_factory=dict)
 
     @property
     def family(self) -> Family:
@@ -67,6 +69,8 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
     """For rows that the recipe has cleaned. `kept` is false for those that its filter rejects."""
     design = model.design
     estimates = model.estimates
+    notes = _RowNotes()
+    block = _with_stand_ins(model, block, notes)
     frame = design.frame(block)
     linear = estimates.fitted(design, frame)
     linear[~frame.complete] = np.nan
@@ -86,8 +90,8 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
     expected = design.expected(linear)
     predicted = design.family.predicted(expected)
 
-    notes = _RowNotes()
     _explain_gaps(model, block, frame, notes)
+    _flag_new_levels(design, block, frame, notes)
     _flag_outside(model, block, frame, notes)
     unusual = frame.complete & (variances > 1.5 * model.reach)
     unusual[list(notes)] = False
@@ -111,6 +115,29 @@ class _RowNotes(dict[int, str]):
         for row in np.flatnonzero(rows).tolist():
             text = message if values is None else message + values.levels[values.codes[row]]
             self[row] = f"{self[row]}; {text}" if row in self else text
+
+
+def _with_stand_ins(model: Model, block: Block, notes: _RowNotes) -> Block:
+    values = dict(block.values)
+    for name, stand_in in model.stand_ins.items():
+        column = values[name]
+        if (holes := is_missing(column)).any():
+            if isinstance(column, Labels):
+                values[name] = with_level(column, holes, str(stand_in))
+            else:
+                values[name] = np.where(holes, float(stand_in), column)
+            notes.add(holes, f"no usable value for {name}, so a typical one stands in")
+    return Block(block.index, values)
+
+
+def _flag_new_levels(design: Design, block: Block, frame: Frame, notes: _RowNotes) -> None:
+    for variable in design.formula.variables:
+        if variable.text in design.levels and design.takes_new_levels(variable):
+            new = frame.variables[variable.text] == len(design.levels[variable.text]) - 1
+            if new.any():
+                labels = as_labels(evaluate(variable, block, design.learned).value, variable)
+                name = ":".join(variable.names)
+                notes.add(new, f"the average stands in for the new level {name} = ", labels)
 
 
 def _explain_gaps(model: Model, block: Block, frame: Frame, notes: _RowNotes) -> None:

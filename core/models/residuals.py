@@ -9,6 +9,9 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from ..design.frame import Frame
+from ..formula.functions import training
+from ..formula.mending import filler
+from ..formula.tree import Name, is_call
 from ..inference.influence import row_influence
 from ..rows.dataset import Rows, sampled
 from ..rows.split import TEST, TRAIN, VALIDATION
@@ -207,4 +210,18 @@ def model_of(fit: Fit, all_rows: bool = False) -> Model:
         reach=float(found.variances[found.train].max(initial=0)),
         usual_weight=fit.problem.factor.weight / fit.problem.factor.rows,
         all_rows=all_rows,
+        stand_ins=_stand_ins(found) if fit.spec.as_built else {},
     )
+
+
+def _stand_ins(sample: ResidualSample) -> dict[str, float | str]:
+    """The median or the commonest level, of each predictor that the formula does not fill."""
+    design = sample.fit.design
+    calls = (node for variable in design.formula.variables for node in variable.walk())
+    filled = {name for node in calls if is_call(node, "fill", "is.na") for name in node.names}
+    names = {name for term in design.formula.terms for name in term.names} - filled
+    found = {}
+    for name in sorted(names):
+        values = sample.rows.block.values[name][sample.train]
+        found[name] = filler(training(Name((0, 0), name), values, design.columns))
+    return found

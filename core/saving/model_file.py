@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,7 @@ class SavedModel:
     ranges: dict[str, tuple[float, float]]
     reach: float
     usual_weight: float
+    stand_ins: dict[str, float | str] = field(default_factory=dict)
 
     @property
     def workspace(self) -> Workspace:
@@ -94,6 +95,7 @@ def save_model(model: Model, path: Path, data: Sequence[DataFile]) -> None:
         ranges=model.ranges,
         reach=model.reach,
         usual_weight=model.usual_weight,
+        stand_ins=model.stand_ins,
     )
     with writing(path, [file.path for file in data]) as stream:
         stream.write(formats.encode(FORMAT, saved))
@@ -163,6 +165,7 @@ def _model(saved: SavedModel) -> Model:
         ranges=saved.ranges,
         reach=saved.reach,
         usual_weight=saved.usual_weight,
+        stand_ins=saved.stand_ins,
         all_rows=saved.all_rows,
     )
 

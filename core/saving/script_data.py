@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..formula.evaluate import evaluate, evaluate_variable
+from ..formula.evaluate import evaluate, evaluate_variable, variable_suffixes
 from ..formula.tree import Name, Node, is_call
 from ..formula.values import as_labels
 from ..models.fit import Fit
@@ -80,7 +80,10 @@ class Sheet:
         plain_first = sorted(names, key=lambda name: _plain(name) != name)
         claimed = {name: self._claim(name) for name in plain_first}
         self.names = {name: claimed[name] for name in names}
-        widths = {one.variable.text: len(one.suffixes) for term in design.codings for one in term}
+        widths = {
+            node.text: len(variable_suffixes(node, design.columns, design.learned))
+            for node in design.formula.variables
+        }
         self.variables = {
             node.text: self._variable(node, widths[node.text], design.levels.get(node.text, ()))
             for node in design.formula.variables
@@ -179,6 +182,12 @@ class Sheet:
             node = variable.node
             value = evaluate_variable(node, block, design.learned).value
             parts: list[Values] = [as_labels(value, node)] if variable.levels else []
+            if variable.levels and design.takes_new_levels(node):
+                parts = [
+                    Labels(
+                        np.asarray(frame.variables[node.text], np.int32), design.levels[node.text]
+                    )
+                ]
             parts = parts or list(np.atleast_2d(np.asarray(value, float).T))
             for name, part in zip(variable.columns, parts, strict=True):
                 found[name] = sealed(part, node.names)

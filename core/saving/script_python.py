@@ -33,7 +33,7 @@ def python_script(sheet: Sheet, data: str) -> list[str]:
     inputs = [name for variable in sheet.inputs for name in variable.columns]
     weights = [sheet.weights] if sheet.weights else []
     used = list(dict.fromkeys([sheet.response, sheet.observed, *inputs, *weights]))
-    error = _error(sheet)
+    error = error_lines(sheet, _prediction(sheet))
     imports = ["import math"] if any("math." in line for line in error) else []
     imports += [
         "from pathlib import Path",
@@ -44,8 +44,8 @@ def python_script(sheet: Sheet, data: str) -> list[str]:
     parts = [
         preamble(sheet, used),
         imports,
-        _reading(sheet, data, used),
-        _matrix(sheet),
+        reading_lines(sheet, data, used),
+        matrix_lines(sheet),
         _fitting(sheet),
         error,
     ]
@@ -56,7 +56,7 @@ def _quoted(text: str) -> str:
     return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
 
 
-def _reading(sheet: Sheet, data: str, used: list[str]) -> list[str]:
+def reading_lines(sheet: Sheet, data: str, used: list[str]) -> list[str]:
     categories = {v.columns[0]: v.levels for v in sheet.variables.values() if v.levels}
     if sheet.classes:
         categories[sheet.response] = sheet.classes
@@ -84,7 +84,7 @@ def _reading(sheet: Sheet, data: str, used: list[str]) -> list[str]:
     return [*lines, 'train = data["partition"] == "train"']
 
 
-def _matrix(sheet: Sheet) -> list[str]:
+def matrix_lines(sheet: Sheet) -> list[str]:
     design = sheet.fit.design
     lines = ['columns = {"(Intercept)": 1.0}' if design.formula.intercept else "columns = {}"]
     names: list[str] = []
@@ -105,7 +105,7 @@ def _matrix(sheet: Sheet) -> list[str]:
 def _column_names(sheet: Sheet, coding: Coding) -> list[str]:
     variable = sheet.variables[coding.variable.text]
     return [f"{variable.columns[0]}[{x}]" for x in variable.levels[coding.skipped :]] or (
-        [] if variable.levels else list(variable.columns)
+        [] if variable.levels else list(variable.columns[coding.part or slice(None)])
     )
 
 
@@ -125,7 +125,8 @@ def _term(sheet: Sheet, codings: tuple[Coding, ...]) -> list[str]:
             test = f'data["{name}"] == level{each}'
             factors.append(f"({test})" if each else test)
         elif len(variable.columns) > 1:
-            loops.append(f"for name{each} in [{', '.join(map(_quoted, variable.columns))}]:")
+            columns = map(_quoted, variable.columns[coding.part or slice(None)])
+            loops.append(f"for name{each} in [{', '.join(columns)}]:")
             names.append(f"{{name{each}}}")
             factors.append(f"data[name{each}]")
         else:
@@ -200,7 +201,16 @@ def _fitting_classes(sheet: Sheet) -> list[str]:
     ]
 
 
-def _error(sheet: Sheet) -> list[str]:
+def _prediction(sheet: Sheet) -> str:
+    if not sheet.offsets:
+        return "fit.predict(X[rows] / size)"
+    if sheet.fit.family.is_gaussian:
+        return "(fit.predict(X[rows] / size) + offset[rows])"
+    return "fit.predict(X[rows] / size, offset=offset[rows])"
+
+
+def error_lines(sheet: Sheet, fitted: str) -> list[str]:
+    """`fitted` is code for the means, or the classes' probabilities, of `data[rows]`."""
     name, label, remark = judged_on(sheet)
     family = sheet.fit.family
     lines = [remark, f'rows = data["partition"] == "{name}"']
@@ -208,19 +218,12 @@ def _error(sheet: Sheet) -> list[str]:
         return [
             *lines,
             "observed = codes[rows].to_numpy()",
-            "predicted = fit.predict(X[rows] / size).to_numpy()",
+            f"predicted = {fitted}.to_numpy()",
             "chance = pd.Series(predicted[range(len(observed)), observed]).clip(lower=1e-15)",
             f'print("{label}:", -chance.map(math.log).mean())',
             f'print("{name} error rate:", (predicted.argmax(axis=1) != observed).mean())',
         ]
-    fitted = "fit.predict(X[rows] / size)"
-    if sheet.offsets and family.is_gaussian:
-        fitted = f"({fitted} + offset[rows])"
-    elif sheet.offsets:
-        fitted = "fit.predict(X[rows] / size, offset=offset[rows])"
-    own = in_own_units(
-        sheet.fit.design.scale, fitted, "({}).map(math.exp)", "{}.clip(lower=0) ** 2"
-    )
+    own = in_own_units(sheet.fit.design, fitted, "({}).map(math.exp)", "{}.clip(lower=0) ** 2")
     lines += [f'observed = data["{sheet.observed}"][rows]', f"predicted = {own}"]
     if not family.has_threshold:
         return [*lines, f'print("{label}:", ((observed - predicted) ** 2).mean() ** 0.5)']

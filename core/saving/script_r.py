@@ -51,12 +51,13 @@ def r_script(sheet: Sheet, data: str) -> list[str]:
     formula = [comment(f"{term.label} is left out: other terms determine it.") for term in aliased]
     formula += filled(f"formula <- {response or sheet.response} ~ ", terms, "", " +")
     splines = ["library(splines)"] if any("ns(" in code for code in codes.values()) else []
+    kind = "probs" if sheet.classes else "response"
     parts = [
         preamble(sheet, used),
-        splines + _reading(sheet, data, spelled),
-        _complete_rows(sheet, used, spelled),
+        splines + reading_lines(sheet, data, spelled),
+        complete_row_lines(sheet, used, spelled),
         formula + _fitting(sheet),
-        _error(sheet),
+        error_lines(sheet, f'predict(fit, rows, type = "{kind}")'),
     ]
     return [line for part in parts for line in (*part, "")]
 
@@ -158,7 +159,7 @@ def _stand_in(variable: Variable) -> str:
     )
 
 
-def _reading(sheet: Sheet, data: str, spelled: dict[str, str | None]) -> list[str]:
+def reading_lines(sheet: Sheet, data: str, spelled: dict[str, str | None]) -> list[str]:
     categories = {
         v.columns[0]: v.levels
         for key, v in sheet.variables.items()
@@ -194,7 +195,7 @@ def _reading(sheet: Sheet, data: str, spelled: dict[str, str | None]) -> list[st
     return lines
 
 
-def _complete_rows(sheet: Sheet, used: list[str], spelled: dict[str, str | None]) -> list[str]:
+def complete_row_lines(sheet: Sheet, used: list[str], spelled: dict[str, str | None]) -> list[str]:
     lines = [
         *filled("used <- c(", map(_quoted, used), ")"),
         "data <- data[complete.cases(data[used]), ]",
@@ -243,20 +244,20 @@ def _fitting(sheet: Sheet) -> list[str]:
     return lines
 
 
-def _error(sheet: Sheet) -> list[str]:
+def error_lines(sheet: Sheet, fitted: str) -> list[str]:
+    """`fitted` is code for the means, or the classes' probabilities, of `rows`."""
     name, label, remark = judged_on(sheet)
     family = sheet.fit.family
     lines = [remark, f'rows <- data[data$partition == "{name}", ]']
     lines.append(f"observed <- rows${sheet.observed}")
     if sheet.classes:
-        lines.append('predicted <- matrix(predict(fit, rows, type = "probs"), nrow(rows))')
-        if len(sheet.classes) == 2:  # R then gives only the second class's
-            lines.append("predicted <- cbind(1 - predicted, predicted)")
+        lines.append(f"predicted <- matrix({fitted}, nrow(rows))")
+        if len(sheet.classes) == 2:  # nnet then gives only the second class's
+            lines.append("if (ncol(predicted) == 1) predicted <- cbind(1 - predicted, predicted)")
         chance = "predicted[cbind(seq_len(nrow(rows)), as.integer(observed))]"
         wrong = 'max.col(predicted, "first") != as.integer(observed)'
     else:
-        fitted = 'predict(fit, rows, type = "response")'
-        own = in_own_units(sheet.fit.design.scale, fitted, "exp({})", "pmax({}, 0)^2")
+        own = in_own_units(sheet.fit.design, fitted, "exp({})", "pmax({}, 0)^2")
         lines.append(f"predicted <- {own}")
         chance = "ifelse(observed == 1, predicted, 1 - predicted)"
         wrong = f"(predicted >= {sheet.fit.spec.cutoff!r}) != observed"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from ..design.response import Scale
+from ..design.encoding import Design
 from ..notes import figure
 from .script_data import Sheet, printable
 
@@ -62,11 +62,14 @@ def classical_only(sheet: Sheet) -> list[str]:
     return [] if kind == "classical" else [comment(words)]
 
 
-def in_own_units(scale: Scale, fitted: str, exp: str, floored_square: str) -> str:
+def in_own_units(design: Design, fitted: str, exp: str, floored_square: str) -> str:
     """Code that undoes a log or a root. `exp` and `floored_square` are the language's, around {}."""
+    scale = design.scale
     if not scale.gives_medians:
         return fitted
     inner = fitted if scale.rate == 1 or scale.kind == "sqrt" else f"{scale.rate!r} * {fitted}"
     code = (exp if scale.kind == "log" else floored_square).format(inner)
+    if design.smearing is not None:
+        code += f" {'*' if scale.kind == 'log' else '+'} {design.smearing!r}"
     code += f" {'-' if scale.shift > 0 else '+'} {abs(scale.shift):.15g}" if scale.shift else ""
     return code if scale.stretch == 1 else f"({code}) / {scale.stretch:.15g}"

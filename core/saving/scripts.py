@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import FitbenchError
+from ..estimators.penalised import PenalisedEstimated
 from ..models.fit import Fit
 from .files import writing
 from .script_data import Sheet
 from .script_python import python_script
 from .script_r import r_script
+from .script_ridge import python_ridge_script, r_ridge_script
 
 Language = Literal["r", "python"]
 
@@ -36,4 +38,7 @@ def write_data(fit: Fit, path: Path, inputs: Sequence[str]) -> None:
 
 def script(fit: Fit, language: Language, data: str) -> str:
     """`data` is the CSV's name in the script's own folder, or an absolute path."""
-    return "\n".join((r_script if language == "r" else python_script)(Sheet(fit), data))
+    writers = {"r": r_script, "python": python_script}
+    if isinstance(fit.estimated, PenalisedEstimated):
+        writers = {"r": r_ridge_script, "python": python_ridge_script}
+    return "\n".join(writers[language](Sheet(fit), data))
