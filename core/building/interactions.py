@@ -25,6 +25,7 @@ WIDEST = 160  # columns of one interaction
 SCREENED_COLUMNS = 6  # of an interaction that may take a third predictor
 MOST_GROUPS = 300  # values of a number that may get a random intercept
 PER_ROUND = 8
+SURE_GAIN = 2.0  # in log-likelihood, beyond the log of the number of rivals
 LEAST_GAIN_PER_ROW = 0.002  # in log-likelihood: a smaller gain is not worth a term, however sure
 VARIANCES = np.logspace(-4, 2, 25)  # that are tried for a new term
 
@@ -132,7 +133,7 @@ def _take_greedily(trial: Trial, columns: dict[Addition, Floats], room: int) -> 
     additions = list(columns)
     needed = [
         max(
-            1 + math.log(addition.rivals),
+            SURE_GAIN + math.log(addition.rivals),
             LEAST_GAIN_PER_ROW * len(trial.frame),
         )
         for addition in additions

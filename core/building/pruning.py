@@ -39,8 +39,12 @@ def needless(trial: Trial, required: Collection[str]) -> tuple[set[str], set[str
         for term, span in zip(trial.terms, design.spans, strict=True)
         if term not in required
     ]
+    if not moves:
+        return set(), set()
     posterior = _Posterior(trial)
-    allowance = ALLOWANCE * trial.estimated.deviance
+    # A term of pure noise moves them by about one dispersion, however few the rows.
+    least = ALLOWANCE * trial.estimated.deviance
+    allowance = np.clip(2 * trial.dispersion, least, 3 * least)
     costs = [posterior.shift_without(columns) for _, columns, _ in moves]
     dropped: set[str] = set()
     straightened: set[str] = set()

@@ -11,6 +11,7 @@ from ..notes import counted, listed
 from ..settings import BuildStep
 from .association import chance_of_noise, chances
 from .interactions import Addition, find_additions
+from .narrowing import strongest_terms
 from .predictors import Predictor
 from .pruning import importances, needless
 from .responses import choose_response
@@ -29,7 +30,7 @@ MOST_LOSS = 0.01  # of the error, for a shorter model to stay
 LUCKY_LEAD = 0.5  # standard errors: a lead over the mean that tuning alone gives
 CLEAR_LEAD = 2.0
 FEW_ROWS_EACH = 30  # rows for each predictor: below this, a permutation test looks for noise
-TOO_FEW_ROWS_EACH = 3  # to find an interaction between predictors that do nothing alone
+TOO_FEW_ROWS_EACH = 3  # to find an interaction of predictors that do nothing alone
 NOISE_CHANCE = 0.2  # that test's p-value
 SURE_CHANCE = 0.02
 
@@ -68,6 +69,11 @@ class Search:
             return
         checkpoint("Building: straight lines", 0.05)
         self._add_columns()
+        if self._is_wide:
+            checkpoint("Building: how many columns", 0.1)
+            self._narrow()
+            if not self.predictors:
+                return
         checkpoint("Building: curves", 0.2)
         self._add_curves()
         self._shorten_tails()
@@ -105,6 +111,19 @@ class Search:
         if self.screened_out:
             detail += f"; {self.screened_out:,} weaker ones screened out"
         self._adopt(self._fit(self.best.response, terms), "columns", detail)
+
+    @property
+    def _is_wide(self) -> bool:
+        return self.trials.rows < len(self.predictors)
+
+    def _narrow(self) -> None:
+        with quietly():
+            strongest = strongest_terms(self.trials, self.best)
+        if len(strongest) < len(self.predictors):
+            self.predictors = [one for one in self.predictors if one.straight in strongest]
+            trial = self._fit(self.best.response, [one.straight for one in self.predictors])
+            kept = f"The strongest {len(strongest)}" if strongest else "None"
+            self._adopt(trial, "fewer", f"{kept} predicted best in a cross-validation")
 
     def _add_curves(self) -> None:
         numbers = [predictor for predictor in self.predictors if predictor.can_curve]
@@ -180,7 +199,9 @@ class Search:
             for one in addition.predictors
             for term in (one.straight, one.curved)
         }
-        dropped, straightened = needless(self.best, required=crossed)
+        # Where all of very many were found to help, dropping the weaker ones would fit the luck.
+        required = set(self.best.terms) if self._is_wide else crossed
+        dropped, straightened = needless(self.best, required)
         if not dropped and not straightened:
             return
         lines = {one.curved: one.straight for one in self.predictors if one.curved in straightened}

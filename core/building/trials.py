@@ -27,7 +27,7 @@ from ..formula.terms import expand
 from ..jobs import checkpoint
 from ..rows.dataset import Dataset, Rows
 from ..settings import Spec
-from ..table import Floats
+from ..table import Flags, Floats
 
 LEAST_ROOM = 1e-4  # one less a row's leverage
 
@@ -107,9 +107,13 @@ class Trial:
 
     def lead_over(self, other: Trial) -> float:
         """By how many standard errors its leave-one-out losses are the lower."""
-        gains = other.losses - self.losses
-        spread = float(gains.std()) / math.sqrt(len(gains))
-        return float(gains.mean()) / spread if spread else 0.0
+        return standard_errors(other.losses - self.losses)
+
+
+def standard_errors(gains: Floats) -> float:
+    """How many of them the mean gain is above 0."""
+    spread = float(gains.std()) / math.sqrt(len(gains))
+    return float(gains.mean()) / spread if spread else 0.0
 
 
 class Trials:
@@ -125,12 +129,16 @@ class Trials:
         self._learned: dict[str, State] = dict(bare.learned)
         self._levels: dict[str, tuple[str, ...]] = {}
         self._values: dict[str, Variable] = {}
+        self._designs: dict[tuple[Response, tuple[str, ...]], Design] = {}
 
     @property
     def rows(self) -> int:
         return len(self.observed)
 
     def encode(self, response: Response, terms: Sequence[str]) -> tuple[Design, Frame]:
+        key = (response, tuple(terms))
+        if known := self._designs.get(key):
+            return known, self._frame(known)
         bare = self.sample.design
         text = bare.formula.spelled(terms, response.text)
         formula = expand(text, lambda _: (), self.dataset.columns)
@@ -149,9 +157,13 @@ class Trials:
             },
             learned=dict(self._learned),
         )
-        frame = replace(design, formula=replace(formula, terms=())).frame(self.block)
-        values = {node.text: self._values[node.text] for node in formula.variables}
-        return design, replace(frame, variables=values)
+        self._designs[key] = design
+        return design, self._frame(design)
+
+    def _frame(self, design: Design) -> Frame:
+        frame = replace(design, formula=replace(design.formula, terms=())).frame(self.block)
+        values = {node.text: self._values[node.text] for node in design.formula.variables}
+        return replace(frame, variables=values)
 
     def _learn(self, variables: Sequence[str]) -> None:
         formula = self.sample.design.formula.spelled(variables)
@@ -165,15 +177,26 @@ class Trials:
         design, frame = self.encode(self.as_typed, [term])
         return design.matrix(frame)[:, :-1]
 
-    def fit(self, response: Response, terms: Sequence[str], like: Trial | None = None) -> Trial:
-        """Its search for variances starts from those of a trial that it is `like`."""
+    def fit(
+        self,
+        response: Response,
+        terms: Sequence[str],
+        like: Trial | None = None,
+        rows: Flags | None = None,
+    ) -> Trial:
+        """On all the rows, or on some. Its variances start from those of a trial it is `like`."""
         checkpoint()
         design, frame = self.encode(response, terms)
+        sample = replace(self.sample, design=design)
+        observed = self.observed
+        if rows is not None:
+            sample = replace(sample, train=rows)
+            frame = frame.take(rows)
+            observed = observed[rows]
         factor = factor_of_frame(design, frame)
-        estimator = estimator_for(self.spec, design)
+        estimator = PenalisedTerms() if design.width else estimator_for(self.spec, design)
         if design.width and like and isinstance(like.estimated, PenalisedEstimated):
             estimator = PenalisedTerms(start=like.estimated.variances)
-        sample = replace(self.sample, design=design)
         problem = Problem(dataset=self.dataset, spec=self.spec, sample=sample, factor=factor)
         return Trial(
             response=response,
@@ -181,5 +204,12 @@ class Trials:
             estimated=estimator.estimate(problem),
             factor=factor,
             frame=frame,
-            observed=self.observed,
+            observed=observed,
         )
+
+    def losses(self, trial: Trial, rows: Flags) -> Floats:
+        """Of rows that it was not fitted to."""
+        design = trial.design
+        frame = self._frame(design).take(rows)
+        expected = design.expected(trial.estimated.estimates.fitted(design, frame))
+        return design.family.losses(self.observed[rows], expected) * frame.prior_weights
