@@ -39,7 +39,7 @@ class Workspace:
         return replace(self, spec=spec, previous=previous, models=models)
 
     def read_as(self, reading: Reading) -> Workspace:
-        """A reading that may number the rows differently takes with it the steps that name a row."""
+        """A reading that may number the rows differently drops the steps that name a row."""
         same_rows = self.reading.numbering == reading.numbering
         return replace(self if same_rows else self.without_row_steps(), reading=reading)
 
@@ -62,17 +62,13 @@ class ViewState:
 
     def after(self, old: Workspace, new: Workspace) -> ViewState:
         """Another model or split seals the test set again, so that each look at it is counted."""
-        same = old.split == new.split and (old.spec and old.spec.essence) == (
-            new.spec and new.spec.essence
-        )
-        past = (
-            (*self.past_splits, old.split)
-            if old.spec and old.split != new.split
-            else self.past_splits
-        )
-        return replace(
-            self, test_open=self.test_open and same, past_splits=tuple(dict.fromkeys(past))
-        )
+        same_split = old.split == new.split
+        same_model = (old.spec and old.spec.essence) == (new.spec and new.spec.essence)
+        past = self.past_splits
+        if old.spec and not same_split and old.split not in past:
+            past = (*past, old.split)
+        test_open = self.test_open and same_split and same_model
+        return replace(self, test_open=test_open, past_splits=past)
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ HIDE_CURSOR = "\x1b[?25l"
 class FitbenchApp(App[FitbenchError | None], inherit_bindings=False):
     """Runs each key, click and finished task through `attempt`, and then redraws."""
 
-    CSS_PATH = "app.tcss"
+    CSS = "#splash-name { text-style: bold; } #splash { text-style: dim; }"
     ENABLE_COMMAND_PALETTE = False  # `:` opens it, through the command table
     ALLOW_SELECT = False
     AUTO_FOCUS = None

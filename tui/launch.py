@@ -71,7 +71,7 @@ def _utf8_locale() -> bool:
 
 
 def _spooled(options: Options) -> Options:
-    """Piped data goes to a private file, as the app may read it again. Keys then come from the terminal."""
+    """Piped data goes to a private file, to be read again. Keys then come from the terminal."""
     files = list(options["files"])
     for place, name in enumerate(files):
         if name == "-" or Path(name).is_fifo():

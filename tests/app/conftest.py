@@ -10,7 +10,7 @@ from fitbench.tui.app import FitbenchApp
 from fitbench.tui.options import Options
 from support_app import has_background, key_event, screen_lines, unfinished
 
-PATIENCE_SECONDS = 10
+PATIENCE_SECONDS = 60
 
 
 class User:

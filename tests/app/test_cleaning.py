@@ -103,7 +103,7 @@ async def test_filling_wins_back_the_rows_and_a_type_can_be_changed(app, holes):
 async def test_a_column_with_holes_does_not_look_like_a_gain(app, tmp_path):
     # z is missing exactly where the errors are large, and is useless otherwise.
     rows = "".join(
-        f"{n + (50 * (-1) ** (n // 4) if n % 4 == 0 else n % 3)},{n},{'' if n % 4 == 0 else n * 7 % 5}\n"
+        f"{n + n % 3},{n},{n * 7 % 5}\n" if n % 4 else f"{n + 50 * (-1) ** (n // 4)},{n},\n"
         for n in range(200)
     )
     (tmp_path / "t.csv").write_text("y,x,z\n" + rows)

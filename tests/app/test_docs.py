@@ -34,7 +34,8 @@ async def test_the_tutorial_shows_what_it_says(app):
 def test_the_commands_in_the_docs_run(page, tmp_path):
     (tmp_path / "data").symlink_to(ROOT / "data")
     script = "\n".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
-    shell = f'set -e\nfitbench() {{ {shlex.join(FITBENCH)} "$@"; }}\npython() {{ {shlex.quote(FITBENCH[0])} "$@"; }}\n'
+    shell = f'set -e\nfitbench() {{ {shlex.join(FITBENCH)} "$@"; }}\n'
+    shell += f'python() {{ {shlex.quote(FITBENCH[0])} "$@"; }}\n'
     done = subprocess.run(["bash", "-c", shell + script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 

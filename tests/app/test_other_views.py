@@ -9,7 +9,7 @@ LOANS = "`Personal Loan` ~ Income + Family + CCAvg + factor(Education)"
 
 
 async def test_checks_show_terms_tests_and_each_chart(app):
-    # R 4.2's vif(), drop1() and n R² of the squared residuals give 14.87, 20.86 and 390.4 for this model.
+    # R 4.2's vif(), drop1() and n R² of the squared residuals give 14.87, 20.86 and 390.4.
     async with app(
         formula="Price ~ Age + KM + FuelType + HP + CC + Weight", split="100/0/0"
     ) as user:
@@ -139,7 +139,7 @@ async def test_compare_names_sorts_tests_and_goes_back(app):
 
 
 async def test_a_prediction_follows_each_keystroke_and_flags_a_far_case(app):
-    # predict(lm(Price ~ Age, Toyota), data.frame(Age = c(4, 40)), interval = "prediction") in R 4.2.
+    # predict(lm(Price ~ Age, Toyota), data.frame(Age = c(4, 40)), interval = "p") in R 4.2.
     async with app(formula="Price ~ Age", split="100/0/0") as user:
         await user.press("6", "enter", "4")
         user.line("Price = 19,610")

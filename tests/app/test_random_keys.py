@@ -25,7 +25,8 @@ TABLES = {
     + "".join(f"{n % 2},{int(n % 3 > 0)},{int(n % 5 > 2)}\n" for n in range(30)),
     "mixed": "y,x,名前,when,id,`a b`\n"
     + "".join(
-        f"{n * n % 17 + 1},{'' if n % 9 == 4 else n},{'日本[/]x'[n % 3 :]},2024-01-{n % 28 + 1:02},{n:03},{n % 4}\n"
+        f"{n * n % 17 + 1},{'' if n % 9 == 4 else n},{'日本[/]x'[n % 3 :]},"
+        f"2024-01-{n % 28 + 1:02},{n:03},{n % 4}\n"
         for n in range(60)
     ),
 }

@@ -72,7 +72,8 @@ for kill in range(200):
         autosave = Autosave(["data.csv"])
         autosave.resume()
         while True:
-            autosave.save(Project(Workspace((DataFile("data.csv"),)), ViewState(draft="x" * draw.randrange(100_000))))
+            view_state = ViewState(draft="x" * draw.randrange(100_000))
+            autosave.save(Project(Workspace((DataFile("data.csv"),)), view_state))
     time.sleep(draw.uniform(0.001, 0.02))
     os.kill(child, signal.SIGKILL)
     os.waitpid(child, 0)

@@ -32,7 +32,7 @@ async def test_changing_sealed_responses_changes_no_view(app, family, seed):
     async def screens(altered):
         table(family, seed, altered).to_csv("t.csv", index=False, float_format="%g")
         seen = []
-        async with app("t.csv", split_column="part", fresh=True, size=(120, 40)) as user:
+        async with app("t.csv", split_column="part", fresh=True, size=(100, 30)) as user:
             for step in ["", *BEFORE_A_MODEL, "fy ~ x + g|enter", *WITH_A_MODEL]:
                 text, *keys = step.split("|")
                 await user.type(text, *keys)

@@ -77,7 +77,8 @@ def launch():
         f"First frame: {first:.2f} s; a bare Textual app {bare:.2f} s (ours is {first / bare:.2f}x)"
     )
     print(
-        f"Model on screen: {model:.2f} s; the statsmodels script {script:.2f} s (ours is {model / script:.2f}x)"
+        f"Model on screen: {model:.2f} s; the statsmodels script {script:.2f} s "
+        f"(ours is {model / script:.2f}x)"
     )
     with opened() as terminal:
         terminal.sees("RMSE")
@@ -107,9 +108,8 @@ def large():
                 f"{change} a term: {milliseconds(times)}"
                 + (f"; R refits in {peer.output} s ({ratio:.1f}x ours)" if peer else "")
             )
-        print(
-            f"Scroll: {milliseconds([answer(terminal, key) for key in [DOWN, 'G', 'g', RIGHT] * 5])}"
-        )
+        scrolls = [answer(terminal, key) for key in [DOWN, "G", "g", RIGHT] * 5]
+        print(f"Scroll: {milliseconds(scrolls)}")
         meanwhile = []
         for number in range(1, 9):
             terminal.send(f"f\x15y ~ . - x{number}{ENTER}")
@@ -117,7 +117,8 @@ def large():
             meanwhile += [answer(terminal, DOWN) for _ in range(3)]
             terminal.quiet(0.5)
         print(
-            f"Keys during a refit: {milliseconds(meanwhile)}; peak memory {peak_megabytes(terminal):.0f} MB"
+            f"Keys during a refit: {milliseconds(meanwhile)}; "
+            f"peak memory {peak_megabytes(terminal):.0f} MB"
         )
     with opened(table("classes", 1_000_000), "-f", "y ~ .") as terminal:
         terminal.sees("TP ")
@@ -134,7 +135,8 @@ def link():
         terminal.quiet()
         ticks = processor_ticks(terminal)
         print(
-            f"Idle for 5 s: {terminal.bytes_for('', 5)} bytes, {processor_ticks(terminal) - ticks} clock ticks"
+            f"Idle for 5 s: {terminal.bytes_for('', 5)} bytes, "
+            f"{processor_ticks(terminal) - ticks} clock ticks"
         )
 
         def cost(name, keys):

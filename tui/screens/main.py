@@ -34,6 +34,7 @@ SMALLEST_HEIGHT = 18
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
+    CSS_PATH = "main.tcss"
     DEFAULT_CSS = """
     MainScreen {
         overflow: hidden;

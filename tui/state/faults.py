@@ -1,4 +1,4 @@
-"""An internal error as a message. It gives the place in the code and never a value, which could be someone's data."""
+"""An internal error as a message. It gives the place in the code, and never anyone's data."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import traceback
 from pathlib import Path
 
 from ...core.errors import FitbenchError
+
+KEPT_FAULTS = 100
 
 
 def as_error(error: BaseException, faults: list[BaseException]) -> FitbenchError:
@@ -16,10 +18,11 @@ def as_error(error: BaseException, faults: list[BaseException]) -> FitbenchError
         return FitbenchError(
             "Memory ran out.", "Use fewer terms, or start with --memory to stream the table."
         )
-    faults[-99:] = [*faults[-98:], error]
+    faults.append(error)
+    del faults[:-KEPT_FAULTS]
     frames = traceback.extract_tb(error.__traceback__)
     ours = [
-        frame for frame in frames if {"core", "tui"} & set(Path(frame.filename).parts[-3:-1])
+        frame for frame in frames if {"core", "tui"} & set(Path(frame.filename).parts[-4:-1])
     ] or frames
     place = f" at {Path(ours[-1].filename).name}:{ours[-1].lineno}" if ours else ""
     return FitbenchError(

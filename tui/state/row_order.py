@@ -13,7 +13,7 @@ from ...core.table import Indices, Values
 
 @dataclass(frozen=True, eq=False)
 class RowOrder:
-    """A row has a place in the table and a position on the screen. Without arrays, they are the same."""
+    """A row has a place in the table and a position on the screen. Unsorted, they are the same."""
 
     count: int
     places: Indices | None = None

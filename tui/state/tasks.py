@@ -1,4 +1,4 @@
-"""Work off the UI thread. A newer task of the same name cancels the older, whose result is then dropped."""
+"""Work off the UI thread. A newer task cancels an older one of the same name."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Stopped(FitbenchError):
         super().__init__("Cancelled.")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class _Task:
     job: Job
     label: str
@@ -53,10 +53,15 @@ class _Memo:
     ready: bool = False
     value: Any = None
 
+    def keep(self, value: object) -> None:
+        self.ready = True
+        self.value = value
+
 
 class Tasks:
     def __init__(self, host: Host, template: Job) -> None:
-        self.host, self.template = host, template
+        self.host = host
+        self.template = template
         self.running: dict[str, _Task] = {}
         self.threads: list[threading.Thread] = []
         self.faults: list[BaseException] = []
@@ -73,7 +78,9 @@ class Tasks:
         self.drop(name)
 
         def report(label: str, share: float | None) -> None:
-            task.label, task.done, now = label, share, time.monotonic()
+            task.label = label
+            task.done = share
+            now = time.monotonic()
             if now - task.started > QUIET_SECONDS and now - task.reported > PROGRESS_SECONDS:
                 task.reported = now
                 self.host.post(lambda: None)
@@ -83,13 +90,17 @@ class Tasks:
             self.host.post(lambda: finish(outcome))
 
         def finish(outcome: Result | FitbenchError) -> None:
-            if self.running.get(name) is task:
-                del self.running[name]
-                failed(outcome) if isinstance(outcome, FitbenchError) else done(outcome)
+            if self.running.get(name) is not task:
+                return
+            del self.running[name]
+            if isinstance(outcome, FitbenchError):
+                failed(outcome)
+            else:
+                done(outcome)
 
-        task = self.running[name] = _Task(
-            replace(self.template, on_progress=report, cancel=threading.Event()), "Working"
-        )
+        job = replace(self.template, on_progress=report, cancel=threading.Event())
+        task = _Task(job=job, label="Working")
+        self.running[name] = task
         thread = threading.Thread(target=run, daemon=True)
         self.threads = [*(other for other in self.threads if other.is_alive()), thread]
         thread.start()
@@ -118,30 +129,23 @@ class Tasks:
     def need(
         self, name: str, key: Hashable, work: Callable[[], Result], at_once: bool = False
     ) -> Result:
-        """The result for this key. Raises Pending until there is one, or the error that the work ended with."""
+        """The result for this key. Raises Pending until there is one, or the work's own error."""
         memo = self._memos.get(name)
         self._wanted.add(name)
         if memo is None or memo.key != key:
             self.drop(name)
-            memo = fresh = _Memo(key)
-
-            def keep(value: object) -> None:
-                fresh.ready, fresh.value = True, value
-
-            keep(self._attempt(self.template, work)) if at_once else self.start(
-                name, work, keep, keep
-            )
-            self._memos[name] = fresh
+            memo = _Memo(key)
+            if at_once:
+                memo.keep(self._attempt(self.template, work))
+            else:
+                self.start(name, work, memo.keep, memo.keep)
+            self._memos[name] = memo
         if not memo.ready:
             raise Pending
         if isinstance(memo.value, FitbenchError):
             raise memo.value.with_traceback(None)
         value: Result = memo.value
         return value
-
-    def now(self, name: str, key: Hashable, work: Callable[[], Result]) -> Result:
-        """For work that is quick enough for the UI thread, but not for every frame."""
-        return self.need(name, key, work, at_once=True)
 
     def drop_cancelled(self) -> None:
         """So that the panes which still want those results ask for them again."""
@@ -156,12 +160,9 @@ class Tasks:
 
     def drop_unwanted(self) -> None:
         """After a frame: stop work that it did not ask for, so that a hidden view costs nothing."""
-        for name in [
-            name
-            for name, memo in self._memos.items()
-            if not memo.ready and name not in self._wanted
-        ]:
-            self.drop(name)
+        for name, memo in list(self._memos.items()):
+            if not memo.ready and name not in self._wanted:
+                self.drop(name)
         self._wanted.clear()
 
     def progress(self) -> str:

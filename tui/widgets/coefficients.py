@@ -114,6 +114,8 @@ class CoefficientsPane(TablePane, OnTerm):
         table = self.result()
         most = screen * 3 // 5
         if screen < WIDE:
+            with_intervals = natural_width(table, gap=1, most_spare=2) + 2
             needed = natural_width(table, gap=1, most_spare=0) + 2
+            needed = with_intervals if with_intervals <= most else needed
             most = min(max(needed, screen * 11 // 20), most)
         return max(min(natural_width(table) + 3, most), 36)

@@ -20,7 +20,7 @@ from ..render.lines import cells
 SETS = ("train", "valid", "test", "unused", "out")
 SEALED = "·"
 SAMPLED_ROWS = 40
-WIDEST = 24
+WIDEST = 42
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -14,7 +14,7 @@ class FittedTable:
     def __init__(
         self, table: Table, width: int, *, tight: bool, whole_names: bool, title_cells: int
     ) -> None:
-        """With `title_cells`, a title will lie over the first column's head, and needs that room."""
+        """`title_cells` keeps room for a title that lies over the first column's head."""
         self.table = table
         self.width = width
         names, *rest = table.columns

@@ -17,16 +17,19 @@ from ....core.saving.files import EXAMPLES
 from ....core.saving.project import SUFFIXES
 from ....core.saving.state import read_slot
 from ....core.settings import Reading
-from ....core.workspace import DataFile
+from ....core.workspace import DataFile, Workspace
 from ...options import Options
 from ...state.app_state import AppState
 from ...state.opening import EXAMPLE_FILES
+from ...state.remedies import remedied
 from ...state.tasks import Stopped
 from ..dialogs.menu import Item, Menu, narrowed
 from .reading import reading_form
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab", ".gz", ".bz2", ".xz", ".zip")
-OTHER_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".dta", ".parquet")
+OTHER_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".feather")
+STATISTICS_SUFFIXES = (".dta", ".sav", ".xpt", ".sas7bdat")
+LISTED_SUFFIXES = (*TEXT_SUFFIXES, *OTHER_SUFFIXES, *STATISTICS_SUFFIXES, *SUFFIXES)
 MOST_ENTRIES = 5_000
 
 
@@ -48,7 +51,7 @@ def pick_file(
                 folders.append(
                     Item(f"{entry.name}/", enter, detail="folder", completion=f"{path}/")
                 )
-            elif start or entry.name.lower().endswith(TEXT_SUFFIXES + OTHER_SUFFIXES + SUFFIXES):
+            elif start or entry.name.lower().endswith(LISTED_SUFFIXES):
                 files.append(Item(entry.name, partial(chosen, str(entry)), completion=path))
         return narrowed([*files, *(() if slash else more), *folders], start)
 
@@ -71,11 +74,17 @@ def _entries(folder: str) -> list[Path]:
 
 def open_file(state: AppState) -> None:
     def open_path(path: str, reading: Reading | None = None) -> None:
+        tried = reading or Reading()
+
         def failed(error: FitbenchError) -> None:
             if path.endswith(SUFFIXES) or isinstance(error, Stopped):
                 state.complain(error)
             else:
-                reading_form(path, reading or Reading(), partial(open_path, path)).refuse(error)
+                reading_form(path, tried, partial(open_path, path), mend).refuse(error)
+
+        def mend(error: FitbenchError) -> None:
+            if error.remedy:
+                open_path(path, remedied(Workspace(reading=tried), error.remedy).reading)
 
         state.open([path], Options(asdict(reading) if reading else {}), failed)
 

@@ -11,6 +11,7 @@ from ....core.errors import FitbenchError
 from ....core.reading import sheet_names
 from ....core.settings import Reading
 from ...state.app_state import AppState
+from ...state.controller import Failed
 from ..dialogs.form import AUTOMATIC, Entry, Form
 
 DAY_FIRST = {AUTOMATIC: None, "day first": True, "month first": False, "year first": None}
@@ -32,7 +33,8 @@ def edit_reading(state: AppState) -> None:
         said = "Read again." if same else f"Read again, without the {lost}. u brings them back."
         controller.change(new, said, form.refuse)
 
-    form = reading_form(controller.workspace.files[0].path, controller.workspace.reading, accept)
+    workspace = controller.workspace
+    form = reading_form(workspace.files[0].path, workspace.reading, accept, controller.mend)
     form.open()
 
 
@@ -40,7 +42,9 @@ def _layout(reading: Reading) -> tuple[object, ...]:
     return reading.header, reading.sheet, reading.separator, reading.table
 
 
-def reading_form(path: str, reading: Reading, accept: Callable[[Reading], None]) -> Form:
+def reading_form(
+    path: str, reading: Reading, accept: Callable[[Reading], None], mend: Failed
+) -> Form:
     sheets: list[str] = []
     with suppress(FitbenchError):
         sheets = sheet_names(path)
@@ -132,4 +136,5 @@ def reading_form(path: str, reading: Reading, accept: Callable[[Reading], None])
 
     entries = [separator, decimal, encoding, header, missing, values, dates, case, tidying]
     entries += [totals, table]
-    return Form("How the file is read", [*entries, sheet] if sheets else entries, accepted)
+    entries += [sheet] if sheets else []
+    return Form("How the file is read", entries, accepted, mend=mend)

@@ -44,7 +44,7 @@ def narrowed(items: Sequence[Item], typed: str) -> list[Item]:
 
 
 class Menu(Dialog):
-    """`items` gets what has been typed, and may raise Pending. With no `prompt` there is no field."""
+    """`items` gets what has been typed, and may raise Pending. A `prompt` adds the field."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", priority=True),

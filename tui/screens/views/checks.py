@@ -140,7 +140,7 @@ class ChecksView(View):
     DEFAULT_CSS = """
     ChecksView {
         #terms { width: 48%; max-width: 64; }
-        InfluencePane { height: 7; }
+        InfluencePane { height: 12; max-height: 45%; }
         DataPane { height: 20%; min-height: 3; }
     }
     """
