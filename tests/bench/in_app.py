@@ -90,7 +90,8 @@ def launch():
 
 def large():
     path = table("mixed", 1_000_000)
-    refitting = "t <- d[train]; m <- lm(y ~ ., t); cat(median(replicate(5, system.time(lm(y ~ . - x1, t))[[3]])))"
+    refitting = "t <- d[train]; m <- lm(y ~ ., t); "
+    refitting += "cat(median(replicate(5, system.time(lm(y ~ . - x1, t))[[3]])))"
     peer = run(r(peers.r_reading(path) + refitting))
     fewer = [
         "y ~ ." + "".join(f" - x{10 + number}" for number in range(count)) for count in range(8)
