@@ -8,7 +8,7 @@ exact solve for those coefficients, until the conditions for a minimum hold in e
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,24 +34,23 @@ TRIED_SHARES = 0.25 ** np.arange(4)  # of a step that takes coefficients across 
 class Curvature:
     """`rootᵀ root`, for standardised columns. One serves many lambdas."""
 
-    root: Floats  # (at most width, width)
+    root: Floats  # (at most width + 1, width)
+    known_gram: Floats | None = None
 
     @cached_property
-    def _gram(self) -> Floats:
-        return self.root.T @ self.root
+    def gram(self) -> Floats:
+        return self.root.T @ self.root if self.known_gram is None else self.known_gram
 
-    def among(self, columns: Indices, ridge: float) -> Floats:
-        """Its block for these columns, with the ridge on the diagonal."""
+    def among(self, columns: Indices) -> Curvature:
+        """Of some of the columns. Where they may be most of them, one Gram matrix serves all."""
         rows, width = self.root.shape
-        if 2 * rows > width:
-            return _raised(self._gram[np.ix_(columns, columns)], ridge)
-        part = self.root[:, columns]
-        return _raised(part.T @ part, ridge)
+        shares_gram = 2 * rows > width or len(columns) > rows
+        return Curvature(self.root[:, columns], _block(self.gram, columns) if shares_gram else None)
 
     def solve(self, columns: Indices, ridge: float, vector: Floats) -> Floats:
         """With more columns than rows, Woodbury's identity makes it a system of the rows."""
         if len(columns) <= len(self.root) or ridge < LEAST_RIDGE:
-            return _solve_damped(self.among(columns, ridge), vector)
+            return _solve_damped(_raised(_block(self.gram, columns), ridge), vector)
         part = self.root[:, columns]
         by_row = _solve_damped(_raised(part @ part.T, ridge), part @ vector, damping=0)
         return np.asarray((vector - by_row @ part) / ridge)
@@ -88,11 +87,32 @@ class Objective:
             if failures.max(initial=0) <= allowed:
                 break
             working = _working_set(slopes, np.where(failures > allowed, failures, 0))
-            gram = self.curvature.among(working, self.l2)
-            swept = _swept(gram, self.products[working], self.l1, slopes[working])
-            slopes[working] = np.where(np.abs(swept) > ROUNDING * size, swept, 0)
-            slopes = self._with_signs_held(slopes)
+            curvature = self.curvature.among(working)
+            part = replace(self, curvature=curvature, products=self.products[working])
+            swept = part._swept(slopes[working])
+            swept[np.abs(swept) < ROUNDING * size] = 0
+            slopes[working] = part._with_signs_held(swept)
         return slopes + 0.0  # no negative zeros
+
+    def _swept(self, slopes: Floats) -> Floats:
+        """After a few sweeps of coordinate descent. Given a Gram matrix, it reads no rows."""
+        descend = linear_model.enet_path
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Objective did not converge")
+            _, found, _ = descend(
+                np.zeros((1, len(slopes))),
+                np.full(1, 1e100),  # so large that the duality gap never ends the sweeps
+                l1_ratio=self.l1 / (self.l1 + self.l2),
+                alphas=[self.l1 + self.l2],
+                precompute=self.curvature.gram,
+                Xy=self.products,
+                coef_init=slopes,
+                check_input=False,
+                max_iter=SWEEPS,
+                tol=0.0,
+                do_screening=False,
+            )
+        return np.asarray(found[:, 0])
 
     def _with_signs_held(self, slopes: Floats) -> Floats:
         """The minimum if no coefficient may cross zero. Those that reach it stay there."""
@@ -125,6 +145,10 @@ class Objective:
         return np.where(slopes, np.abs(pull - self.l1 * np.sign(slopes)), np.abs(pull) - self.l1)
 
 
+def _block(square: Floats, places: Indices) -> Floats:
+    return square.take(places, axis=0).take(places, axis=1)
+
+
 def _raised(square: Floats, ridge: float) -> Floats:
     square.flat[:: len(square) + 1] += ridge
     return square
@@ -144,24 +168,3 @@ def _working_set(slopes: Floats, failures: Floats) -> Indices:
     # Of columns that are copies of each other, the first joins, as in glmnet.
     keenest = waiting[np.argsort(-failures[waiting].astype(np.float32), kind="stable")]
     return np.union1d(present, keenest[: max(LEAST_ENTERING, len(present))])
-
-
-def _swept(gram: Floats, products: Floats, l1: float, slopes: Floats) -> Floats:
-    """After a few sweeps of coordinate descent. Given a Gram matrix, it reads no rows."""
-    descend = linear_model.enet_path
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Objective did not converge")
-        found = descend(
-            np.zeros((1, len(slopes))),
-            np.full(1, 1e100),  # a response so large that the duality gap never ends the sweeps
-            l1_ratio=1.0,
-            alphas=[l1],
-            precompute=gram,
-            Xy=products,
-            coef_init=slopes,
-            check_input=False,
-            max_iter=SWEEPS,
-            tol=0.0,
-            do_screening=False,
-        )
-    return np.asarray(found[1][:, 0])

@@ -34,8 +34,9 @@ from .standardised import LikelihoodNet, LinearNet, Moments
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NetEstimated(Estimated):
+    penalty: Penalty
     strength: float  # the lambda that was used
-    path: LambdaPath | None  # where that was chosen by cross-validation
+    path: LambdaPath | None = None  # where that was chosen by cross-validation
     spread_is_out_of_fold: bool = False  # sigma comes from the folds' errors
 
 
@@ -79,8 +80,10 @@ class ElasticNet(Estimator):
             start = stretch.parameters[0]
             held_out = stretch.fold_deviances.sum() / paths.held_out_rows
         if is_gaussian:
-            return replace(_least_squares(problem, alpha, strength, start, held_out), path=path)
-        return replace(_likelihood(problem, alpha, strength, start), path=path)
+            return replace(
+                _least_squares(problem, self.penalty, strength, start, held_out), path=path
+            )
+        return replace(_likelihood(problem, self.penalty, strength, start), path=path)
 
 
 def check_elastic_net(penalty: Penalty, design: Design) -> None:
@@ -107,14 +110,18 @@ def _folds(problem: Problem) -> Folds | None:
 
 
 def _least_squares(
-    problem: Problem, alpha: float, strength: float, start: Floats | None, held_out: float | None
+    problem: Problem,
+    penalty: Penalty,
+    strength: float,
+    start: Floats | None,
+    held_out: float | None,
 ) -> NetEstimated:
     """`held_out` is the mean squared error of a row of weight 1, out of fold."""
     design = problem.design
     factor = problem.factor
     intercept = design.formula.intercept
     moments = Moments.of(factor)
-    net = LinearNet(moments, intercept, alpha)
+    net = LinearNet(moments, intercept, penalty.lasso_share)
     parameters = net.solve(strength, np.zeros(design.width + 1) if start is None else start)
     rss = moments.squares(parameters)
     parameters[0] = net.centre[-1]
@@ -152,21 +159,23 @@ def _least_squares(
         },
         effective=hat.effective,
         notes=tuple(_emptiness(parameters)),
+        penalty=penalty,
         strength=strength,
-        path=None,
         spread_is_out_of_fold=held_out is not None,
     )
 
 
 def _likelihood(
-    problem: Problem, alpha: float, strength: float, start: Floats | None
+    problem: Problem, penalty: Penalty, strength: float, start: Floats | None
 ) -> NetEstimated:
     design = problem.design
     family = design.family
     intercept = design.formula.intercept
     glm = Glm.on(problem.dataset, design, problem.sample.train, problem.factor)
     moments = Moments.of(problem.factor)
-    net = LikelihoodNet(moments=moments, intercept=intercept, alpha=alpha, strength=strength)
+    net = LikelihoodNet(
+        moments=moments, intercept=intercept, alpha=penalty.lasso_share, strength=strength
+    )
     model = Submodel(
         start=glm.cold_start if start is None else start,
         free=glm.free(range(design.width)),
@@ -202,8 +211,8 @@ def _likelihood(
         summary=summary,
         effective=hat.effective,
         notes=tuple(notes),
+        penalty=penalty,
         strength=strength,
-        path=None,
     )
 
 

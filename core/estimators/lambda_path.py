@@ -12,6 +12,9 @@ from ..jobs import checkpoint, quietly
 from ..table import Floats
 from .fold_paths import FoldPaths, Stretch
 
+Rule = Literal["min", "1se"]
+RULES: tuple[Rule, ...] = ("min", "1se")
+
 RATIO = 1e-4 ** (1 / 99)  # between one lambda and the next, as in glmnet
 LEAST_ALPHA = 1e-3  # no lambda makes a ridge's slopes zero, so its path starts where this one would
 STRETCH = 5  # lambdas that are fitted between two looks at whether to go on
@@ -50,9 +53,12 @@ class LambdaPath:
     @property
     def sizes(self) -> list[int]:
         """The slopes that are not zero."""
-        return np.count_nonzero(self.parameters[:, 1:], axis=1).tolist()  # type: ignore[no-any-return]
+        return [int(np.count_nonzero(row[1:])) for row in self.parameters]
 
-    def place(self, rule: Literal["min", "1se"]) -> int:
+    def nearest(self, strength: float) -> int:
+        return int(np.abs(np.log(self.strengths / strength)).argmin())
+
+    def place(self, rule: Rule) -> int:
         """The lambda of least error, or the largest that is within a standard error of that."""
         best = int(self.errors.argmin())
         if rule == "min":

@@ -47,7 +47,6 @@ class Submodel:
     ceiling: float = math.inf  # a start with a larger deviance is given up
     tolerance: float = TOLERANCE
     regulariser: Regulariser | None = None  # it then decides each step, and `free` does not
-    tolerance: float = TOLERANCE
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -100,6 +99,8 @@ class _Climb:
         self.stride = math.inf  # the length of the last step that was taken
         # Information costs about as much as a pass without it for every few parameters.
         self.patience = 0 if model.borrowed is None else 4 + len(self.free) // 8
+        if model.regulariser:  # whose steps get no corrections
+            self.patience = min(self.patience, 2)
         self.stale = 0  # passes since the information was taken
         self.root = np.empty((0, 0))
         self.triangle = self.root  # of the free parameters
@@ -127,7 +128,7 @@ class _Climb:
             self._shorten(rise, self.best)
 
     def _rounding(self, at: Evaluation) -> float:
-        return self.model.tolerance * (at.deviance + 0.1 * self.unit)
+        return TOLERANCE * (at.deviance + 0.1 * self.unit)
 
     def _is_settled(self, at: Evaluation) -> bool:
         return self.gain <= self.model.tolerance / TOLERANCE * self._rounding(at)

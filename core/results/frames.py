@@ -23,6 +23,7 @@ from .effects.summaries import model_tables
 from .effects.tables import importance_table
 from .formats.html import html_fragment
 from .formats.text import text_lines
+from .lambda_path import path_of, path_table
 from .measures import confusion_of, measure_table
 from .penalised_terms import penalised_term_table
 from .report import judged_rows, row_table
@@ -68,6 +69,8 @@ def _fit_tables(fit: Fit) -> dict[str, Table]:
         "tests": checks.residual_test_table(residual_tests(residuals)),
         "influential": checks.influence_table(influential(residuals)),
     }
+    if path := path_of(fit):
+        tables["path"] = path_table(path)
     if fit.spec.as_built:
         tables["steps"] = build_step_table(fit)
     if len(penalised := penalised_term_table(fit)):

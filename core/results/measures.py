@@ -12,6 +12,7 @@ from ..models.crossval import CrossValidation
 from ..models.fit import Fit
 from ..models.model import Model
 from ..notes import counted, figure, percent
+from .lambda_path import penalty_phrase
 from .numbers import compact, decimals, p_phrase
 from .table import Table, TableColumn, Tone
 
@@ -167,7 +168,7 @@ def class_phrase(model: Fit | Model) -> str:
 def summary_items(fit: Fit) -> list[str]:
     """The fit's own figures in few words, the most needed first."""
     summary = fit.summary
-    items = []
+    items = [penalty_phrase(fit)] if fit.spec.penalty else []
     if "within_r2" in summary:
         items.append(f"within R² {decimals(summary['within_r2'])}")
     for part in summary.get("variances", ())[:-1]:  # the last is the residual's, as is sigma

@@ -12,6 +12,7 @@ from ..inference.coefficients import Coefficient
 from ..inference.term_tests import TermTest
 from ..models.crossval import CrossValidation
 from ..models.fit import Fit
+from .lambda_path import penalty_json
 
 if TYPE_CHECKING:  # a plain fit does not wait for the search to load
     from ..selection.search import Candidate, Selection
@@ -49,6 +50,7 @@ def fit_json(fit: Fit, cv: CrossValidation | None) -> Record:
     coefficients = [record(row) for row in fit.coefficients]
     if fit.spec.penalty:
         result["penalty"] = fit.spec.penalty.kind
+        result |= penalty_json(fit)
     if design.classes:
         result["positive"] = design.classes.positive
     if fit.family.has_threshold:

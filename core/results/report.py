@@ -22,6 +22,7 @@ from .command import fit_command, uses_all_rows
 from .document import Block, Code, Facts, Heading, Notes, Sentences, filled
 from .effects.summaries import effect_charts, report_blocks
 from .fit_plots import chart_kinds, fit_chart
+from .lambda_path import path_charts
 from .measures import SET_NAMES
 from .numbers import rate
 from .plot import Figure, Plot
@@ -64,6 +65,7 @@ def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
             *(chart for chart in charts if isinstance(chart, Plot)),
         ],
         "Effects": report_blocks(fit),
+        "The choice of lambda": [make() for make in path_charts(fit).values()],
         "Checks": _checks(fit),
         "Notes": [Notes(notes_with_cv(fit, cv))],
         "To reproduce it": _reproduction(fit, files, cv),
@@ -90,6 +92,7 @@ def named_charts(fit: Fit) -> dict[str, Callable[[], Figure | Table]]:
     makers: dict[str, Callable[[], Figure | Table]] = {
         **{kind: partial(fit_chart, fit, kind, judged_rows(fit)) for kind in chart_kinds(fit)},
         **{kind: partial(residuals, kind) for kind in checks.RESIDUAL_KINDS},
+        **path_charts(fit),
     }
     named = {
         re.sub(r"\W+", "-", kind.lower().replace("'", "")): make for kind, make in makers.items()

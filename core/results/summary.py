@@ -18,6 +18,7 @@ from ..rows.split import TRAIN
 from .building import build_step_table
 from .coefficients import coefficient_table
 from .document import Block, Facts, Sentences, filled
+from .lambda_path import penalty_phrase, penalty_sentences, printed_coefficients
 from .measures import all_metrics, class_phrase, confusion_of, fold_phrase, measure_table
 from .numbers import decimals, p_value
 from .penalised_terms import penalised_term_table
@@ -28,7 +29,7 @@ MOST_LISTED_FOLDS = 50
 
 def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Block]:
     facts = Facts([("Formula", fit.spec.formula), *data_facts(fit), *model_facts(fit)])
-    estimates = [*estimate_tables(fit), Sentences(fit_statistics(fit))]
+    estimates = [*estimate_tables(fit, printed_coefficients), Sentences(fit_statistics(fit))]
     steps = filled([build_step_table(fit)])
     return [facts, *steps, *_residual_quartiles(fit), *estimates, *error_blocks(fit, cv)]
 
@@ -66,6 +67,7 @@ def model_facts(fit: Fit) -> list[tuple[str, str]]:
     facts = {
         "Class": f"{fit.family.title} model of {classes}" if classes else "",
         "Family": "" if classes or fit.family.is_gaussian else link,
+        "Penalty": penalty_phrase(fit),
         "Weights": spec.weights,
         "Cluster": spec.cluster,
         "Built": f"from {spec.built_from}" if spec.as_built else "",
@@ -92,7 +94,7 @@ def fit_statistics(fit: Fit) -> list[str]:
     """A sentence for each of the figures that this fit's summary has."""
     found = fit.summary
     df = f"{figure(found['df_residual'])} degrees of freedom"
-    lines = []
+    lines = penalty_sentences(fit)
     if "sigma" in found:
         lines.append(f"Residual standard error: {figure(found['sigma'])} on {df}")
     if "adj_r2" in found:

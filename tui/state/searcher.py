@@ -23,7 +23,7 @@ class Searcher:
         self.all_columns = False  # are the candidates, and not only the formula's terms
         self._so_far: tuple[Hashable, Selection] | None = None
 
-    def _search(self) -> Search:
+    def candidates(self) -> str:
         fit = self._results.accepted
         formula = fit.design.formula
         # An adopted model keeps its candidates, or each search could only shrink the last choice.
@@ -37,15 +37,18 @@ class Searcher:
             ]
             terms = [*columns, *(term.text for term in formula.terms)]
             candidates = formula.spelled(dict.fromkeys(terms))
-        folds = (self._results.folding or Folding()).folds or fit.rows["train"]
-        return replace(self.settings, candidates=candidates, folds=folds)
+        return candidates
+
+    def _search(self) -> Search:
+        folds = (self._results.folding or Folding()).folds or self._results.accepted.rows["train"]
+        return replace(self.settings, candidates=self.candidates(), folds=folds)
 
     def selection(self) -> Selection:
         """While a long search runs, its best so far."""
         search = self._search()
         fit = self._results.accepted
         tasks = self._results.tasks
-        spec = replace(fit.spec.essence, formula=search.candidates, chosen_by=None)
+        spec = replace(fit.spec.essence, formula=search.candidates, chosen_by=None, penalty=None)
         key = (fit.dataset, spec, search)
 
         def report(best: Selection) -> None:

@@ -89,7 +89,7 @@ _EVERYWHERE: list[Command[View]] = [
     _waiting("T", "Open the test set, or seal it again", splitting.toggle_test, hint="test"),
     _waiting(
         "M",
-        "Model options: robust errors, weights, family, positive class",
+        "Model options: robust errors, weights, family, positive class, penalty",
         model_options.edit_options,
     ),
     Command("!", "Notes", guidance.show_notes, waits=True),

@@ -1,4 +1,4 @@
-"""The Select view: a search's models, their criterion against size, and the terms in each."""
+"""The Select view: a search's models and the terms in each, or a penalty's path of lambdas."""
 
 from __future__ import annotations
 
@@ -8,32 +8,40 @@ from dataclasses import replace
 from typing import cast, get_args
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 
 from ....core.errors import FitbenchError
 from ....core.notes import Note
 from ....core.results import selection as tables
+from ....core.results.lambda_path import place_phrase
 from ....core.results.plot import Plot
 from ....core.results.table import Table
 from ....core.selection.search import Candidate, Selection
-from ....core.settings import Criterion, Method, Search
+from ....core.settings import Criterion, Method, Search, Spec
 from ...render.lines import Line, cells
 from ...render.tables import natural_width
 from ...state.app_state import AppState
+from ...state.path_walker import PathWalker
 from ...state.results import Results
 from ...state.searcher import Searcher
 from ...state.tasks import Pending
 from ...widgets.bars import TextBar
 from ...widgets.chart_pane import ChartPane
 from ...widgets.list_pane import TablePane
+from ...widgets.pane import Pane
 from ..command import Command
 from ..dialogs.form import Entry, Form
 from ..view import View
+from .path_panes import CoefficientPathPane, KeptPane, OnPath, PathErrorPane
 
 AMONG = ("the formula's terms", "all usable columns")
 
 
-class StepsPane(TablePane):
+class OnSearch(Pane):
+    """A pane that shows a search."""
+
+
+class StepsPane(TablePane, OnSearch):
     heading = "Models"
     about = (
         "Each step, or the best model of each size; * is the one chosen. valid. is the "
@@ -84,7 +92,7 @@ class CriterionPane(ChartPane):
         return model.size, model.figures[tables.charted_criterion(self._steps.selection())]
 
 
-class MembershipPane(TablePane):
+class MembershipPane(TablePane, OnSearch):
     heading = "Terms"
     about = "Which terms are in each model, by size. Space forces a term in."
     heads_in_title = True
@@ -130,31 +138,73 @@ class MembershipPane(TablePane):
 class SelectView(View):
     heading = "Select"
     key = "4"
-    hinted = ("enter", "m", "b", "a", "e", " ", "tab", "z")
+    hinted = ("enter", "m", "b", "s", "L", "a", "e", " ", "tab", "z")
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.searcher = Searcher(state.results)
         self.steps = StepsPane(state.results, self.searcher)
         self.members = MembershipPane(self.steps)
-        self.panes = [self.steps, self.members]
+        self.walker = PathWalker(state.results, self.searcher)
+        self.kept = KeptPane(state.results, self.walker)
+        errors = PathErrorPane(state.results, self.walker, "main")
+        paths = CoefficientPathPane(state.results, self.walker, "right results")
+        criterion = CriterionPane(self.steps)
+        self._search_panes: list[Pane] = [self.steps, self.members]
+        self._path_panes: list[Pane] = [errors, self.kept, paths]
+        self._search_part = Vertical(Horizontal(self.steps, criterion), self.members)
+        self._path_part = Vertical(Horizontal(errors, paths), self.kept)
+        self.panes = self._search_panes
 
     def compose(self) -> ComposeResult:
         yield TextBar(self._settings_line)
-        yield Horizontal(self.steps, CriterionPane(self.steps))
-        yield self.members
+        yield self._search_part
+        yield self._path_part
+
+    @property
+    def shows_path(self) -> bool:
+        return self.walker.penalty is not None
+
+    def arrange_panes(self) -> None:
+        panes = self._path_panes if self.shows_path else self._search_panes
+        if panes is not self.panes:
+            self.panes = panes
+            self.activate(panes[0])
+        self._path_part.display = self.shows_path
+        self._search_part.display = not self.shows_path
+        super().arrange_panes()
 
     @classmethod
     def commands(cls) -> Sequence[Command[SelectView]]:
         return [
             Command(["enter"], "Adopt this model", cls.adopt, hint="adopt", waits=True),
-            Command("m", "Next method", lambda view: view.searcher.next_method(), hint="method"),
+            Command(
+                "m",
+                "Next method",
+                lambda view: view.searcher.next_method(),
+                hint="method",
+                pane=OnSearch,
+            ),
+            Command(
+                "L",
+                "The path of a lasso, ridge or elastic net, in turn; then the search",
+                lambda view: view.walker.next_penalty(),
+                hint="lasso…",
+            ),
+            Command(
+                "s",
+                "On a path: go to the lambda of min, or of 1se",
+                lambda view: view.walker.next_rule(),
+                hint="min/1se",
+                pane=OnPath,
+            ),
             Command(
                 "b",
                 "Next criterion",
                 lambda view: view.searcher.next_criterion(),
                 hint="by",
                 waits=True,
+                pane=OnSearch,
             ),
             Command(
                 "a",
@@ -162,7 +212,13 @@ class SelectView(View):
                 lambda view: view.searcher.toggle_candidates(),
                 hint="among",
             ),
-            Command("e", "Edit the search: forced terms, largest size", cls.edit, hint="edit"),
+            Command(
+                "e",
+                "Edit the search: forced terms, largest size",
+                cls.edit,
+                hint="edit",
+                pane=OnSearch,
+            ),
             Command(
                 " ",
                 "In the table of terms: force this term in, or free it",
@@ -173,14 +229,18 @@ class SelectView(View):
         ]
 
     def notes(self) -> Sequence[Note]:
-        return self.searcher.selection().notes
+        return () if self.shows_path else self.searcher.selection().notes
 
     def lacks_results(self) -> bool:
         with suppress(Pending, FitbenchError):
-            return not self.steps.selection()
+            return not (self.walker.traced() if self.shows_path else self.steps.selection())
         return True
 
     def size_panes(self, width: int, height: int) -> None:
+        if self.shows_path:
+            width_of_model = self.walker.traced()[0].design.width
+            self.set_size(self.kept, height=min(width_of_model + 1, height // 3))
+            return
         found = self.steps.selection()
         top = max(min(len(found.models) + 2, height // 2 + 1), 9)
         self.set_size(self.members, height=min(len(found.candidates) + 1, height - 1 - top))
@@ -188,6 +248,8 @@ class SelectView(View):
         self.set_size(self.steps, width=min(wanted, width * 3 // 5))
 
     def _settings_line(self, width: int) -> list[Line]:
+        if self.shows_path:
+            return [self._path_line()]
         search = self.searcher.settings
         limits = [f" among {AMONG[self.searcher.all_columns]}"]
         if search.forced:
@@ -197,17 +259,26 @@ class SelectView(View):
         how: Line = [(search.method, "bold"), (" by ", ""), (search.by, "bold")]
         return [[(" Search   ", "dim"), *how, (", ".join(limits), "")]]
 
+    def _path_line(self) -> Line:
+        words = " of all usable columns" * self.searcher.all_columns
+        with suppress(Pending, FitbenchError):
+            words += f": {place_phrase(*self.walker.traced(), self.walker.place)}"
+        return [(" Path     ", "dim"), (str(self.walker.penalty), "bold"), (words, "")]
+
     def force(self) -> None:
         self.searcher.toggle_forced(self.members.labels()[self.members.cursor])
 
     def adopt(self) -> None:
+        spec = self.walker.spec() if self.shows_path else self._searched_spec()
+        self.state.controller.accept(spec, "Adopted. 1 shows it; u undoes.")
+
+    def _searched_spec(self) -> Spec:
         found = self.steps.selection()
         if not found.finished and "selection" in self.state.tasks.running:
             hint = "Ctrl-C stops it at its best so far."
             raise FitbenchError("The search is still running.", hint)
         formula = self.steps.model.formula
-        spec = replace(self.results.fit.spec, formula=formula, chosen_by=found.search)
-        self.state.controller.accept(spec, "Adopted. 1 shows it; u undoes.")
+        return replace(self.results.fit.spec, formula=formula, chosen_by=found.search, penalty=None)
 
     def edit(self) -> None:
         searcher = self.searcher
