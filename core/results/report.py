@@ -20,7 +20,6 @@ from .building import build_step_table
 from .coefficients import paper_table
 from .command import fit_command, uses_all_rows
 from .document import Block, Code, Facts, Heading, Notes, Sentences, filled
-from .effects.summaries import effect_charts, report_blocks
 from .fit_plots import chart_kinds, fit_chart
 from .lambda_path import path_charts
 from .measures import SET_NAMES
@@ -44,6 +43,8 @@ def report_title(fit: Fit) -> str:
 
 
 def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
+    from .effects.summaries import report_blocks  # late, as the app loads this module at its start
+
     cv = None
     with suppress(FitbenchError):  # too few rows for folds
         cv = cross_validate(fit, usual_folding(fit.dataset, fit.sample.train))
@@ -85,6 +86,7 @@ def judged_rows(fit: Fit) -> str:
 
 def named_charts(fit: Fit) -> dict[str, Callable[[], Figure | Table]]:
     """Each chart of a fit, under the name by which it is exported. The usual one is first."""
+    from .effects.summaries import effect_charts
 
     def residuals(kind: str) -> Plot:
         return checks.residual_plot(kind, training_residuals(fit))

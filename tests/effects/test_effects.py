@@ -213,7 +213,7 @@ def test_a_separated_level_has_no_test_and_no_ratio_in_words():
         ("Price ~ KM", "KM", "Each further 10,000 of KM goes with Price lower by "),
         ("log(Price) ~ log(Age)", "Age", "Each 10% more Age goes with "),
         ("Price ~ I((Age - 50)^2)", "Age", "though the curve is lowest near 50"),
-        ("Price ~ FuelType * Age", "FuelType", "This varies with Age."),
+        ("Price ~ FuelType * Age", "FuelType", "The model lets this vary with Age."),
     ],
 )
 def test_the_sentence(formula, of, sentence):

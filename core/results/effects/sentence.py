@@ -81,7 +81,7 @@ def effect_sentence(effect: Effect) -> str:
     words = _of_levels(whole) if whole.of.levels else _of_number(whole)
     words += "." if len(design.formula.predictors) == 1 else ", other columns held fixed."
     if whole.partners:
-        words += f" This varies with {listed(whole.partners, 3)}."
+        words += f" The model lets this vary with {listed(whole.partners, 3)}."
     if whole.standing.kind == "optimistic":
         words += " Intervals are optimistic."
     return words

@@ -129,7 +129,7 @@ def _thinned(curve: Table) -> Table:
 
 
 def report_blocks(fit: Fit) -> list[Block]:
-    """The columns that matter most, in words and in charts; then the model's tables."""
+    """The columns that matter most, in words and in charts."""
     grid = ReferenceGrid.of(fit, None)
     names: Sequence[str] = grid.predictors.inputs.names
     if not names:
@@ -154,7 +154,7 @@ def report_blocks(fit: Fit) -> list[Block]:
         if 0 < len(table := tables.contrast_table(effect)) <= REPORTED_CONTRASTS
     ]
     blocks.append(Notes(list(dict.fromkeys(note for one in charted for note in one.notes))))
-    return blocks + [tables.for_reading(tables.anova_table(fit))] * fit.estimator.has_tests
+    return blocks
 
 
 def _with_partner(grid: ReferenceGrid, effect: Effect) -> Figure:
