@@ -1,7 +1,7 @@
-"""Advice from past purchases: association rules, similar items, and a check on held-out purchases."""
+"""Advice from past purchases: association rules, similar items, and a held-out check."""
 
 from .advice import DEFAULT_TOP, Advice, Suggestion, recommend
-from .evaluation import Accuracy, Evaluation, evaluate
+from .evaluation import Accuracy, AdviceEvaluation, evaluate
 from .layouts import baskets, read_baskets
 from .purchases import Baskets
 from .ranking import FEWEST_USERS
@@ -16,8 +16,8 @@ __all__ = [
     "SORTS",
     "Accuracy",
     "Advice",
+    "AdviceEvaluation",
     "Baskets",
-    "Evaluation",
     "Rule",
     "Rules",
     "Sort",

@@ -26,14 +26,14 @@ from .ranking import (
 DEFAULT_TOP = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Suggestion:
+    """An item that is offered, either as similar to the owned items or merely as popular."""
+
     item: str
-    score: (
-        float | None
-    )  # the sum of its cosines with the owned items; None if it is offered as popular
+    score: float | None  # the sum of its cosines with the owned items; None if popular
     because: tuple[str, ...]  # the owned items that add to the score, most first
-    users: int  # who have it and at least one owned item; if it is offered as popular, who have it
+    users: int  # who have it and at least one owned item; if popular, all who have it
     popular: bool = False
 
 
@@ -45,22 +45,27 @@ class Advice:
 
 
 def recommend(baskets: Baskets, owned: Iterable[int] | str, top: int = DEFAULT_TOP) -> Advice:
-    """The top items for a user, by name, or for a basket of item numbers. Never one that is already there."""
+    """The top items that are not owned yet. `owned` is a user's name or a basket's item numbers."""
     check_top(top)
-    numbers = np.array(
-        sorted(set(baskets.owned_by(owned) if isinstance(owned, str) else owned)), dtype=np.intp
-    )
+    if isinstance(owned, str):
+        owned = baskets.owned_by(owned)
+    numbers = np.array(sorted(set(owned)), dtype=np.intp)
     if unknown := [number for number in numbers if not 0 <= number < len(baskets.items)]:
         raise FitbenchError(
             f"There is no item number {unknown[0]}.",
             f"They run from 0 to {len(baskets.items) - 1}.",
         )
-    (ranking,) = rank(
-        baskets, zero_one(np.zeros_like(numbers), numbers, (1, len(baskets.items))), top
-    )
+    basket = zero_one(np.zeros_like(numbers), numbers, shape=(1, len(baskets.items)))
+    (ranking,) = rank(baskets, basket, top)
     popular = (
-        Suggestion(baskets.items[n], None, (), int(baskets.popularity[n]), True)
-        for n in ranking.popular
+        Suggestion(
+            item=baskets.items[number],
+            score=None,
+            because=(),
+            users=int(baskets.popularity[number]),
+            popular=True,
+        )
+        for number in ranking.popular
     )
     return Advice(
         owned=tuple(baskets.items[number] for number in numbers),
@@ -70,18 +75,23 @@ def recommend(baskets: Baskets, owned: Iterable[int] | str, top: int = DEFAULT_T
 
 
 def _explained(baskets: Baskets, owned: Indices, ranking: Ranking) -> Iterator[Suggestion]:
-    reached = having_any(baskets, owned)
+    """The ranking's similar items, each with the owned items that led to it."""
+    neighbours = having_any(baskets, owned)
     weights = cosine_weights(baskets)[owned]
+    # (similar, owned): the number of users who have both.
     together = baskets.by_item[ranking.similar] @ baskets.matrix[:, owned]
-    for row, (item, score) in enumerate(
-        zip(ranking.similar.tolist(), ranking.scores.tolist(), strict=True)
-    ):
+    for row, item in enumerate(ranking.similar.tolist()):
         checkpoint()
         linked = row_entries(together, row)
-        shares = together.data[together.indptr[row] : together.indptr[row + 1]] * weights[linked]
-        because = owned[linked[np.lexsort((linked, -np.round(shares, DECIMALS)))]]
-        names = tuple(baskets.items[number] for number in because)
-        yield Suggestion(baskets.items[item], score, names, buyers_among(baskets, reached, item))
+        counts = together.data[together.indptr[row] : together.indptr[row + 1]]
+        contributions = np.round(counts * weights[linked], DECIMALS)
+        because = owned[linked[np.lexsort((linked, -contributions))]]
+        yield Suggestion(
+            item=baskets.items[item],
+            score=float(ranking.scores[row]),
+            because=tuple(baskets.items[number] for number in because),
+            users=buyers_among(baskets, neighbours, item),
+        )
 
 
 def _notes(ranking: Ranking, owned: int, top: int) -> Iterator[Note]:
@@ -90,7 +100,10 @@ def _notes(ranking: Ranking, owned: int, top: int) -> Iterator[Note]:
         if not owned:
             message = "The basket is empty, so these are simply the most popular items."
         elif len(ranking.similar):
-            message = f"Any further suggestion would rest on {thin}, so the list ends with the most popular items."
+            message = (
+                f"Any further suggestion would rest on {thin}, "
+                "so the list ends with the most popular items."
+            )
         else:
             message = (
                 f"Any suggestion would rest on {thin}, so these are simply the most popular items."

@@ -1,4 +1,4 @@
-"""How often the advice finds purchases that were hidden from it, beside simply offering what is popular."""
+"""How often the advice finds purchases that were hidden from it, beside a popularity baseline."""
 
 from __future__ import annotations
 
@@ -29,8 +29,8 @@ class Accuracy:
     recall: float  # hidden purchases found, over those hidden
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, kw_only=True)
+class AdviceEvaluation:
     top: int
     seed: int
     users: int  # tested
@@ -41,26 +41,25 @@ class Evaluation:
     notes: tuple[Note, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class HoldOut:
     training: Baskets  # everybody's purchases but the hidden ones
     users: Indices  # tested
     eligible: int
-    hidden: csr_array[np.int32]  # a row for each tested user
+    hidden: csr_array[np.int32]  # (tested users, items)
 
 
-def evaluate(baskets: Baskets, top: int = DEFAULT_TOP, seed: int = 42) -> Evaluation:
+def evaluate(baskets: Baskets, top: int = DEFAULT_TOP, seed: int = 42) -> AdviceEvaluation:
     check_top(top)
     split = hold_out(baskets, seed)
     known = split.training.matrix[split.users]
     favourites = by_popularity(split.training)
     similar = _hits(split, (ranking.items for ranking in rank(split.training, known, top)))
-    popular = _hits(
-        split,
-        (first_except(favourites, row_entries(known, row), top) for row in range(len(split.users))),
-    )
+    owned = (row_entries(known, row) for row in range(len(split.users)))
+    popular = _hits(split, (first_except(favourites, items, top) for items in owned))
+    # The users who lack so few items that the list holds them all.
     offered_all = int((np.diff(known.indptr) >= len(favourites) - top).sum())
-    return Evaluation(
+    return AdviceEvaluation(
         top=top,
         seed=seed,
         users=len(split.users),
@@ -73,7 +72,7 @@ def evaluate(baskets: Baskets, top: int = DEFAULT_TOP, seed: int = 42) -> Evalua
 
 
 def hold_out(baskets: Baskets, seed: int) -> HoldOut:
-    """Hide a fifth of the items, and at least one, of a sample of the users who have two or more."""
+    """Hide a fifth of the items, and at least one, of a sample of users who have two or more."""
     if seed < 0:
         raise FitbenchError(f"The seed must be 0 or more, not {seed}.", "Try --seed 42.")
     eligible = np.flatnonzero(np.diff(baskets.matrix.indptr) >= 2)
@@ -90,14 +89,15 @@ def hold_out(baskets: Baskets, seed: int) -> HoldOut:
         baskets.matrix.shape,
     )
     return HoldOut(
-        Baskets(baskets.items, baskets.users, baskets.matrix - hidden),
-        users,
-        len(eligible),
-        hidden[users],
+        training=Baskets(baskets.items, baskets.users, baskets.matrix - hidden),
+        users=users,
+        eligible=len(eligible),
+        hidden=hidden[users],
     )
 
 
 def _hits(split: HoldOut, offers: Iterable[Indices]) -> Indices:
+    """(tested users,): how many of each one's hidden items were offered."""
     hidden = (set(row_entries(split.hidden, row).tolist()) for row in range(len(split.users)))
     return np.array(
         [
@@ -109,32 +109,43 @@ def _hits(split: HoldOut, offers: Iterable[Indices]) -> Indices:
 
 def _accuracy(split: HoldOut, hits: Indices, top: int) -> Accuracy:
     recall = hits / np.diff(split.hidden.indptr)
-    return Accuracy(float((hits > 0).mean()), float(hits.mean() / top), float(recall.mean()))
+    return Accuracy(
+        hit_rate=float((hits > 0).mean()),
+        precision=float(hits.mean() / top),
+        recall=float(recall.mean()),
+    )
 
 
 def _verdict(similar: Flags, popular: Flags) -> Note:
-    """McNemar's test at 5%, with its continuity correction: only users for whom the two differ tell them apart."""
-    wins, losses = int((similar & ~popular).sum()), int((popular & ~similar).sum())
+    """McNemar's test at 5%, with its continuity correction.
+
+    Each argument (tested users,) says for whom that list had a hit. Only the users for whom the two
+    differ tell them apart.
+    """
+    wins = int((similar & ~popular).sum())
+    losses = int((popular & ~similar).sum())
     if abs(wins - losses) - 1 <= 1.96 * math.sqrt(wins + losses):
         verdict = "The hit rates differ by no more than chance"
     else:
         verdict = f"Similar items do {'better' if wins > losses else 'worse'} than popular ones"
-    return Note(
-        "baseline",
-        f"{verdict}: only similar items hit for {counted(wins, 'user')}, only popular for {losses:,}.",
-    )
+    counts = f"only similar items hit for {counted(wins, 'user')}, only popular for {losses:,}"
+    return Note("baseline", f"{verdict}: {counts}.")
 
 
 def _coverage(split: HoldOut, offered_all: int) -> Iterator[Note]:
     if len(split.users) < split.eligible:
         yield Note(
             "sample",
-            f"Tested a random {len(split.users):,} of the {split.eligible:,} users with two or more items.",
+            f"Tested a random {len(split.users):,} of the {split.eligible:,} users "
+            "with two or more items.",
         )
     if too_few := len(split.training.users) - split.eligible:
         yield Note(
             "untested", f"Could not test {counted(too_few, 'user')} with fewer than two items."
         )
     if (share := offered_all / len(split.users)) >= 0.1:
-        message = f"For {percent(share)} of the tested users the list holds every item they lack, so it cannot miss."
-        yield Note("long_list", f"{message} Use a smaller --top.")
+        yield Note(
+            "long_list",
+            f"For {percent(share)} of the tested users the list holds every item they lack, "
+            "so it cannot miss. Use a smaller --top.",
+        )

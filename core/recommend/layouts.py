@@ -1,4 +1,7 @@
-"""Baskets from a table: wide, with a column for each item, or long, with a row for each purchase."""
+"""Baskets from a table.
+
+A wide table has a column for each item, and a long one has a row for each purchase.
+"""
 
 from __future__ import annotations
 
@@ -37,9 +40,10 @@ from ..table import (
 )
 from .purchases import Baskets, zero_one
 
-ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t"), 1) | dict.fromkeys(
-    ("0", "no", "n", "false", "f"), 0
-)
+ANSWERS = {
+    **dict.fromkeys(("1", "yes", "y", "true", "t"), 1),
+    **dict.fromkeys(("0", "no", "n", "false", "f"), 0),
+}
 USER_WORDS = re.compile(
     "user|customer|client|member|buyer|basket|trans|order|invoice|receipt|session", re.IGNORECASE
 )
@@ -53,11 +57,13 @@ LABEL = "Reading purchases"
 def read_baskets(
     files: Sequence[str | Path], reading: Reading, user: str | None, item: str | None
 ) -> Baskets:
-    """Users and items are read as typed: 1.10 is not 1.1, and POST among product codes is not a stray word."""
+    """Open the files, with users and items read as they were typed.
+
+    So 1.10 is not 1.1, and POST among product codes is not a stray word.
+    """
     as_text: dict[str, ColumnType] = {name: "text" for name in (user, item) if name is not None}
-    source = open_source(
-        files, replace(reading, types=tuple((as_text | dict(reading.types)).items()))
-    )
+    types = as_text | dict(reading.types)
+    source = open_source(files, replace(reading, types=tuple(types.items())))
     found = baskets(source, user, item)
     return replace(found, notes=(*found.notes, *source.notes))
 
@@ -96,18 +102,11 @@ def _from_long(source: Source, user: str, item: str) -> Baskets:
     notes = []
     if len(gaps := np.flatnonzero(~complete) + 1):
         message = f"Left out {counted(len(gaps), 'row')} with no {user} or no {item}"
-        notes.append(
-            Note(
-                "missing", f"{message}: row {listed(gaps[:5], total=len(gaps))}.", row=int(gaps[0])
-            )
-        )
+        first_gaps = listed(gaps[:5], total=len(gaps))
+        notes.append(Note("missing", f"{message}: row {first_gaps}.", row=int(gaps[0])))
     if repeats := len(rows) - matrix.nnz:
-        notes.append(
-            Note(
-                "repeats",
-                f"Ignored {counted(repeats, 'repeat purchase')}: an item counts once a basket.",
-            )
-        )
+        message = f"Ignored {counted(repeats, 'repeat purchase')}: an item counts once a basket."
+        notes.append(Note("repeats", message))
     return Baskets(items, users, matrix, tuple(notes))
 
 
@@ -122,14 +121,13 @@ def _from_wide(source: Source, user: str | None) -> Baskets:
         )
         raise FitbenchError(message, _long_hint(source, user, None))
     owners, users, notes = _row_owners(source, user)
-    columns = np.repeat(
-        np.arange(len(ticked), dtype=np.int32), [len(rows) for rows in ticked.values()]
-    )
-    matrix = zero_one(
-        owners[np.concatenate(list(ticked.values()))], columns, (len(users), len(ticked))
-    )
+    purchases_by_item = [len(rows) for rows in ticked.values()]
+    bought = np.repeat(np.arange(len(ticked), dtype=np.int32), purchases_by_item)
+    buyers = owners[np.concatenate(list(ticked.values()))]
+    matrix = zero_one(buyers, bought, shape=(len(users), len(ticked)))
     if unused := [column.name for column in others if column.name not in ticked]:
-        message = f"Left out {counted(len(unused), 'column')} with values other than 0/1 or yes/no: {listed(unused)}."
+        columns = counted(len(unused), "column")
+        message = f"Left out {columns} with values other than 0/1 or yes/no: {listed(unused)}."
         notes.append(Note("left_out", message, column=unused[0]))
     return Baskets(tuple(ticked), users, matrix, tuple(notes))
 
@@ -180,12 +178,8 @@ def _row_owners(
         notes.append(Note("missing", message, row=int(gaps[0]) + 1))
     owners, users = _by_appearance(names)
     if merged := source.rows - len(users):
-        notes.append(
-            Note(
-                "repeats",
-                f"Merged {counted(merged, 'row')} into an earlier basket of the same {user}.",
-            )
-        )
+        message = f"Merged {counted(merged, 'row')} into an earlier basket of the same {user}."
+        notes.append(Note("repeats", message))
     return owners, users, notes
 
 
@@ -200,8 +194,11 @@ def _as_labels(values: Values, column: Column) -> Labels:
         return values
     codes, distinct = pd.factorize(values)
     if (np.abs(distinct) >= 10.0**EXACT_DIGITS).any():
-        message = f"{column.name} has numbers of more than {EXACT_DIGITS} digits, which cannot be told apart."
-        raise FitbenchError(message, "Set its type to id, so that it is read as text.")
+        raise FitbenchError(
+            f"{column.name} has numbers of more than {EXACT_DIGITS} digits, "
+            "which cannot be told apart.",
+            "Set its type to id, so that it is read as text.",
+        )
     label = date_label if column.storage == "date" else number_label
     return renamed(
         Labels(codes.astype(np.int32), []), [label(value) for value in distinct.tolist()]
@@ -209,7 +206,10 @@ def _as_labels(values: Values, column: Column) -> Labels:
 
 
 def _by_appearance(names: Labels) -> tuple[NDArray[np.intp], tuple[str, ...]]:
-    """Numbers in the order of the rows, so that they do not depend on how the file was cut into blocks."""
+    """Each row's number, and the names that the numbers stand for.
+
+    They go by first appearance, so that they do not depend on how the file was cut into blocks.
+    """
     numbers, codes = pd.factorize(names.codes)
     return numbers, tuple(names.levels[code] for code in codes.tolist())
 
@@ -221,10 +221,13 @@ def _check_memory(purchases: int) -> None:
 
 
 def _long_hint(source: Source, user: str | None, item: str | None) -> str:
+    """The options for a long table, with a guess at the columns that were not named."""
     free = [column.name for column in source.columns if column.name not in (user, item)]
     item = item or next(filter(ITEM_WORDS.search, free), None)
     free = [name for name in free if name != item]
     user = user or next(filter(USER_WORDS.search, free), None)
     spare = (name for name in free if name != user)
-    user, item = user or next(spare, "COLUMN"), item or next(spare, "COLUMN")
-    return f"For a row for each purchase, name both columns, such as --user {quote(user)} --item {quote(item)}."
+    user = user or next(spare, "COLUMN")
+    item = item or next(spare, "COLUMN")
+    options = f"--user {quote(user)} --item {quote(item)}"
+    return f"For a row for each purchase, name both columns, such as {options}."

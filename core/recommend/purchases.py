@@ -21,7 +21,10 @@ NEIGHBOURS = 500  # names either side of a mistyped one that are compared with i
 
 @dataclass(frozen=True, eq=False)
 class Baskets:
-    """One basket for each user. An item's or a user's number is its place in `items` or `users`."""
+    """One basket for each user.
+
+    An item's or a user's number is its place in `items` or `users`.
+    """
 
     items: tuple[str, ...]
     users: tuple[str, ...]
@@ -53,6 +56,7 @@ def zero_one(rows: Integers, columns: Integers, shape: tuple[int, int]) -> csr_a
 
 
 def row_entries(matrix: csr_array[np.int32], row: int) -> Integers:
+    """The columns in which this row is not 0."""
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
@@ -69,7 +73,7 @@ def _number_of(name: str, names: Sequence[str], noun: str) -> int:
 
 
 def _likely(name: str, names: Sequence[str]) -> list[str]:
-    """Names that start or end like this one, as comparing it with every name would take seconds."""
+    """Names that start or end like this one. To compare it with every name would take seconds."""
     likely = []
     for direction in (1, -1):
         spelled = {other.casefold()[::direction]: other for other in names}

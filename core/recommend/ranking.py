@@ -1,4 +1,4 @@
-"""The one ranking behind both advice and its evaluation: summed item-to-item cosines, then popularity."""
+"""The one ranking behind advice and its evaluation: item-to-item cosines, then popularity."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def check_top(top: int) -> None:
 
 
 def rank(baskets: Baskets, owners: csr_array[np.int32], top: int) -> Iterator[Ranking]:
-    """The top items for each row of `owners`, which marks the items that somebody already has."""
+    """The top items for each row of `owners` (people, items), which marks what they have."""
     weights = cosine_weights(baskets)
     usable = np.where(baskets.popularity >= FEWEST_USERS, weights, 0)
     favourites = by_popularity(baskets)
@@ -50,7 +50,8 @@ def rank(baskets: Baskets, owners: csr_array[np.int32], top: int) -> Iterator[Ra
             owned = row_entries(batch, row)
             scores = np.round(overlap * usable, DECIMALS)
             scores[owned] = 0
-            # No user adds more than the sum of the weights, so a large overlap proves that there are enough users.
+            # No user adds more than the sum of the weights,
+            # so a large overlap proves that there are enough users.
             proven = overlap > (FEWEST_USERS - 0.5) * weights[owned].sum()
             similar = _best_supported(baskets, owned, scores, proven, top)
             popular = first_except(favourites, np.concatenate([owned, similar]), top - len(similar))
@@ -68,11 +69,10 @@ def by_popularity(baskets: Baskets) -> Indices:
 
 
 def first_except(items: Indices, excluded: Integers, count: int) -> Indices:
+    """The first `count` items that are not excluded."""
     skipped = set(excluded.tolist())
-    return np.array(
-        [n for n in items[: count + len(skipped)].tolist() if n not in skipped][:count],
-        dtype=np.intp,
-    )
+    enough = items[: count + len(skipped)].tolist()
+    return np.array([item for item in enough if item not in skipped][:count], dtype=np.intp)
 
 
 def having_any(baskets: Baskets, owned: Integers) -> Flags:
@@ -88,7 +88,7 @@ def buyers_among(baskets: Baskets, users: Flags, item: int) -> int:
 
 
 def _overlaps(baskets: Baskets, owners: csr_array[np.int32], weights: Floats) -> Floats:
-    """For each owner and item, the users that it shares with each owned item, weighted and summed."""
+    """(owners, items): the users that an item shares with each owned item, weighted and summed."""
     needed = np.unique(owners.indices)
     overlaps = np.zeros(owners.shape)
     step = max(1, PAIR_CELLS // len(baskets.items))
@@ -106,15 +106,17 @@ def _overlaps(baskets: Baskets, owners: csr_array[np.int32], weights: Floats) ->
 def _best_supported(
     baskets: Baskets, owned: Integers, scores: Floats, proven: Flags, top: int
 ) -> Indices:
-    """The best items that rest on enough users. Counting users is slow, so it is done only where in doubt."""
+    """The best items that rest on enough users.
+
+    `scores` and `proven` have one entry for each item. Counting users is slow, so it is done only
+    for the items that are not proven to have enough.
+    """
     best = _highest(scores, top)
     if proven[best].all():
         return best
     reached = having_any(baskets, owned)
-    if all(
-        buyers_among(baskets, reached, item) >= FEWEST_USERS
-        for item in best[~proven[best]].tolist()
-    ):
+    in_doubt = best[~proven[best]].tolist()
+    if all(buyers_among(baskets, reached, item) >= FEWEST_USERS for item in in_doubt):
         return best
     users = np.bincount(baskets.matrix[np.flatnonzero(reached)].indices, minlength=len(scores))
     return _highest(np.where(users >= FEWEST_USERS, scores, 0), top)

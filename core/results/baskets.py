@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..notes import listed
-from ..recommend import Advice, Evaluation, Rule
+from ..recommend import Advice, AdviceEvaluation, Rule
 from .table import Table, TableColumn
 
 
@@ -33,7 +33,7 @@ def advice_table(advice: Advice) -> Table:
     return Table(columns)
 
 
-def evaluation_table(found: Evaluation) -> Table:
+def evaluation_table(found: AdviceEvaluation) -> Table:
     pair = (found.similar, found.popular)
     methods = ["similar items", "most popular"]
     columns = [

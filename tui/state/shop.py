@@ -39,7 +39,7 @@ class Shop:
         quick = baskets.matrix.nnz < AT_ONCE_PURCHASES
         return self._tasks.need("advice", arguments, lambda: recommend.recommend(*arguments), quick)
 
-    def evaluation(self) -> recommend.Evaluation:
+    def evaluation(self) -> recommend.AdviceEvaluation:
         arguments = (self.baskets(), self.top)
         return self._tasks.need("evaluation", arguments, lambda: recommend.evaluate(*arguments))
 
