@@ -14,8 +14,8 @@ from typing import Any, cast
 from .errors import FitbenchError
 from .jobs import Submit, checkpoint, current, running
 
-PATIENCE = 5  # seconds to wait for the scheduler, and then for a first worker
-PATIENCE_MIDWAY = 15  # for a worker to come back, once all have gone
+CONNECT_SECONDS = 5  # to wait for the scheduler, and then for a first worker
+RECONNECT_SECONDS = 15  # for a worker to come back, once all have gone
 
 
 @contextmanager
@@ -29,18 +29,15 @@ def on_cluster(address: str) -> Iterator[None]:
         ) from None
     with _without_logs():
         try:
-            client = cast(Any, Client)(address, timeout=PATIENCE, set_as_default=False)
+            client = cast(Any, Client)(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             hint = f"Check the address, and that the scheduler is running. ({error})"
             raise FitbenchError(f"Cannot reach a Dask scheduler at {address}.", hint) from None
         with client:
-            with _explained():
-                threads = _threads(client, PATIENCE)
-            with running(
-                replace(
-                    current(), cluster=cast(Submit, partial(_Task, client)), threads=2 * threads
-                )
-            ):
+            with _plain_errors():
+                threads = _worker_threads(client, CONNECT_SECONDS)
+            submit = cast(Submit, partial(_RemoteFuture, client))
+            with running(replace(current(), cluster=submit, threads=2 * threads)):
                 yield
 
 
@@ -56,7 +53,8 @@ def _without_logs() -> Iterator[None]:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _plain_errors() -> Iterator[None]:
+    """Turn Dask's exceptions into messages for the user."""
     from distributed import KilledWorker
 
     try:
@@ -70,8 +68,8 @@ def _explained() -> Iterator[None]:
         raise FitbenchError(f"The cluster could not finish the work: {error}.", hint) from None
 
 
-def _threads(client: Any, patience: float) -> int:
-    """Of all the workers. With none, Dask would wait for ever."""
+def _worker_threads(client: Any, patience: float) -> int:
+    """The threads of all the workers together. With none, Dask would wait for ever."""
     deadline = time.monotonic() + patience
     while not (threads := sum(_connected(client).nthreads().values())):
         if time.monotonic() > deadline:
@@ -87,32 +85,33 @@ def _connected(client: Any) -> Any:
     return client
 
 
-class _Task:
+class _RemoteFuture:
     """As much of a future as `jobs.each` uses."""
 
     def __init__(self, client: Any, work: Callable[[Any], Any], item: Any) -> None:
         self.client = client
-        with _explained():
-            self.future = _connected(client).submit(_call, _Sealed(work, item), pure=False)
+        with _plain_errors():
+            self.future = _connected(client).submit(_call, _WorkItem(work, item), pure=False)
 
     def result(self) -> Any:
-        with _explained():
+        with _plain_errors():
             while True:
                 with suppress(TimeoutError):
                     return self.future.result(timeout=1)
                 checkpoint()
-                _threads(self.client, PATIENCE_MIDWAY)
+                _worker_threads(self.client, RECONNECT_SECONDS)
 
     def cancel(self) -> None:
         self.future.release()
 
 
-class _Sealed:
+class _WorkItem:
     """Keeps Dask from reading a tuple of arguments as a task graph."""
 
     def __init__(self, work: Callable[[Any], Any], item: Any) -> None:
-        self.work, self.item = work, item
+        self.work = work
+        self.item = item
 
 
-def _call(task: _Sealed) -> Any:
+def _call(task: _WorkItem) -> Any:
     return task.work(task.item)

@@ -27,13 +27,12 @@ class Cancelled(Exception):
 
 
 def default_threads() -> int:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    return min(cores, MOST_DEFAULT_THREADS)
+    has_affinity = hasattr(os, "sched_getaffinity")  # macOS has none
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count()
+    return min(cores or 1, MOST_DEFAULT_THREADS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Job:
     threads: int = field(default_factory=default_threads)
     memory: int | None = None  # bytes; None is whatever the machine and its cgroup allow
@@ -51,6 +50,7 @@ def current() -> Job:
 
 @contextmanager
 def running(job: Job) -> Iterator[Job]:
+    """Make this the job that `current`, `checkpoint` and `each` use."""
     token = _current.set(job)
     try:
         yield job
@@ -91,7 +91,11 @@ def _blas() -> Any:
 def each(
     work: Callable[[Item], Result], items: Sequence[Item], label: str = "", algebra: bool = True
 ) -> Iterator[Result]:
-    """`work` on every item, in order, a few at a time. On a cluster, both must pickle. `algebra` may call BLAS."""
+    """The result of `work` on every item, in order, worked out a few at a time.
+
+    `label` names the progress, and `algebra` says that the work may call BLAS. On a cluster, the
+    work and the items must pickle.
+    """
     job = current()
     if job.cluster is None and (job.threads == 1 or len(items) == 1):
         for position, item in enumerate(items):
@@ -99,10 +103,8 @@ def each(
             yield work(item)
         return
     already_one = os.environ.get("OMP_NUM_THREADS") == os.environ.get("OPENBLAS_NUM_THREADS") == "1"
-    with (
-        _blas().limit(limits=1) if algebra and not already_one else nullcontext(),
-        ThreadPoolExecutor(job.threads) as pool,
-    ):
+    one_blas_thread = _blas().limit(limits=1) if algebra and not already_one else nullcontext()
+    with one_blas_thread, ThreadPoolExecutor(job.threads) as pool:
         submit = job.cluster or pool.submit
         # One spare task keeps the threads busy; more would only hold finished blocks in memory.
         pending = deque(submit(work, item) for item in items[: job.threads + 1])
@@ -110,7 +112,8 @@ def each(
             for position in range(len(items)):
                 checkpoint(label, position / len(items))
                 result = pending.popleft().result()
-                if (following := position + job.threads + 1) < len(items):
+                following = position + job.threads + 1
+                if following < len(items):
                     pending.append(submit(work, items[following]))
                 yield result
         finally:

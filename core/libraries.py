@@ -1,4 +1,7 @@
-"""SciPy's parts, loaded on first use: they take longer to import than most files take to describe."""
+"""SciPy's parts, loaded on first use.
+
+They take longer to import than most files take to describe.
+"""
 
 from __future__ import annotations
 
@@ -12,14 +15,15 @@ _loading = threading.RLock()  # packages that import each other must not load on
 
 
 class Deferred:
-    """Stands in for a module."""
+    """Stands in for a module, and imports it when one of its names is first used."""
 
     def __init__(self, module: str) -> None:
         self._module = module
 
     def __getattr__(self, name: str) -> Any:
         with _loading:
-            found = vars(self)[name] = getattr(import_module(self._module), name)
+            found = getattr(import_module(self._module), name)
+            setattr(self, name, found)  # so that the next use does not come here
         return found
 
 
@@ -32,5 +36,7 @@ if TYPE_CHECKING:
     from scipy import linalg, special
     from scipy.linalg import blas, lapack
 else:
-    linalg, special = Deferred("scipy.linalg"), Deferred("scipy.special")
-    blas, lapack = Deferred("scipy.linalg.blas"), Deferred("scipy.linalg.lapack")
+    linalg = Deferred("scipy.linalg")
+    special = Deferred("scipy.special")
+    blas = Deferred("scipy.linalg.blas")
+    lapack = Deferred("scipy.linalg.lapack")

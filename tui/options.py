@@ -81,7 +81,8 @@ class Options:
     def job(self) -> Job:
         memory = parse_size(self["memory"]) if self["memory"] else None
         affordable = max(memory // THREAD_BYTES, 1) if memory else default_threads()
-        return Job(self["threads"] or min(default_threads(), affordable), memory)
+        threads = self["threads"] or min(default_threads(), affordable)
+        return Job(threads=threads, memory=memory)
 
     def reading(self, base: Reading) -> Reading:
         given = self.given(*(field.name for field in fields(Reading)))

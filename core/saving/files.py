@@ -20,8 +20,8 @@ from ..errors import FitbenchError
 from ..workspace import DataFile
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "data"
-_DESCRIPTORS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
-_ENDINGS = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
+_DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+_FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
 _UNFINISHED: set[Path] = set()
 
 
@@ -35,9 +35,9 @@ def refuse_input(target: Path, inputs: Iterable[str | Path]) -> None:
 
 
 def check_target(target: Path, inputs: Iterable[str | Path]) -> None:
-    """Whatever is sure to go wrong, before the work is done."""
+    """Refuse whatever is sure to go wrong, before the work is done."""
     refuse_input(target, inputs)
-    with _explained(target):
+    with _plain_errors(target):
         if target.is_dir():
             raise OSError(errno.EISDIR, "it is a folder")
         if not target.exists() and not target.parent.is_dir():
@@ -50,28 +50,30 @@ def check_target(target: Path, inputs: Iterable[str | Path]) -> None:
 def writing(
     target: Path, inputs: Iterable[str | Path] = (), private: bool = False
 ) -> Iterator[BinaryIO]:
+    """A stream whose contents replace the target when the block ends without an error.
+
+    The target may not be one of `inputs`. Only its owner may read a `private` file.
+    """
     check_target(target, inputs)
-    with _explained(target):
+    with _plain_errors(target):
         # A pipe, a device or an open descriptor cannot be replaced, only written to.
-        direct = target.parent in _DESCRIPTORS or (target.exists() and not target.is_file())
-        with (
-            target.open("ab")
-            if direct
-            else _replacing(Path(os.path.realpath(target)), private) as stream
-        ):
-            yield stream
+        if target.parent in _DEVICE_FOLDERS or (target.exists() and not target.is_file()):
+            with target.open("ab") as stream:
+                yield stream
+        else:
+            with _replacing(Path(os.path.realpath(target)), private) as replacement:
+                yield replacement
 
 
 @contextmanager
-def _explained(target: Path) -> Iterator[None]:
+def _plain_errors(target: Path) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        step = (
-            "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check the name"
-        )
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        step = "Free some space" if is_full else "Check the name"
         raise FitbenchError(
             f"Cannot write {target}: {error.strerror}.", f"{step}, or write elsewhere."
         ) from None
@@ -108,10 +110,12 @@ def _copy_access(old: Path, new: Path) -> None:
 
 @contextmanager
 def _removed_at_end(part: Path) -> Iterator[None]:
-    """Even by a hang-up or a kill, which would otherwise end the process where it stands."""
+    """Delete the unfinished file afterwards, even if a hang-up or a kill ends the process."""
     in_main = threading.current_thread() is threading.main_thread()
     fatal = [
-        number for number in _ENDINGS if in_main and signal.getsignal(number) == signal.SIG_DFL
+        number
+        for number in _FATAL_SIGNALS
+        if in_main and signal.getsignal(number) == signal.SIG_DFL
     ]
     _UNFINISHED.add(part)
     for number in fatal:
@@ -146,7 +150,10 @@ def checksum(path: str | Path) -> str:
 
 
 def identified(paths: Sequence[str | Path]) -> tuple[DataFile, ...]:
-    """A pipe has no lasting name, so it is saved as standard input is."""
+    """Each file with its absolute path and checksum.
+
+    A pipe has no lasting name, so it is saved as standard input is.
+    """
     piped = {path: path == "-" or Path(path).is_fifo() for path in paths}
     return tuple(
         DataFile("-") if piped[path] else DataFile(os.path.abspath(path), checksum(path))  # noqa: PTH100
@@ -165,24 +172,21 @@ def relative_to(files: Iterable[DataFile], folder: Path) -> tuple[DataFile, ...]
 
 
 def located(file: DataFile, folder: Path) -> DataFile:
-    """A saved file's data: where it says, beside it, here or among the examples; unchanged wins."""
+    """Find the data of a file that was saved in `folder`.
+
+    They may be where the file says, beside it, in the working folder or among the examples.
+    A copy with the saved checksum is preferred.
+    """
     name = Path(file.path).name
-    places = [
-        place
-        for place in (folder / file.path, folder / name, Path.cwd() / name)
-        if os.path.exists(place)  # noqa: PTH110
-    ]
-    same = (
-        place
-        for place in (*places, EXAMPLES / name)
-        if file.sha256 and checksum(place) == file.sha256
-    )
-    found = next(same, None) or next(iter(places), None)
-    if found is None:
-        where = (
-            "came from standard input or a DataFrame"
-            if file.path == "-"
-            else f"file {file.path} is missing"
-        )
-        raise FitbenchError(f"The data {where}.", f"Put it in {folder}, or name it with --data.")
-    return replace(file, path=str(found.resolve()))
+    guesses = (folder / file.path, folder / name, Path.cwd() / name)
+    existing = [place for place in guesses if os.path.exists(place)]  # noqa: PTH110
+    for place in (*existing, EXAMPLES / name):
+        if file.sha256 and checksum(place) == file.sha256:
+            return replace(file, path=str(place.resolve()))
+    if existing:
+        return replace(file, path=str(existing[0].resolve()))
+    if file.path == "-":
+        message = "The data came from standard input or a DataFrame."
+    else:
+        message = f"The data file {file.path} is missing."
+    raise FitbenchError(message, f"Put it in {folder}, or name it with --data.")

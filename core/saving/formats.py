@@ -1,4 +1,7 @@
-"""The envelope of every saved file: JSON with a format and a version, checked against its types. Nothing in it runs."""
+"""The envelope of every saved file: JSON with a format and a version.
+
+A file is checked against its types when it is read. Nothing in it is ever run.
+"""
 
 from __future__ import annotations
 
@@ -35,13 +38,13 @@ def encode(kind: str, body: Any) -> bytes:
 
 
 def read(path: Path) -> tuple[str, bytes]:
-    """The file's format, and its contents."""
+    """The file's format, and its contents as the present version would have written them."""
     try:
         with path.open("rb") as stream:
             contents = stream.read(1)
-            contents += (
-                stream.read() if contents in b"{ \t\r\n" else b""
-            )  # a data file by mistake may be huge
+            # A data file named by mistake may be huge, so read on only if this can be JSON.
+            if contents in b"{ \t\r\n":
+                contents += stream.read()
     except OSError as error:
         raise FitbenchError(f"Cannot read {path}: {error.strerror}.", "Check the name.") from None
     envelope = decode(path, contents, _Envelope)

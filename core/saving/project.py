@@ -55,12 +55,15 @@ def load_project(path: Path, data: Sequence[str] = ()) -> Project:
             f"{path} was made from {counted(len(files), 'data file')}.",
             "Give --data once for each, in order.",
         )
-    moved = [
-        DataFile(str(Path(name).absolute()), file.sha256)
-        for name, file in zip(data, files, strict=False)
-    ]
-    files = tuple(moved or (located(file, path.resolve().parent) for file in files))
-    return on_its_rows(replace(project, workspace=replace(project.workspace, files=files)), path)
+    if data:
+        files = tuple(
+            DataFile(str(Path(name).absolute()), file.sha256)
+            for name, file in zip(data, files, strict=True)
+        )
+    else:
+        files = tuple(located(file, path.resolve().parent) for file in files)
+    workspace = replace(project.workspace, files=files)
+    return on_its_rows(replace(project, workspace=workspace), path)
 
 
 def on_its_rows(project: Project, path: Path) -> Project:

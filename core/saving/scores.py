@@ -1,8 +1,11 @@
-"""The score file: each input row as it was typed, with its prediction appended. One block is in memory at a time."""
+"""The score file: each input row as it was typed, with its prediction appended.
+
+Only a few blocks are in memory at a time.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, BinaryIO
@@ -23,7 +26,7 @@ from ..rows.split import end_to_end
 from ..table import Block, Flags, Floats, Piece, Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scored:
     rows: int
     unscored: int
@@ -31,15 +34,24 @@ class Scored:
     notes: tuple[Note, ...]
 
 
+@dataclass(frozen=True, kw_only=True)
+class _ScoredPiece:
+    lines: bytes
+    rows: int
+    unscored: int
+    doubtful: int  # rows that have a prediction and a note
+    tally: Tally
+
+
 def needed(model: Model, source: Source) -> set[str]:
+    """The names of the model's columns that the file has."""
     return {column.name for column in model.columns} & {column.name for column in source.columns}
 
 
 def has_residuals(model: Model, source: Source) -> bool:
-    made_of = (
-        model.recipe.ancestry(model.design.formula.response.names) - model.recipe.derived.keys()
-    )
-    return made_of <= needed(model, source)
+    """Whether the file has all the columns that the response is made of."""
+    ancestry = model.recipe.ancestry(model.design.formula.response.names)
+    return ancestry - model.recipe.derived.keys() <= needed(model, source)
 
 
 def score_columns(model: Model, scores: Scores, residuals: bool) -> dict[str, Floats | list[str]]:
@@ -64,12 +76,11 @@ def _class_names(levels: Sequence[str], places: Floats) -> list[str]:
 
 
 def free_name(name: str, taken: Sequence[str]) -> str:
+    """The name, with a suffix if a column has it already in any case."""
     folded = {other.casefold() for other in taken}
-    return next(
-        new
-        for new in (name + "_fitbench" * tries for tries in range(len(taken) + 1))
-        if new.casefold() not in folded
-    )
+    while name.casefold() in folded:
+        name += "_fitbench"
+    return name
 
 
 def write_scores(model: Model, source: Source, stream: BinaryIO) -> Scored:
@@ -77,7 +88,10 @@ def write_scores(model: Model, source: Source, stream: BinaryIO) -> Scored:
 
 
 def write_own_scores(model: Model, dataset: Dataset, rows: Flags, stream: BinaryIO) -> Scored:
-    """Some of the rows that the model came from, with their corrections; filtered and excluded ones are left out."""
+    """Score some of the rows that the model came from, with their corrections.
+
+    `rows` has a flag for each row of the source. Filtered and excluded rows are left out.
+    """
     wanted = [rows[run] for run in end_to_end(piece.size for piece in dataset.source.pieces)]
     return _write(model, dataset.recipe, dataset.source, wanted, stream)
 
@@ -85,74 +99,79 @@ def write_own_scores(model: Model, dataset: Dataset, rows: Flags, stream: Binary
 def _write(
     model: Model, recipe: Recipe, source: Source, wanted: Sequence[Flags | None], stream: BinaryIO
 ) -> Scored:
-    residuals, names = (
-        has_residuals(model, source),
-        [source.headers.get(c.name, c.name) for c in source.columns],
-    )
-    added = [
-        *score_columns(model, predict(model, recipe.apply(no_rows(model.columns))[0]), residuals),
-        "note",
-    ]
-    header = [free_name("row", names), *names, *(free_name(name, names) for name in added)]
+    """`wanted` has an entry for each piece of the source: its rows to write, or None for all."""
+    residuals = has_residuals(model, source)
+    header = _header(model, recipe, source, residuals)
     stream.write(",".join(map(csv_cell, header)).encode() + b"\n")
-    work = partial(_lines, model, recipe, needed(model, source), residuals)
-    rows = unscored = doubtful = 0
+    work = partial(_score_piece, model, recipe, needed(model, source), residuals)
+    rows = 0
+    unscored = 0
+    doubtful = 0
     tally: Tally | None = None
-    for text, counts, part in each(work, list(zip(source.pieces, wanted, strict=True)), "Scoring"):
-        stream.write(text)
-        rows, unscored, doubtful = rows + counts[0], unscored + counts[1], doubtful + counts[2]
-        tally = part if tally is None else tally + part
-    troubles = (
-        ("unscored", unscored, "could not be scored", 0.6),
-        ("outside", doubtful, "unlike the training rows", 0.4),
+    for piece in each(work, list(zip(source.pieces, wanted, strict=True)), "Scoring"):
+        stream.write(piece.lines)
+        rows += piece.rows
+        unscored += piece.unscored
+        doubtful += piece.doubtful
+        tally = piece.tally if tally is None else tally + piece.tally
+    notes = []
+    see = f"see the {header[-1]} column"
+    if unscored:
+        message = f"{counted(unscored, 'row')} could not be scored: {see}."
+        notes.append(Note("unscored", message, 0.6))
+    if doubtful:
+        message = f"{counted(doubtful, 'row')} unlike the training rows: {see}."
+        notes.append(Note("outside", message, 0.4))
+    return Scored(
+        rows=rows,
+        unscored=unscored,
+        tally=tally if tally and tally.rows else None,
+        notes=(*notes, *source.notes),
     )
-    notes = [
-        Note(kind, f"{counted(count, 'row')} {words}: see the {header[-1]} column.", effect)
-        for kind, count, words, effect in troubles
-        if count
-    ]
-    return Scored(rows, unscored, tally if tally and tally.rows else None, (*notes, *source.notes))
 
 
-def _lines(
+def _header(model: Model, recipe: Recipe, source: Source, residuals: bool) -> list[str]:
+    names = [source.headers.get(column.name, column.name) for column in source.columns]
+    empty_block, _ = recipe.apply(no_rows(model.columns))
+    added = [*score_columns(model, predict(model, empty_block), residuals), "note"]
+    return [free_name("row", names), *names, *(free_name(name, names) for name in added)]
+
+
+def _score_piece(
     model: Model, recipe: Recipe, names: set[str], residuals: bool, task: tuple[Piece, Flags | None]
-) -> tuple[bytes, tuple[int, int, int], Tally]:
+) -> _ScoredPiece:
     piece, wanted = task
     block, kept = recipe.apply(piece.load(names))
     records = piece.records()
     if wanted is not None:
         places = np.flatnonzero(wanted & kept)
-        block, kept, records = (
-            block.take(places),
-            kept[places],
-            [records[place] for place in places.tolist()],
-        )
+        block = block.take(places)
+        kept = kept[places]
+        records = [records[place] for place in places.tolist()]
     scores = predict(model, block, kept)
     unscored = np.isnan(scores.predicted)
     doubtful = sum(not unscored[place] for place in scores.notes)
     notes = [b"\n"] * len(records)
-    for place, note in _with_corrections(scores.notes, recipe, block):
+    for place, note in _with_corrections(scores.notes, recipe, block).items():
         notes[place] = csv_cell(note).encode() + b"\n"
     cells = [_cells(values) for values in score_columns(model, scores, residuals).values()]
-    text = b"".join(
-        map(b",".join, zip(_cells(block.index + 1), records, *cells, notes, strict=False))
-    )
+    rows = zip(_cells(block.index + 1), records, *cells, notes, strict=False)
+    lines = b"".join(map(b",".join, rows))
     known = ~unscored & ~np.isnan(scores.observed)
     tally = model.family.tally(scores.observed[known], scores.expected[known])
-    return text, (len(records), int(unscored.sum()), doubtful), tally
+    return _ScoredPiece(
+        lines=lines, rows=len(records), unscored=int(unscored.sum()), doubtful=doubtful, tally=tally
+    )
 
 
-def _with_corrections(
-    notes: dict[int, str], recipe: Recipe, block: Block
-) -> Iterator[tuple[int, str]]:
+def _with_corrections(notes: dict[int, str], recipe: Recipe, block: Block) -> dict[int, str]:
     """The cells are written as typed, so a row whose prediction used a correction says so."""
     notes = dict(notes)
     for step in (applied.step for applied in recipe.only("edit").steps):
         for place in np.flatnonzero(block.index == step.row - 1).tolist():
-            notes[place] = "; ".join(
-                filter(None, [notes.get(place), f"{step.column} corrected to {step.value or 'NA'}"])
-            )
-    return iter(notes.items())
+            correction = f"{step.column} corrected to {step.value or 'NA'}"
+            notes[place] = f"{notes[place]}; {correction}" if notes.get(place) else correction
+    return notes
 
 
 def _cells(values: NDArray[Any] | list[str]) -> list[bytes]:
@@ -164,6 +183,6 @@ def _cells(values: NDArray[Any] | list[str]) -> list[bytes]:
 
 def number_cells(values: NDArray[Any], whole: bool = False) -> list[bytes]:
     """Empty where missing. With `whole`, 2 and not 2.0."""
-    # A JSON encoder writes the shortest exact digits, many times faster than formatting each number.
+    # A JSON encoder writes the shortest exact digits, many times faster than `format` does.
     text = msgspec.json.encode(values.tolist())[1:-1].replace(b"null", b"") + b","
     return (text.replace(b".0,", b",") if whole else text).split(b",")[: len(values)]

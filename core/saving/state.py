@@ -9,6 +9,7 @@ import os
 import secrets
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -73,15 +74,17 @@ class Autosave:
         """Leave the present slot as it is; the next save starts another."""
         if self._lock:
             self._lock.close()
-        self.slot = self._lock = None
+        self._lock = None
+        self.slot = None
 
     def _claim(self, slot: Path) -> None:
-        """OSError unless the slot is sure to be free. The work then goes on in a new one."""
+        """Take the slot, or raise OSError if it may be in use. The work then goes to a new one."""
         self._lock = _locked(slot)
         self.slot = slot
         _remove_partial_saves(slot)
 
     def _new_slot(self) -> Path:
+        """Make and lock a slot, after deleting the oldest ones that nobody is using."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         for old in self.slots()[KEPT_SLOTS - 1 :]:
@@ -107,9 +110,8 @@ def _remove_partial_saves(slot: Path) -> None:
 
 def _locked(slot: Path) -> BinaryIO:
     """Locked until the file is closed or the process dies. BlockingIOError if another has it."""
-    stream = open(  # noqa: SIM115
-        slot.with_suffix(".lock"), "ab", opener=lambda path, flags: os.open(path, flags, 0o600)
-    )
+    private = partial(os.open, mode=0o600)
+    stream = open(slot.with_suffix(".lock"), "ab", opener=private)  # noqa: SIM115
     try:
         fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
