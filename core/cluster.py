@@ -14,8 +14,8 @@ from typing import Any, cast
 from .errors import FitbenchError
 from .jobs import Submit, checkpoint, current, running
 
-CONNECT_SECONDS = 5  # to wait for the scheduler, and then for a first worker
-RECONNECT_SECONDS = 15  # for a worker to come back, once all have gone
+PATIENCE = 5  # seconds to wait for the scheduler, and then for a first worker
+PATIENCE_MIDWAY = 15  # for a worker to come back, once all have gone
 
 
 @contextmanager
@@ -29,13 +29,13 @@ def on_cluster(address: str) -> Iterator[None]:
         ) from None
     with _without_logs():
         try:
-            client = cast(Any, Client)(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = cast(Any, Client)(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             hint = f"Check the address, and that the scheduler is running. ({error})"
             raise FitbenchError(f"Cannot reach a Dask scheduler at {address}.", hint) from None
         with client:
             with _plain_errors():
-                threads = _worker_threads(client, CONNECT_SECONDS)
+                threads = _worker_threads(client, PATIENCE)
             submit = cast(Submit, partial(_RemoteFuture, client))
             with running(replace(current(), cluster=submit, threads=2 * threads)):
                 yield
@@ -99,7 +99,7 @@ class _RemoteFuture:
                 with suppress(TimeoutError):
                     return self.future.result(timeout=1)
                 checkpoint()
-                _worker_threads(self.client, RECONNECT_SECONDS)
+                _worker_threads(self.client, PATIENCE_MIDWAY)
 
     def cancel(self) -> None:
         self.future.release()

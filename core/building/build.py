@@ -24,7 +24,7 @@ from ..table import Flags
 from .leaks import find_leaks
 from .predictors import Predictor, find_predictors, raw_variables
 from .screening import rows_to_search
-from .search import Search
+from .search import FormulaSearch
 from .trials import Trials
 
 SHRINK = Penalty(kind="shrink")
@@ -55,7 +55,7 @@ def build_spec(dataset: Dataset, asked: Spec) -> Spec:
         predictors = find_predictors(dataset, variables, sample.train, searched.block)
         trials = Trials(dataset, spec, searched)
         lowest, whole = _describe_response(dataset, sample)
-    search = Search(trials, predictors)
+    search = FormulaSearch(trials, predictors)
     search.run(lowest, whole)
 
     best = search.best

@@ -38,7 +38,11 @@ class Addition:
 
 
 def find_additions(
-    trials: Trials, trial: Trial, ranked: Sequence[Predictor], taken: Sequence[Addition], room: int
+    trials: Trials,
+    trial: Trial,
+    ranked: Sequence[Predictor],
+    taken: Sequence[Addition],
+    room: int,
 ) -> list[Addition]:
     """The terms that would best improve a trial, with no more than `room` columns in all."""
     leading = ranked[:MOST_SCREENED]

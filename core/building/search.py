@@ -35,7 +35,7 @@ NOISE_CHANCE = 0.2  # that test's p-value
 SURE_CHANCE = 0.02
 
 
-class Search:
+class FormulaSearch:
     """`best` is the model so far, and each move may replace it."""
 
     def __init__(self, trials: Trials, predictors: Sequence[Predictor]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import FitbenchError
 from ..table import Floats, Labels
 from . import values
-from .calls import Arguments, Evaluation, Function
+from .calls import Arguments, Function, RowContext
 from .values import Truth, Value
 
 ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
@@ -41,13 +41,13 @@ ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
 
 
 def _elementwise(
-    apply: Callable[[Floats], Floats], arguments: Arguments, run: Evaluation
+    apply: Callable[[Floats], Floats], arguments: Arguments, run: RowContext
 ) -> Floats:
     x = run.numbers(arguments.x)
     return run.computed(apply(x), x)
 
 
-def _log(arguments: Arguments, run: Evaluation) -> Floats:
+def _log(arguments: Arguments, run: RowContext) -> Floats:
     if "base" not in arguments.given:
         return _elementwise(np.log, arguments, run)
     x = run.numbers(arguments.x)
@@ -57,11 +57,11 @@ def _log(arguments: Arguments, run: Evaluation) -> Floats:
     return run.computed(logs, x, base)
 
 
-def _atan2(arguments: Arguments, run: Evaluation) -> Floats:
+def _atan2(arguments: Arguments, run: RowContext) -> Floats:
     return np.arctan2(run.numbers(arguments.given["y"]), run.numbers(arguments.x))
 
 
-def _round(arguments: Arguments, run: Evaluation) -> Floats:
+def _round(arguments: Arguments, run: RowContext) -> Floats:
     """To the nearer candidate, as R does. numpy goes by 10 * 0.15, which is exactly a half."""
     x = run.numbers(arguments.x)
     power = 10.0 ** arguments.count("digits", default=0, least=-15, most=15)
@@ -72,15 +72,15 @@ def _round(arguments: Arguments, run: Evaluation) -> Floats:
     return np.where(goes_down, down, up)
 
 
-def _extreme(pick: np.ufunc, arguments: Arguments, run: Evaluation) -> Floats:
+def _extreme(pick: np.ufunc, arguments: Arguments, run: RowContext) -> Floats:
     return reduce(pick, map(run.numbers, arguments.given.values()))
 
 
-def _is_missing(arguments: Arguments, run: Evaluation) -> Truth:
+def _is_missing(arguments: Arguments, run: RowContext) -> Truth:
     return Truth(values.absent(run(arguments.x)).astype(float))
 
 
-def _choose(arguments: Arguments, run: Evaluation) -> Value:
+def _choose(arguments: Arguments, run: RowContext) -> Value:
     given = arguments.given
     test = run.numbers(given["test"])
     chosen = test != 0
@@ -104,14 +104,14 @@ def _choose(arguments: Arguments, run: Evaluation) -> Value:
     return Truth(numbers) if isinstance(yes, Truth) and isinstance(no, Truth) else numbers
 
 
-def _cbind(arguments: Arguments, run: Evaluation) -> Floats:
+def _cbind(arguments: Arguments, run: RowContext) -> Floats:
     """Rows x 2, both missing where either is."""
     pair = np.column_stack([run.numbers(arguments.given[name]) for name in ("hits", "misses")])
     pair[np.isnan(pair).any(axis=1)] = np.nan
     return pair
 
 
-def _refuse(message: str, hint: str, arguments: Arguments, run: Evaluation) -> Value:
+def _refuse(message: str, hint: str, arguments: Arguments, run: RowContext) -> Value:
     raise FitbenchError(message, hint, arguments.call.span)
 
 

@@ -61,7 +61,7 @@ class Arguments:
         return numbers
 
 
-class Evaluation(Protocol):
+class RowContext(Protocol):
     """The rows that a function is computed on."""
 
     undefined: Flags  # where a function has made NaN out of numbers
@@ -78,7 +78,7 @@ class Evaluation(Protocol):
     def computed(self, result: Floats, *inputs: Floats) -> Floats:
         """`result`, missing wherever an input is, with any other NaN put down to the domain."""
 
-    def branch(self) -> Evaluation:
+    def branch(self) -> RowContext:
         """The same rows, with an `undefined` of its own."""
 
     def state(self, call: Call) -> State | None:
@@ -135,7 +135,7 @@ class LevelsOfCall:
 @dataclass(frozen=True, kw_only=True)
 class Function:
     parameters: str  # in R's order; those marked ? may be left out, and ... takes any number
-    compute: Callable[[Arguments, Evaluation], Value]
+    compute: Callable[[Arguments, RowContext], Value]
     learn: Callable[[Arguments, Training], State] | None = None
     learns_if: Callable[[Arguments], bool] = lambda arguments: True
     # With an intercept, its columns span the same space whichever rows it learned from.
@@ -143,7 +143,7 @@ class Function:
     # Its levels with the baseline first. Any that it leaves out follow in their usual order.
     order: Callable[[Arguments, LevelsOfCall], list[str]] | None = None
     # Columns that it adds as a term's variable, but not inside an expression, by their suffix.
-    extra_columns: Callable[[Arguments, Evaluation], dict[str, Floats]] | None = None
+    extra_columns: Callable[[Arguments, RowContext], dict[str, Floats]] | None = None
     takes_dates: bool = False
 
 

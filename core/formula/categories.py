@@ -13,12 +13,12 @@ from ..notes import counted
 from ..table import Column, Labels
 from . import values
 from .bases import Numbers, State, numbers_in
-from .calls import Arguments, Evaluation, Function, LevelsOfCall, Training
+from .calls import Arguments, Function, LevelsOfCall, RowContext, Training
 from .tree import Call, Name, Node, Number, is_call, unwrapped
 from .values import Value
 
 
-def _factor(arguments: Arguments, run: Evaluation) -> Labels:
+def _factor(arguments: Arguments, run: RowContext) -> Labels:
     labels = run.labels(arguments.x)
     arguments.levels("ref")  # refuses what is not a constant
     if levels := arguments.levels("levels"):
@@ -54,7 +54,7 @@ def _baseline(arguments: Arguments, levels: list[str]) -> str:
     return named[0]
 
 
-def _interaction(arguments: Arguments, run: Evaluation) -> Labels:
+def _interaction(arguments: Arguments, run: RowContext) -> Labels:
     return values.crossed([run.labels(node) for node in arguments.given.values()], ".")
 
 
@@ -109,7 +109,7 @@ def _learn_breaks(arguments: Arguments, training: Training) -> State:
     return tuple(breaks.tolist())
 
 
-def _breaks(arguments: Arguments, run: Evaluation) -> Numbers:
+def _breaks(arguments: Arguments, run: RowContext) -> Numbers:
     if _counts_intervals(arguments):
         return numbers_in(run.state(arguments.call) or tuple(range(_interval_count(arguments) + 1)))
     breaks = sorted(arguments.numbers("breaks", most=limits.COEFFICIENTS) or ())
@@ -119,7 +119,7 @@ def _breaks(arguments: Arguments, run: Evaluation) -> Numbers:
     return tuple(breaks)
 
 
-def _cut(arguments: Arguments, run: Evaluation) -> Value:
+def _cut(arguments: Arguments, run: RowContext) -> Value:
     x = run.numbers(arguments.x)
     breaks = _breaks(arguments, run)
     right = arguments.flag("right", True)
@@ -176,7 +176,7 @@ def _numbers_levels(arguments: Arguments) -> bool:
     return made and not _lists_its_levels(x)
 
 
-def _as_numeric(arguments: Arguments, run: Evaluation) -> Value:
+def _as_numeric(arguments: Arguments, run: RowContext) -> Value:
     value = run(arguments.x)
     if not isinstance(value, Labels):
         return values.as_numbers(value, arguments.x)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..table import Floats
-from .calls import Arguments, Evaluation, Function
+from .calls import Arguments, Function, RowContext
 
 Whole = NDArray[np.int64]
 _DAY = 86_400
@@ -30,7 +30,7 @@ _PARTS: dict[str, Callable[[Whole], Whole]] = {
 }
 
 
-def _part(of_seconds: Callable[[Whole], Whole], arguments: Arguments, run: Evaluation) -> Floats:
+def _part(of_seconds: Callable[[Whole], Whole], arguments: Arguments, run: RowContext) -> Floats:
     days = run.numbers(arguments.x)
     known = np.abs(days) < _FARTHEST
     # A fraction of a day is inexact, so 13:00 may be held as a moment before it.

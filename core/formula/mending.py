@@ -10,7 +10,7 @@ import numpy as np
 from ..table import Floats, Labels, in_level_order
 from . import values
 from .bases import State, median
-from .calls import Arguments, Evaluation, Function, LevelsOfCall, Training
+from .calls import Arguments, Function, LevelsOfCall, RowContext, Training
 from .tree import Call, Chain, Name, Node, Prefix, is_call
 from .values import Value
 
@@ -38,7 +38,7 @@ def _learn_fill(arguments: Arguments, training: Training) -> State:
     return filler(training), float(training.holes)
 
 
-def _fill(arguments: Arguments, run: Evaluation) -> Value:
+def _fill(arguments: Arguments, run: RowContext) -> Value:
     value = run(arguments.x)
     state = run.state(arguments.call)
     holes = values.absent(value) & ~run.undefined  # log(-1) is an error, not a hole
@@ -49,7 +49,7 @@ def _fill(arguments: Arguments, run: Evaluation) -> Value:
     return values.with_level(labels, holes, str(state[0]) if state else MISSING)
 
 
-def _hole_flags(arguments: Arguments, run: Evaluation) -> dict[str, Floats]:
+def _hole_flags(arguments: Arguments, run: RowContext) -> dict[str, Floats]:
     state = run.state(arguments.call)
     if state is None or not state[1]:
         return {}
@@ -67,7 +67,7 @@ def _learn_lump(arguments: Arguments, training: Training) -> State:
     return float(len(training.counts) - len(common)), *common
 
 
-def _lump(arguments: Arguments, run: Evaluation) -> Labels:
+def _lump(arguments: Arguments, run: RowContext) -> Labels:
     _least_rows(arguments)
     labels = run.labels(arguments.x)
     state = run.state(arguments.call)

@@ -15,7 +15,7 @@ from ..errors import FitbenchError
 from ..libraries import Deferred
 from ..table import Floats
 from .bases import Numbers, State
-from .calls import Arguments, Evaluation, Function, Training
+from .calls import Arguments, Function, RowContext, Training
 from .transforms import basis
 
 DEGREE = 3
@@ -116,7 +116,7 @@ def _size(arguments: Arguments) -> int:
     return arguments.count("k", default=USUAL_SIZE, least=3, most=100)
 
 
-def _smooth(arguments: Arguments, run: Evaluation) -> Floats:
+def _smooth(arguments: Arguments, run: RowContext) -> Floats:
     _size(arguments)
     return basis(arguments, run, 2, lambda x, state: Smooth.of(state).columns(x))
 
@@ -125,7 +125,7 @@ def _learn_smooth(arguments: Arguments, training: Training) -> State:
     return learn_smooth(training.numbers, _size(arguments)).state
 
 
-def _clip(arguments: Arguments, run: Evaluation) -> Floats:
+def _clip(arguments: Arguments, run: RowContext) -> Floats:
     x = run.numbers(arguments.x)
     state = run.state(arguments.call)
     return x if state is None else np.clip(x, float(state[0]), float(state[1]))

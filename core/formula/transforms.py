@@ -12,7 +12,7 @@ from ..errors import FitbenchError
 from ..table import Floats
 from . import bases
 from .bases import State, numbers_in
-from .calls import Arguments, Evaluation, Function, Training
+from .calls import Arguments, Function, RowContext, Training
 
 _SUMMARIES: dict[str, Callable[[Floats], float]] = {
     "mean": lambda x: float(x.mean()),
@@ -23,7 +23,7 @@ _SUMMARIES: dict[str, Callable[[Floats], float]] = {
 }
 
 
-def _summary(arguments: Arguments, run: Evaluation) -> Floats:
+def _summary(arguments: Arguments, run: RowContext) -> Floats:
     run.branch().numbers(arguments.x)  # refuses text
     state = run.state(arguments.call)
     return run.constant(1.0 if state is None else float(state[0]))
@@ -37,7 +37,7 @@ def _scale_flags(arguments: Arguments) -> tuple[bool, bool]:
     return arguments.flag("center", True), arguments.flag("scale", True)
 
 
-def _scale(arguments: Arguments, run: Evaluation) -> Floats:
+def _scale(arguments: Arguments, run: RowContext) -> Floats:
     _scale_flags(arguments)
     x = run.numbers(arguments.x)
     state = run.state(arguments.call)
@@ -50,7 +50,7 @@ def _learn_scale(arguments: Arguments, training: Training) -> State:
 
 def basis(
     arguments: Arguments,
-    run: Evaluation,
+    run: RowContext,
     width: int,
     columns: Callable[[Floats, bases.Numbers], Floats],
 ) -> Floats:
@@ -67,7 +67,7 @@ def _is_orthogonal(arguments: Arguments) -> bool:
     return not arguments.flag("raw", False)
 
 
-def _poly(arguments: Arguments, run: Evaluation) -> Floats:
+def _poly(arguments: Arguments, run: RowContext) -> Floats:
     degree = arguments.count("degree")
     if _is_orthogonal(arguments):
         return basis(arguments, run, degree, bases.polynomial)
@@ -91,7 +91,7 @@ def _inner_knots(arguments: Arguments, least_df: int) -> int:
     return arguments.count("df", default=least_df, least=least_df) - least_df
 
 
-def _natural_spline(arguments: Arguments, run: Evaluation) -> Floats:
+def _natural_spline(arguments: Arguments, run: RowContext) -> Floats:
     return basis(arguments, run, _inner_knots(arguments, 1) + 1, bases.natural_spline)
 
 
@@ -99,7 +99,7 @@ def _learn_natural_spline(arguments: Arguments, training: Training) -> State:
     return bases.learn_spline(training.numbers, _inner_knots(arguments, 1) + 1, _knots(arguments))
 
 
-def _b_spline(arguments: Arguments, run: Evaluation) -> Floats:
+def _b_spline(arguments: Arguments, run: RowContext) -> Floats:
     degree = arguments.count("degree", default=3)
     width = _inner_knots(arguments, degree) + degree
     return basis(arguments, run, width, partial(bases.b_spline, degree=degree))

@@ -18,7 +18,7 @@ from ..table import Labels, Values, is_missing
 from .bytes.spill import Spill
 from .names import Names, is_id_like
 from .pieces import Run
-from .raw import Chunk, Parsed, RawTable
+from .raw import Parsed, RawChunk, RawTable
 from .totals import may_hold_totals
 from .types.summary import CellSummary, summarise
 from .types.traits import Trait
@@ -52,9 +52,9 @@ class FirstPass:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Task:
+class _ChunkTask:
     table: int
-    chunk: Chunk
+    chunk: RawChunk
     ids: Collection[int]
     undecided: Collection[int]
 
@@ -77,7 +77,7 @@ def first_pass(
     for number, (table, places) in enumerate(zip(tables, names.places, strict=True)):
         ids = [place for name, place in places.items() if name in names.blank or is_id_like(name)]
         found.tables.append(TableSummary(ids={place: [] for place in ids}))
-        task = partial(_Task, table=number, ids=ids, undecided=table.undecided)
+        task = partial(_ChunkTask, table=number, ids=ids, undecided=table.undecided)
         tasks += [task(chunk=chunk) for chunk in table.chunks]
     spill = Spill()
     start = 0
@@ -121,7 +121,7 @@ def _add(own: TableSummary, result: _Result, start: int) -> None:
         own.skipped[kind] = (earlier + count, first)
 
 
-def _parse(reading: Reading, keep: bool, task: _Task) -> _Result:
+def _parse(reading: Reading, keep: bool, task: _ChunkTask) -> _Result:
     parsed = task.chunk.parse()
     decimal = task.chunk.decimal
     cells = {}

@@ -26,7 +26,7 @@ from .raw import RawTable
 from .text.chunk import TextChunk
 from .text.delimited import joined
 from .text.plan import Plan
-from .totals import Candidate, find_totals
+from .totals import PossibleTotal, find_totals
 from .types.traits import Trait
 
 AS_FOUND = Reading()
@@ -124,7 +124,7 @@ def _with_checked_types(reading: Reading, names: Names) -> Reading:
 
 def _totals(
     tables: Sequence[RawTable], found: FirstPass, reading: Reading, like: Sequence[Column]
-) -> tuple[list[Candidate], list[Candidate]]:
+) -> tuple[list[PossibleTotal], list[PossibleTotal]]:
     levels = tuple(level for column in like for level in column.levels)
     reading = replace(reading, not_missing=reading.not_missing + levels)
     totals = []
@@ -141,7 +141,7 @@ def _totals(
 
 
 def _without(
-    totals: Sequence[Candidate], tables: Sequence[RawTable], found: FirstPass
+    totals: Sequence[PossibleTotal], tables: Sequence[RawTable], found: FirstPass
 ) -> list[RawTable]:
     rows = np.array([total.row for total in totals])
     chunks = defaultdict(list)
@@ -187,7 +187,7 @@ def _notes_on_lines(found: FirstPass, parts: Sequence[Part]) -> Iterator[Note]:
 
 
 def _notes_on_totals(
-    totals: Sequence[Candidate], doubts: Sequence[Candidate], found: FirstPass
+    totals: Sequence[PossibleTotal], doubts: Sequence[PossibleTotal], found: FirstPass
 ) -> Iterator[Note]:
     if totals:
         first = totals[0]

@@ -10,7 +10,7 @@ import numpy as np
 from ..settings import Reading
 from ..table import Block, Labels, Values
 from .bytes.spill import Kept, fetch
-from .raw import Chunk
+from .raw import RawChunk
 from .types.converter import Converter
 
 
@@ -18,7 +18,7 @@ from .types.converter import Converter
 class Run:
     """A parsed chunk, placed in the stacked table."""
 
-    chunk: Chunk
+    chunk: RawChunk
     table: int
     start: int
     sizes: list[int]  # its rows in each file that it touches

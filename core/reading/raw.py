@@ -19,7 +19,7 @@ PIECE_BYTES = 3 << 20
 _ROOMY_BYTES = 1 << 30
 
 
-class Chunk(Protocol):
+class RawChunk(Protocol):
     """A run of rows. A column is floats if all its cells are plain numbers, and otherwise text."""
 
     @property
@@ -45,7 +45,7 @@ class Chunk(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Parsed:
-    chunk: Chunk  # the same rows, with whatever makes reading them again quicker
+    chunk: RawChunk  # the same rows, with whatever makes reading them again quicker
     sizes: list[int]  # its rows in each file that it touches
     cells: dict[int, Values]
     # Lines that are not rows, by kind: how many, and where the first is.
@@ -60,7 +60,7 @@ class RawTable:
 
     files: Sequence[str]  # their names
     headers: Sequence[str]  # as typed; blank where there is none
-    chunks: Sequence[Chunk]
+    chunks: Sequence[RawChunk]
     rows: int  # roughly
     notes: Sequence[Note] = ()
     # A clue to the decimal mark: a tab gives none, and "" means that it is the point.

@@ -29,7 +29,7 @@ _HOPELESS = 20  # a label is a name once it has failed to add up this much more 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate:
+class PossibleTotal:
     """A row that might be a total."""
 
     row: int  # in the stacked table
@@ -52,7 +52,7 @@ def may_hold_totals(cells: Mapping[int, Values], sizes: Sequence[int], decimal: 
 
 def find_totals(
     runs: Sequence[Run], width: int, numeric: Sequence[int], reading: Reading, scoring: bool
-) -> tuple[list[Candidate], list[Candidate]]:
+) -> tuple[list[PossibleTotal], list[PossibleTotal]]:
     """The totals in one table, and the last rows that are called so but are kept.
 
     A file that is being scored loses only labelled sums: a mean is too easily met by chance.
@@ -92,7 +92,7 @@ class _Ledger:
         self.only_sums = only_sums
         self.above: Floats = np.zeros((2, 1))
         self.marks: deque[Floats] = deque(maxlen=_NESTED)  # `above` at earlier candidates
-        self.candidates: list[Candidate] = []
+        self.candidates: list[PossibleTotal] = []
         self.uses = Counter[str]()
         self.hits = Counter[str]()
 
@@ -121,12 +121,12 @@ class _Ledger:
             self.hits[label] += covers > 0
             self.marks.append(self.above)
             self.candidates.append(
-                Candidate(row=first_row + row, label=label, covers=covers, at_end=at_end)
+                PossibleTotal(row=first_row + row, label=label, covers=covers, at_end=at_end)
             )
             done = row + 1 if covers or _STATISTIC.fullmatch(label) else row
         self._add(numbers[done:])
 
-    def totals(self, reading: Reading) -> list[Candidate]:
+    def totals(self, reading: Reading) -> list[PossibleTotal]:
         if reading.keep_totals or not any(one.covers > 1 for one in self.candidates):
             return []
         found = []
@@ -139,7 +139,7 @@ class _Ledger:
             found += [x for x in self.candidates if x.at_end and _STATISTIC.fullmatch(x.label)]
         return found
 
-    def named_last_rows(self) -> list[Candidate]:
+    def named_last_rows(self) -> list[PossibleTotal]:
         ending = [one for one in self.candidates if one.at_end and self.uses[one.label] == 1]
         return [one for one in ending if _BARE_LABEL.fullmatch(one.label)]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import FitbenchError
 from ..notes import figure
-from ..selection.compare import Comparison, Difference, Entry
+from ..selection.compare import ComparedModel, Comparison, Difference
 from .numbers import p_phrase
 from .plot import Axis, Interval, Intervals, Plot, Series, by_estimate, extent
 from .selection import criterion_column
@@ -20,7 +20,7 @@ MOST_BARS = 60
 DegreeErrors = Sequence[tuple[int, float, float, float]]  # degree, training, validation, cv
 
 
-def short_name(comparison: Comparison, entry: Entry) -> str:
+def short_name(comparison: Comparison, entry: ComparedModel) -> str:
     """A long formula is told by how it was chosen, or by how it differs from the one before."""
     before = comparison.entries[max(comparison.entries.index(entry) - 1, 0)]
     if entry.spec.as_built:
@@ -47,7 +47,9 @@ def comparison_title(comparison: Comparison) -> str:
     return f"{error} on {train:,} training and {validation:,} validation rows"
 
 
-def comparison_table(entries: Sequence[Entry], names: Sequence[str], title: str = "") -> Table:
+def comparison_table(
+    entries: Sequence[ComparedModel], names: Sequence[str], title: str = ""
+) -> Table:
     def criterion(key: str, spare: int = 0) -> TableColumn:
         return criterion_column(key, [entry.figures[key] for entry in entries], spare)
 
@@ -98,7 +100,10 @@ def seeds_sentence(errors: Sequence[float], error_name: str) -> str:
 
 
 def validation_intervals(
-    entries: Sequence[Entry], names: Sequence[str], error_name: str, chosen: Entry | None = None
+    entries: Sequence[ComparedModel],
+    names: Sequence[str],
+    error_name: str,
+    chosen: ComparedModel | None = None,
 ) -> Intervals:
     """Each model's validation error, lowest first. The mean alone would squash the rest."""
     items = [

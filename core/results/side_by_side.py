@@ -18,7 +18,7 @@ from .table import Cell, Table, TableColumn
 
 
 @dataclass(frozen=True)
-class _Row:
+class _PaperRow:
     name: str
     cells: Sequence[tuple[Cell, str]]  # for each model, the value and how it is written
     labelled: bool = True
@@ -31,8 +31,10 @@ def side_by_side(fits: Sequence[Fit], heads: Sequence[str] = ()) -> Table:
     rows = []
     for name in dict.fromkeys(name for found in by_name for name in found):
         models = [found.get(name) for found in by_name]
-        rows.append(_Row(name, [_estimate(row) for row in models]))
-        rows.append(_Row(f"{name} (std. error)", [_error(row) for row in models], labelled=False))
+        rows.append(_PaperRow(name, [_estimate(row) for row in models]))
+        rows.append(
+            _PaperRow(f"{name} (std. error)", [_error(row) for row in models], labelled=False)
+        )
     figures, cautions = _figures(fits)
     first_figure = len(rows)
     rows += figures
@@ -66,21 +68,21 @@ def _error(row: Coefficient | None) -> tuple[Cell, str]:
     return row.std_error, f"({figure(row.std_error)})"
 
 
-def _figures(fits: Sequence[Fit]) -> tuple[list[_Row], list[str]]:
+def _figures(fits: Sequence[Fit]) -> tuple[list[_PaperRow], list[str]]:
     """Only figures that can be compared from one model to the next, and why any are left out."""
 
-    def words(name: str, texts: list[str]) -> _Row:
-        return _Row(name, [(text, text) for text in texts])
+    def words(name: str, texts: list[str]) -> _PaperRow:
+        return _PaperRow(name, [(text, text) for text in texts])
 
-    def summary(name: str, key: str, places: int) -> _Row:
+    def summary(name: str, key: str, places: int) -> _PaperRow:
         values = [fit.summary.get(key) for fit in fits]
-        return _Row(name, [(v, "" if v is None else decimals(v, places)) for v in values])
+        return _PaperRow(name, [(v, "" if v is None else decimals(v, places)) for v in values])
 
     responses = [fit.design.formula.response.label for fit in fits]
     rows = [
         words("Response", responses),
         words("Family", [fit.family.title for fit in fits]),
-        _Row("Training rows", [(fit.rows["train"], f"{fit.rows['train']:,}") for fit in fits]),
+        _PaperRow("Training rows", [(fit.rows["train"], f"{fit.rows['train']:,}") for fit in fits]),
         summary("R²", "r2", 3),
         summary("Adjusted R²", "adj_r2", 3),
     ]
@@ -95,7 +97,7 @@ def _figures(fits: Sequence[Fit]) -> tuple[list[_Row], list[str]]:
         cautions.append("AIC and BIC are left out, as these likelihoods cannot be compared.")
     if errors := _validation_errors(fits):
         name = f"Validation {first.family.error_name}"
-        rows.append(_Row(name, [(error, figure(error)) for error in errors]))
+        rows.append(_PaperRow(name, [(error, figure(error)) for error in errors]))
         cautions.append("The validation error is on the rows that every model can score.")
     return [row for row in rows if any(text for _, text in row.cells)], cautions
 

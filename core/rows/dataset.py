@@ -70,7 +70,7 @@ def sampled(index: Indices, share: float) -> Flags:
     return np.ones(len(index), dtype=bool) if share >= 1 else row_hash(_SAMPLE_SEED, index) < share
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
     source: Source
     reading: Reading

@@ -23,10 +23,11 @@ from .notes import preparation_notes
 from .split import TRAIN
 
 QUARTILES = np.array([0.25, 0.5, 0.75])
+HISTOGRAM_SAMPLE = 5_000
 CORRELATION_CELLS = 5_000_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Profile:
     column: Column
     count: int
@@ -38,7 +39,7 @@ class Profile:
     sample: Floats  # sorted numbers, thinned evenly to a few thousand, for histograms
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Description:
     rows: int
     training_only: bool
@@ -46,49 +47,58 @@ class Description:
     notes: tuple[Note, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class _Sums:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Moments:
+    """A summary of some rows of one column. Those of two blocks add up to that of both."""
+
     count: int
     missing: int
     levels: Counter[str]
     mean: float = 0.0
-    spread: float = 0.0
+    sum_of_squares: float = 0.0  # about the mean
     low: float = np.inf
     high: float = -np.inf
 
     @staticmethod
-    def of(column: Column, values: Values) -> _Sums:
-        levels = Counter(
-            as_labels(values, Name((0, 0), column.name)).counts() if column.levels else {}
-        )
-        known = (
-            values.codes[values.codes >= 0]
-            if isinstance(values, Labels)
-            else values[~np.isnan(values)]
-        )
-        if isinstance(values, Labels) or not len(known):
-            return _Sums(len(known), len(values) - len(known), levels)
+    def of(column: Column, values: Values) -> _Moments:
+        levels: Counter[str] = Counter()
+        if column.levels:
+            levels.update(as_labels(values, Name((0, 0), column.name)).counts())
+        if isinstance(values, Labels):
+            count = int(np.count_nonzero(values.codes >= 0))
+            return _Moments(count=count, missing=len(values) - count, levels=levels)
+        known = values[~np.isnan(values)]
+        if not len(known):
+            return _Moments(count=0, missing=len(values), levels=levels)
         with np.errstate(over="ignore", invalid="ignore"):
-            figures = known.mean(), known.var() * len(known), known.min(), known.max()
-        return _Sums(len(known), len(values) - len(known), levels, *map(float, figures))
+            return _Moments(
+                count=len(known),
+                missing=len(values) - len(known),
+                levels=levels,
+                mean=float(known.mean()),
+                sum_of_squares=float(known.var() * len(known)),
+                low=float(known.min()),
+                high=float(known.max()),
+            )
 
-    def __add__(self, other: _Sums) -> _Sums:
+    def __add__(self, other: _Moments) -> _Moments:
         count = self.count + other.count
         gap = other.mean - self.mean
         share = other.count / (count or 1)
-        spread = self.spread + other.spread + gap * gap * self.count * share
-        ends = min(self.low, other.low), max(self.high, other.high)
-        return _Sums(
-            count,
-            self.missing + other.missing,
-            self.levels + other.levels,
-            self.mean + gap * share,
-            spread,
-            *ends,
+        between = gap * gap * self.count * share
+        return _Moments(
+            count=count,
+            missing=self.missing + other.missing,
+            levels=self.levels + other.levels,
+            mean=self.mean + gap * share,
+            sum_of_squares=self.sum_of_squares + other.sum_of_squares + between,
+            low=min(self.low, other.low),
+            high=max(self.high, other.high),
         )
 
 
 def _wanted(sealed: frozenset[str], name: str, rows: Rows, training_only: bool) -> Values:
+    """The column's values in those of these rows that may be described."""
     wanted = (
         rows.within(TRAIN) if training_only else rows.kept & rows.seen(test_open=name not in sealed)
     )
@@ -100,10 +110,10 @@ def describe(table: ShownRows, training_only: bool = False) -> Description:
     columns = list(dataset.columns.values())
     sketches = list(each(partial(_sketch, table, training_only), columns))
     bounds = [bounds for _, bounds in sketches] if table.is_sample else None
-    work = partial(_block_sums, columns, table.sealed, training_only, bounds)
+    work = partial(_block_moments, columns, table.sealed, training_only, bounds)
     rows = 0
-    sums = [_Sums(0, 0, Counter()) for _ in columns]
-    near = [[_Near() for _ in QUARTILES] for _ in columns]
+    sums = [_Moments(count=0, missing=0, levels=Counter()) for _ in columns]
+    near = [[_NearQuartile() for _ in QUARTILES] for _ in columns]
     for count, found, close in dataset.map(work, dataset.columns, "Describing"):
         rows += count
         sums = list(map(add, sums, found))
@@ -117,11 +127,15 @@ def describe(table: ShownRows, training_only: bool = False) -> Description:
     unclear = (Note("unclear", c.problem, 0.5, column=c.name) for c in columns if c.problem)
     codes = missing_code_notes(dataset, dataset.columns)
     notes = (*dataset.source.notes, *codes, *preparation_notes(dataset, dataset.columns), *unclear)
-    return Description(rows, training_only, tuple(profiles), notes)
+    return Description(rows=rows, training_only=training_only, columns=tuple(profiles), notes=notes)
 
 
 def _sketch(table: ShownRows, training_only: bool, column: Column) -> tuple[Floats, Floats]:
-    """An even sample, and the quartiles or, if sampled, bounds that all but surely hold them."""
+    """An even sample of the sorted numbers, and bounds (3, 2) on the quartiles.
+
+    Where the table is whole, both bounds are the quartile itself. Where it is a sample, they all
+    but surely hold it, and the pass over all rows then finds it exactly.
+    """
     runs = (
         _wanted(table.sealed, column.name, run, training_only)
         for run in table.runs
@@ -133,16 +147,15 @@ def _sketch(table: ShownRows, training_only: bool, column: Column) -> tuple[Floa
     numbers = numbers[: np.searchsorted(numbers, np.nan)]
     if not len(numbers):
         return numbers, np.tile([-np.inf, np.inf], (3, 1))
-    reach = np.array([-3, 3]) / np.sqrt(len(numbers)) * table.is_sample
+    reach = np.array([-3, 3]) / np.sqrt(len(numbers)) if table.is_sample else np.zeros(2)
     places = (QUARTILES[:, None] + reach) * (len(numbers) - 1)
     bounds = np.interp(places, np.arange(len(numbers)), numbers, left=-np.inf, right=np.inf)
-    return numbers[
-        np.linspace(0, len(numbers) - 1, min(len(numbers), 5_000)).astype(np.intp)
-    ], bounds
+    thinned = np.linspace(0, len(numbers) - 1, min(len(numbers), HISTOGRAM_SAMPLE)).astype(np.intp)
+    return numbers[thinned], bounds
 
 
 @dataclass
-class _Near:
+class _NearQuartile:
     """For one quartile: how many values are up to its lower bound, and those between the bounds."""
 
     below: int = 0
@@ -150,18 +163,18 @@ class _Near:
     between: array[float] = field(default_factory=lambda: array("d"))
 
 
-def _block_sums(
+def _block_moments(
     columns: list[Column],
     sealed: frozenset[str],
     training_only: bool,
     bounds: list[Floats] | None,
     rows: Rows,
-) -> tuple[int, list[_Sums], list[tuple[int, Floats]]]:
+) -> tuple[int, list[_Moments], list[tuple[int, Floats]]]:
     sums = []
     near = []
     for place, column in enumerate(columns):
         values = _wanted(sealed, column.name, rows, training_only)
-        sums.append(_Sums.of(column, values))
+        sums.append(_Moments.of(column, values))
         if bounds is not None:
             x = np.empty(0) if isinstance(values, Labels) else values
             near += [
@@ -171,35 +184,42 @@ def _block_sums(
 
 
 def _profile(
-    column: Column, sums: _Sums, sample: Floats, bounds: Floats, near: list[_Near]
+    column: Column, moments: _Moments, sample: Floats, bounds: Floats, near: list[_NearQuartile]
 ) -> Profile:
-    order = dict.fromkeys([*column.levels, *in_level_order(sums.levels)])
-    levels = (
-        {level: sums.levels[level] for level in order if sums.levels[level]}
-        if column.levels
-        else None
-    )
-    if column.storage == "label" or not sums.count:
-        return Profile(
-            column, sums.count, sums.missing, np.nan, np.nan, (np.nan,) * 5, levels, sample
-        )
-    quartiles = bounds[:, 0].tolist()
-    for number, found in enumerate(near):
-        known = np.clip(np.sort(np.append(bounds[number], found.between)), sums.low, sums.high)
-        places = np.arange(len(known)) + found.below - 1
-        quartiles[number] = float(np.interp(QUARTILES[number] * (sums.count - 1), places, known))
-    sd = float(np.sqrt(sums.spread / (sums.count - 1))) if sums.count > 1 else np.nan
-    mean = np.nan if column.type == "id" else sums.mean
+    levels = None
+    if column.levels:
+        order = dict.fromkeys([*column.levels, *in_level_order(moments.levels)])
+        levels = {level: moments.levels[level] for level in order if moments.levels[level]}
+    mean = np.nan
+    sd = np.nan
+    quantiles: tuple[float, ...] = (np.nan,) * 5
+    if column.storage != "label" and moments.count:
+        quantiles = (moments.low, *_quartiles(moments, bounds, near), moments.high)
+        if column.type != "id":
+            mean = moments.mean
+        if moments.count > 1:
+            sd = float(np.sqrt(moments.sum_of_squares / (moments.count - 1)))
     return Profile(
-        column,
-        sums.count,
-        sums.missing,
-        mean,
-        sd,
-        (sums.low, *quartiles, sums.high),
-        levels,
-        sample,
+        column=column,
+        count=moments.count,
+        missing=moments.missing,
+        mean=mean,
+        sd=sd,
+        quantiles=quantiles,
+        levels=levels,
+        sample=sample,
     )
+
+
+def _quartiles(moments: _Moments, bounds: Floats, near: list[_NearQuartile]) -> list[float]:
+    """`near` is empty if the bounds (3, 2) are the quartiles already."""
+    quartiles: list[float] = bounds[:, 0].tolist()
+    for number, found in enumerate(near):
+        values = np.sort(np.append(bounds[number], found.between))
+        values = np.clip(values, moments.low, moments.high)
+        ranks = np.arange(len(values)) + found.below - 1
+        quartiles[number] = float(np.interp(QUARTILES[number] * (moments.count - 1), ranks, values))
+    return quartiles
 
 
 def shown_rows(table: ShownRows, training_only: bool) -> Flags:
@@ -215,18 +235,16 @@ def correlations(table: ShownRows, training_only: bool = False) -> tuple[list[st
     ]
     rows = np.flatnonzero(shown_rows(table, training_only))
     rows = rows[:: max(1, len(rows) * len(names) // CORRELATION_CELLS)]
-    x = np.array([table.column(name)[rows] for name in names], dtype=float).reshape(
-        len(names), len(rows)
-    )
+    x = np.array([table.column(name)[rows] for name in names], dtype=float)
+    x = x.reshape(len(names), len(rows))
     known = (~np.isnan(x)).astype(float)
     with np.errstate(all="ignore"):
         x = np.nan_to_num(x - (np.nansum(x, axis=1) / known.sum(axis=1))[:, None])
+        # Each is (columns, columns), over the rows in which both columns are known.
         counts = known @ known.T
         sums = x @ known.T
         spreads = x**2 @ known.T - sums**2 / counts
         spreads[spreads <= 1e-12 * (x**2 @ known.T)] = np.nan
-        return (
-            names,
-            np.clip((x @ x.T - sums * sums.T / counts) / np.sqrt(spreads * spreads.T), -1, 1),
-            len(rows),
-        )
+        products = x @ x.T - sums * sums.T / counts
+        r = np.clip(products / np.sqrt(spreads * spreads.T), -1, 1)
+    return names, r, len(rows)

@@ -40,7 +40,8 @@ class RowSet:
         return self.count > 0
 
     def __str__(self) -> str:
-        return f"row{'s' * (self.count > 1)} {listed(self.first, EXAMPLES, self.count)}"
+        noun = "rows" if self.count > 1 else "row"
+        return f"{noun} {listed(self.first, EXAMPLES, self.count)}"
 
 
 def outside_domain(node: Node, rows: RowSet) -> FitbenchError:

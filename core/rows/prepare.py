@@ -30,7 +30,16 @@ def prepare(source: Source, reading: Reading, split: Split, steps: Sequence[Step
     split = settled(split, source)
     keys = split_keys(source, split)
     roles = partition(source, split, keys)
-    return with_steps(Dataset(source, reading, split, roles, {}, Recipe(), keys), steps)
+    dataset = Dataset(
+        source=source,
+        reading=reading,
+        split=split,
+        partition=roles,
+        columns={},
+        recipe=Recipe(),
+        split_keys=keys,
+    )
+    return with_steps(dataset, steps)
 
 
 def with_steps(dataset: Dataset, steps: Sequence[Step]) -> Dataset:

@@ -29,7 +29,7 @@ from .search import cross_validate
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Entry:
+class ComparedModel:
     position: int | None  # among the specs that were passed; None for the baseline
     spec: Spec
     family: Family
@@ -45,7 +45,7 @@ class Entry:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Comparison:
-    entries: tuple[Entry, ...]
+    entries: tuple[ComparedModel, ...]
     reference: Fit
     rows: tuple[int, int]  # training and validation
     notes: tuple[Note, ...]
@@ -178,7 +178,7 @@ def _common_cv_errors(
     return errors, int((np.logical_or.reduce(scored) & ~common).sum())
 
 
-def _entry(reference: Family, position: int | None, fit: Fit, cv_error: float) -> Entry:
+def _entry(reference: Family, position: int | None, fit: Fit, cv_error: float) -> ComparedModel:
     design = fit.design
     roles = fit.dataset.partition[fit.dataset.shown_index]
     losses = fit.predictions.losses[roles == VALIDATION]
@@ -193,7 +193,7 @@ def _entry(reference: Family, position: int | None, fit: Fit, cv_error: float) -
     for name in ("aic", "bic"):
         figures[name] = fit.summary.get(name, math.nan) + shift
     terms = [term.key for term in design.formula.terms] + [frozenset()] * design.formula.intercept
-    return Entry(
+    return ComparedModel(
         position=position,
         spec=fit.spec,
         family=fit.family,
@@ -239,19 +239,21 @@ def _interval(fit: Fit, losses: Floats) -> tuple[float, float]:
     return low, high
 
 
-def _with_cp(entries: list[Entry], dataset: Dataset, main: Fit) -> tuple[Entry, ...]:
+def _with_cp(
+    entries: list[ComparedModel], dataset: Dataset, main: Fit
+) -> tuple[ComparedModel, ...]:
     """Cp exists only for plain least squares on the reference's scale."""
     alike = [entry for entry in entries if entry.plain and entry.scale == _scale(main.design)]
     variance = _union_variance(alike, dataset, main) if main.family.is_gaussian else math.nan
     rows = int((dataset.partition == TRAIN).sum())
 
-    def cp(entry: Entry) -> float:
+    def cp(entry: ComparedModel) -> float:
         return ratio(entry.deviance, variance) + rows - 2 * entry.df if entry in alike else math.nan
 
     return tuple(replace(entry, figures={**entry.figures, "cp": cp(entry)}) for entry in entries)
 
 
-def _union_variance(entries: list[Entry], dataset: Dataset, main: Fit) -> float:
+def _union_variance(entries: list[ComparedModel], dataset: Dataset, main: Fit) -> float:
     """Of the model with every listed term, and an intercept."""
     keys = frozenset([frozenset[str]()]).union(*(entry.terms for entry in entries))
     if whole := next((entry for entry in entries if entry.terms == keys), None):
@@ -264,7 +266,7 @@ def _union_variance(entries: list[Entry], dataset: Dataset, main: Fit) -> float:
 
 
 def _notes(
-    main: Fit, entries: list[Entry], rows: tuple[int, int], skipped: list[int], uneven: int
+    main: Fit, entries: list[ComparedModel], rows: tuple[int, int], skipped: list[int], uneven: int
 ) -> Iterator[Note]:
     if skipped:
         message = f"Not listed, as they predict something else or no longer fit: {listed(skipped)}."
@@ -289,7 +291,7 @@ def _notes(
 
 
 @np.errstate(all="ignore")
-def difference(comparison: Comparison, one: Entry, other: Entry) -> Difference:
+def difference(comparison: Comparison, one: ComparedModel, other: ComparedModel) -> Difference:
     gaps = one.losses - other.losses
     gaps = gaps[np.isfinite(gaps)]
     chance = math.nan
@@ -300,7 +302,7 @@ def difference(comparison: Comparison, one: Entry, other: Entry) -> Difference:
     return Difference(gap, chance, _nested_test(one, other))
 
 
-def _nested_test(one: Entry, other: Entry) -> tuple[str, float, int, float] | None:
+def _nested_test(one: ComparedModel, other: ComparedModel) -> tuple[str, float, int, float] | None:
     small, large = sorted((one, other), key=lambda entry: -entry.df)
     df = round(small.df - large.df)
     classical = all(e.plain and not (e.spec.robust or e.spec.cluster) for e in (one, other))

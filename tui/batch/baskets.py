@@ -27,10 +27,7 @@ def rules(options: Options) -> None:
     found = found.view(options["with_item"], options["fold"], options["sort"])
     rows = found.rows(0, options["top"] or (None if options["as_json"] else LISTED_RULES))
     if options["as_json"]:
-        listing = [
-            {"if": rule.given, **{k: v for k, v in vars(rule).items() if k != "given"}}
-            for rule in rows
-        ]
+        listing = [_rule_json(rule) for rule in rows]
         show_json(
             {"baskets": len(found.baskets.users), "total": len(found), "rules": listing},
             found.notes,
@@ -43,10 +40,14 @@ def rules(options: Options) -> None:
     show_document([Sentences([head]), rule_table(rows), Notes(found.notes)])
 
 
+def _rule_json(rule: core.Rule) -> dict[str, Any]:
+    fields = dict(vars(rule))
+    return {"if": fields.pop("given"), **fields}
+
+
 def recommend(options: Options) -> None:
-    if len(options.given("buyer", "basket")) > 1 or not options.given(
-        "buyer", "basket", "evaluate"
-    ):
+    whom = options.given("buyer", "basket")
+    if len(whom) > 1 or not (whom or options["evaluate"]):
         raise FitbenchError(
             "Whom is the advice for?", "Give either --for USER or --basket ITEM; or --evaluate."
         )
@@ -54,7 +55,7 @@ def recommend(options: Options) -> None:
     result: dict[str, Any] = {}
     blocks: list[Block] = []
     notes: list[Note] = []
-    if options.given("buyer", "basket"):
+    if whom:
         owned = options["buyer"] or [baskets.item_number(name) for name in options["basket"]]
         advice = core.recommend(baskets, owned, options["top"])
         result = {"owned": advice.owned, "items": advice.items}

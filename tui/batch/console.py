@@ -28,21 +28,19 @@ QUIET_SECONDS = 0.5
 
 
 class _Progress:
+    """One line on a terminal that is written over, once the work has taken a while."""
+
     def __init__(self) -> None:
-        self.next = time.monotonic() + QUIET_SECONDS
+        self.next_time = time.monotonic() + QUIET_SECONDS
         self.showing = False
 
     def __call__(self, label: str, done: float | None) -> None:
-        if time.monotonic() >= self.next and sys.stderr.isatty():
-            self.next = time.monotonic() + 0.2
+        if time.monotonic() >= self.next_time and sys.stderr.isatty():
+            self.next_time = time.monotonic() + 0.2
             self.showing = True
             words = label if done is None else f"{label} {done:.0%}"
-            print(
-                f"\r{plain(clip(words, WIDTH - 1)):{WIDTH - 1}}",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
+            line = plain(clip(words, WIDTH - 1)).ljust(WIDTH - 1)
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
 
     def clear(self) -> None:
         if self.showing:
@@ -89,6 +87,7 @@ def show_file(contents: bytes) -> None:
 
 def error_lines(error: FitbenchError) -> list[str]:
     # In a log, a message stays on one line for grep.
+    """The message, any text that it is about with carets under the fault, and the hint."""
     width = WIDTH if sys.stderr.isatty() else sys.maxsize
     lines = wrapped(error.message, width, first="Error: ")
     if error.span and error.text:

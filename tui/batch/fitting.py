@@ -22,7 +22,7 @@ from ..options import Options
 from .console import show_document, show_json
 from .loading import load, spec_of
 
-Extra = tuple[dict[str, Any], list[Block]]
+Extra = tuple[dict[str, Any], list[Block]]  # an optional result, as JSON and as text
 
 
 def fit(options: Options) -> None:
@@ -32,9 +32,11 @@ def fit(options: Options) -> None:
 
 def fit_and_show(dataset: Dataset, spec: Spec, options: Options) -> None:
     fitted, cv, notes = fit_and_write(dataset, spec, options)
-    extras = [
-        make(fitted) for name, make in (("checks", _checks), ("ideas", _ideas)) if options[name]
-    ]
+    extras = []
+    if options["checks"]:
+        extras.append(_checks(fitted))
+    if options["ideas"]:
+        extras.append(_ideas(fitted))
     if options["as_json"]:
         added = {key: value for found, _ in extras for key, value in found.items()}
         show_json(fit_json(fitted, cv) | added, notes)
@@ -44,14 +46,16 @@ def fit_and_show(dataset: Dataset, spec: Spec, options: Options) -> None:
 
 
 def folding_of(options: Options) -> Folding | None:
-    folds = options["cv"] or ("10" if options["repeats"] else None)
-    if folds is not None and folds != "loo" and not (folds.isdecimal() and int(folds) > 1):
+    """The cross-validation that was asked for. --repeats alone means ten folds."""
+    if not options["cv"] and not options["repeats"]:
+        return None
+    folds = options["cv"] or "10"
+    repeats = options["repeats"] or 1
+    if folds == "loo":
+        return Folding(0, repeats)
+    if not folds.isdecimal() or int(folds) < 2:
         raise FitbenchError(f"--cv {folds} is not a number of folds.", "Give 2 or more, or loo.")
-    return (
-        None
-        if folds is None
-        else Folding(0 if folds == "loo" else int(folds), options["repeats"] or 1)
-    )
+    return Folding(int(folds), repeats)
 
 
 def check_outputs(options: Options) -> None:

@@ -37,17 +37,13 @@ def score(options: Options) -> None:
         check_target(Path(target), inputs)
     source = open_for_scoring(model, options["files"], options.reading(Reading()))
     captured = io.BytesIO() if to_screen and (options["as_json"] or sys.stdout.isatty()) else None
-    with (
-        nullcontext(captured or sys.stdout.buffer)
-        if to_screen
-        else writing(Path(target), inputs) as stream
-    ):
+    screen = nullcontext(captured or sys.stdout.buffer)
+    with screen if to_screen else writing(Path(target), inputs) as stream:
         found = write_scores(model, source, stream)
         stream.flush()
-    notes = [
-        *found.notes,
-        *[Note("all-rows", "This model was refitted on all of its rows.")] * model.all_rows,
-    ]
+    notes = list(found.notes)
+    if model.all_rows:
+        notes.append(Note("all-rows", "This model was refitted on all of its rows."))
     if options["as_json"]:
         result: dict[str, Any] = {
             "rows": found.rows,
@@ -81,7 +77,7 @@ def _records(scores: str, inputs: int, family: Family) -> list[dict[str, Any]]:
     header, *rows = csv.reader(io.StringIO(scores, newline=""))
     numbers = {0, *range(inputs + 1, len(header) - 1)}
     if family.classifies:  # the class's name comes first, or after the one probability
-        numbers.remove(inputs + 1 + family.has_threshold)
+        numbers.remove(inputs + 2 if family.has_threshold else inputs + 1)
     cells = (
         [json.loads(cell or "null") if at in numbers else cell for at, cell in enumerate(row)]
         for row in rows

@@ -21,9 +21,8 @@ from .loading import load, spec_of
 
 def select(options: Options) -> None:
     check_outputs(options)
-    if options["seconds"] is not None and (
-        options["method"] != "exhaustive" or math.isnan(options["seconds"])
-    ):
+    seconds = options["seconds"]
+    if seconds is not None and (options["method"] != "exhaustive" or math.isnan(seconds)):
         raise FitbenchError(
             "--seconds limits an exhaustive search.", "Give a number, with --method exhaustive."
         )
@@ -31,22 +30,21 @@ def select(options: Options) -> None:
     folding = folding_of(options)
     folds = (folding.folds or dataset.rows) if folding else 10
     search = Search(
-        options["formula"],
-        options["method"],
-        options["by"],
-        options["force"],
-        options["max_size"],
-        folds,
+        candidates=options["formula"],
+        method=options["method"],
+        by=options["by"],
+        forced=options["force"],
+        max_size=options["max_size"],
+        folds=folds,
     )
 
     def report(best: searching.Selection) -> None:
         score = criterion_column(search.by, [best.chosen.figures[search.by]]).texts[0]
         checkpoint(f"Best so far: size {best.chosen.size}, {search.by} {score}. Ctrl-C stops here.")
 
+    spec = spec_of(options, search.candidates)
     with interrupt_cancels(current()):
-        found = searching.select(
-            dataset, spec_of(options, search.candidates), search, options["seconds"], report
-        )
+        found = searching.select(dataset, spec, search, seconds, report)
     result = selection_json(found)
     notes = found.notes
     facts = [

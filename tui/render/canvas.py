@@ -39,14 +39,15 @@ class Canvas:
         self.x = x
         self.y = y
         self.ascii_only = ascii_only
-        self.cell = (1, 1) if ascii_only else (2, 4)  # dots in a cell
-        self.shape = (x.size * self.cell[0], y.size * self.cell[1])
+        self.dots_across = 1 if ascii_only else 2  # in a cell
+        self.dots_up = 1 if ascii_only else 4
+        self.shape = (x.size * self.dots_across, y.size * self.dots_up)
 
     def lines(self, all_series: Sequence[Series]) -> list[Line]:
         layers = sorted(all_series, key=lambda series: _LAYERS.index(series.shape))
         dots = np.zeros(self.shape, dtype=bool)
         points = np.zeros((self.x.size, self.y.size), dtype=np.intp)
-        owner = np.full(points.shape, -1)
+        owner = np.full(points.shape, -1)  # the series whose colour each cell takes
         for number, series in enumerate(layers):
             counts = self._counts(series)
             in_cell = self._by_cell(counts)
@@ -78,11 +79,11 @@ class Canvas:
         return glyphs
 
     def _by_cell(self, counts: Counts) -> Counts:
-        blocks = counts.reshape(self.x.size, self.cell[0], self.y.size, self.cell[1])
+        blocks = counts.reshape(self.x.size, self.dots_across, self.y.size, self.dots_up)
         return np.asarray(blocks.sum(axis=(1, 3)))
 
     def _places(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        return self.x.places(x) * self.cell[0], self.y.places(y) * self.cell[1]
+        return self.x.places(x) * self.dots_across, self.y.places(y) * self.dots_up
 
     def _binned(self, xs: Floats, ys: Floats) -> Counts:
         across, up = self.shape
@@ -102,7 +103,7 @@ class Canvas:
             counts += self._path(*self._places(series.x, series.upper))
         if series.shape == "dashes":
             # Whole cells are skipped, so that another line on the same path shows between them.
-            counts[np.arange(self.shape[0]) // self.cell[0] % 2 == 1] = 0
+            counts[np.arange(self.shape[0]) // self.dots_across % 2 == 1] = 0
         return counts
 
     def _path(self, xs: Floats, ys: Floats) -> Counts:
@@ -116,7 +117,7 @@ class Canvas:
         return self._binned(np.interp(stops, travelled, xs), np.interp(stops, travelled, ys))
 
     def _bars(self, xs: Floats, ys: Floats, thickness: float) -> Counts:
-        reach = max(thickness / self.x.per_cell * self.cell[0] / 2, 0.5)
+        reach = max(thickness / self.x.per_cell * self.dots_across / 2, 0.5)
         floor = float(self._places(np.zeros(1), np.zeros(1))[1][0])
         across, up = np.indices(self.shape) + 0.5
         counts = np.zeros(self.shape, dtype=np.intp)
@@ -132,7 +133,7 @@ class Canvas:
         import plotext
 
         xs, ys = np.nonzero(dots)
-        in_cell = (xs // self.cell[0], ys // self.cell[1])
+        in_cell = (xs // self.dots_across, ys // self.dots_up)
         owners = owner[in_cell]
         markers = glyphs[in_cell]
         with _PLOTEXT:
@@ -159,7 +160,7 @@ class Canvas:
         """plotext spreads its limits over the dots for braille, but over the cells otherwise."""
         if not whole_cells:
             return xs.tolist(), ys.tolist()
-        columns, rows = np.unique([xs // self.cell[0], ys // self.cell[1]], axis=1)
+        columns, rows = np.unique([xs // self.dots_across, ys // self.dots_up], axis=1)
         x = columns * (self.shape[0] - 1) / (self.x.size - 1)
         y = rows * (self.shape[1] - 1) / (self.y.size - 1)
         return x.tolist(), y.tolist()

@@ -55,7 +55,11 @@ class Chart:
 
 def draw(plot: Plot, width: int, height: int, ascii_only: bool = False) -> Chart:
     """There are no lines if the room is too small for a chart."""
-    rows = height - 2 - (height >= SHORT) - (height >= TALL)
+    rows = height - 2  # less the top caption and the tick labels
+    if height >= SHORT:
+        rows -= 1  # the bottom caption
+    if height >= TALL:
+        rows -= 1  # the tick marks
     y = ruler(plot.y, plot.y_span, max(rows, 2), apart=UPRIGHT)
     gutter = min(max((cells(text) for _, text in y.ticks), default=0), width // 3) + 1
     columns = width - gutter
@@ -101,7 +105,8 @@ def _caption(title: str, keys: list[Line], width: int, left: bool) -> Line:
     """An axis's name, and opposite it as many keys as fit. Those are taken off the list."""
     title = clip(title, width)
     legend: Line = []
-    while keys and cells(title) + length(legend) + length(keys[0]) + (not left) <= width:
+    room = width - cells(title) - (0 if left else 1)  # a key starts with a space of its own
+    while keys and length(legend) + length(keys[0]) <= room:
         legend += keys.pop(0)
     name: Line = [(pad(title, width - length(legend), left), "dim")]
     return name + legend if left else legend + name

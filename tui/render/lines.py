@@ -56,14 +56,14 @@ def fit_line(line: Line, width: int) -> Line:
     spare = width - length(line)
     if spare >= 0:
         return [*line, (" " * spare, "")]
-    return (
-        take(line, width)
-        if not unstyled(skip(line, width)) or width < 1
-        else [*take(line, width - 1), ("…", "dim")]
-    )
+    only_blanks_are_cut = not unstyled(skip(line, width))
+    if only_blanks_are_cut or width < 1:
+        return take(line, width)
+    return [*take(line, width - 1), ("…", "dim")]
 
 
 def overlay(line: Line, start: int, piece: Line) -> Line:
+    """The line with `piece` written over it, from the cell `start`."""
     return [*take(line, start), *piece, *skip(line, start + length(piece))]
 
 
@@ -77,7 +77,9 @@ def skip(line: Line, width: int) -> Line:
         while width > 0:
             width -= cells(text[0])
             text = text[1:]
-        rest.append((" " * -width + text if width < 0 else text, style))
+        if width < 0:  # a wide character was cut in two, and leaves a blank
+            text = " " * -width + text
+        rest.append((text, style))
         width = max(width, 0)
     return rest
 

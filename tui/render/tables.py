@@ -105,6 +105,7 @@ def _natural_widths(table: Table) -> list[int]:
 
 
 def _that_fit(least: dict[TableColumn, int], width: int, gap: int) -> list[TableColumn]:
+    """The columns to show, given their least widths. The most spare are left out first."""
     shown = list(least)
     while sum(least[column] + gap for column in shown) - gap > width:
         if not (highest := max(column.spare for column in shown)):

@@ -25,7 +25,7 @@ from .combinations import (
 )
 from .contrasts import MOST_CONTRASTS, Contrast, pairwise
 from .grid import Averaging, GridRows, ReferenceGrid
-from .predictors import Predictor
+from .predictors import EffectColumn
 from .slopes import Slope, average_slopes
 
 MOST_SLOPE_GROUPS = 12
@@ -50,8 +50,8 @@ class Effect:
     """
 
     fit: Fit
-    of: Predictor
-    by: Predictor | None
+    of: EffectColumn
+    by: EffectColumn | None
     groups: tuple[str | None, ...]
     estimate: Floats
     low: Floats
@@ -107,8 +107,8 @@ def _part(rows: GridRows, wanted: Flags) -> GridRows:
 
 def _means(
     grid: ReferenceGrid,
-    of: Predictor,
-    by: Predictor | None,
+    of: EffectColumn,
+    by: EffectColumn | None,
     groups: tuple[str | None, ...],
     rows: GridRows,
 ) -> Effect:
@@ -150,7 +150,7 @@ def _means(
     )
 
 
-def _pairs(of: Predictor) -> int:
+def _pairs(of: EffectColumn) -> int:
     return len(of.levels) * (len(of.levels) - 1) // 2
 
 

@@ -38,7 +38,7 @@ _FACTORS = ("factor", "as.factor", "interaction", "lump")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Predictor:
+class EffectColumn:
     column: Column
     label: str  # its name or, where the levels are a term's, that term: cut(Age, 3)
     levels: tuple[str, ...]  # none for a number
@@ -69,11 +69,11 @@ class Predictor:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Predictors:
     inputs: Inputs
-    by_name: dict[str, Predictor]
+    by_name: dict[str, EffectColumn]
     observed: Floats  # the response in the sampled rows, in its own units
     offsets: Floats  # each offset's training mean
 
-    def __getitem__(self, name: str) -> Predictor:
+    def __getitem__(self, name: str) -> EffectColumn:
         self.inputs.check(name)
         return self.by_name[name]
 
@@ -118,7 +118,7 @@ class _Use:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Seen:
+class _BlockValues:
     """What one block's training rows hold."""
 
     examples: dict[str, Values]
@@ -176,13 +176,13 @@ def _factor_columns(variable: Node) -> list[str]:
     return [node.name for node in inner if isinstance(node, Name)]
 
 
-def _see(design: Design, uses: Sequence[_Use], share: float, rows: Rows) -> _Seen:
+def _see(design: Design, uses: Sequence[_Use], share: float, rows: Rows) -> _BlockValues:
     block = rows.block.take(rows.marks)
     offsets = [
         as_numbers(evaluate(node, block, design.learned).value, node).sum()
         for node in design.formula.offsets
     ]
-    return _Seen(
+    return _BlockValues(
         offsets=np.array(offsets),
         examples={use.column.name: use.examples(block.values[use.column.name]) for use in uses},
         counts={use.column.name: use.counts(block.values[use.column.name]) for use in uses},
@@ -195,10 +195,10 @@ def _see(design: Design, uses: Sequence[_Use], share: float, rows: Rows) -> _See
     )
 
 
-def _predictor(use: _Use, parts: Sequence[_Seen], sample: Block) -> Predictor:
+def _predictor(use: _Use, parts: Sequence[_BlockValues], sample: Block) -> EffectColumn:
     name = use.column.name
     examples = use.examples(join_values([part.examples[name] for part in parts]))
-    make = partial(Predictor, column=use.column, sample=sample.values[name])
+    make = partial(EffectColumn, column=use.column, sample=sample.values[name])
     total, count = np.sum([part.sums.get(name, np.zeros(2)) for part in parts], axis=0)
     mean = np.array([total / count])
     # As in emmeans, a number with only two values is a category.

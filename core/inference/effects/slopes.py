@@ -44,7 +44,7 @@ class Slope:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Sums:
+class _SlopeSums:
     rows: int
     slopes: Floats  # (outcomes,)
     gradients: Floats  # (outcomes, predictors, 1 + kept): of the slopes, by the parameters
@@ -86,7 +86,7 @@ def _sums(
     extent: float,
     fixed: Mapping[str, Values],
     rows: Rows,
-) -> _Sums:
+) -> _SlopeSums:
     design = inputs.design
     own = np.flatnonzero(rows.marks)
     x = np.asarray(rows.block.values[name])[own]
@@ -111,7 +111,7 @@ def _sums(
         gradients[outcome, predictor] = _gradient(design, estimates, frame, pull)
     # Each row's differences are taken first, or they would be lost in rounding the total.
     by_row = expected.reshape(len(_STENCIL), -1, expected.shape[1]).sum(axis=0)
-    return _Sums(rows=int(usable.sum()), slopes=by_row.sum(axis=0), gradients=gradients)
+    return _SlopeSums(rows=int(usable.sum()), slopes=by_row.sum(axis=0), gradients=gradients)
 
 
 def _gradient(design: Design, estimates: Estimates, frame: Frame, pull: Floats) -> Floats:

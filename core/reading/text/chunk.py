@@ -21,7 +21,7 @@ from .parsing import Layout, first_parse, parse, parse_as_typed
 from .scan import Scan, scan, unclosed_quote, with_line_feeds
 
 
-class Text:
+class ScannedText:
     """Spans of one file or several, joined and scanned. Bad bytes and open quotes are refused."""
 
     def __init__(self, spans: Sequence[Span], separator: str) -> None:
@@ -49,7 +49,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _RowBytes:
     data: bytes  # the rows alone, each ended by a line feed
     starts: Indices  # of each, in the text as it was typed
     skipped: dict[str, list[int]]  # the starts of other lines, by kind
@@ -69,7 +69,7 @@ class TextChunk:
         return self.layout.decimal
 
     def parse(self) -> Parsed:
-        text = Text(self.spans, self.layout.separator)
+        text = ScannedText(self.spans, self.layout.separator)
         rows = self._rows(text)
         # Skipping spaces slows pandas by a third, and text is trimmed later in any case.
         padded = not text.scan.strict or f"{self.layout.separator} ".encode() in rows.data[:4096]
@@ -104,15 +104,15 @@ class TextChunk:
         return records_of([None if place is None else cells[place] for place in places])
 
     def where(self, row: int) -> str:
-        text = Text(self.spans, self.layout.separator)
+        text = ScannedText(self.spans, self.layout.separator)
         return text.where(int(self._rows(text).starts[row]))
 
     def _data(self) -> bytes:
         if self.regular:
             return b"".join(with_line_feeds(span.read()) for span in self.spans)
-        return self._rows(Text(self.spans, self.layout.separator)).data
+        return self._rows(ScannedText(self.spans, self.layout.separator)).data
 
-    def _rows(self, text: Text) -> _Rows:
+    def _rows(self, text: ScannedText) -> _RowBytes:
         found = text.scan
         counts = found.cell_counts()
         keep = ~found.blank_records()
@@ -130,10 +130,10 @@ class TextChunk:
                 mended[place] = self._mended(record, count, text, start)
         kept = np.delete(np.flatnonzero(keep), list(self.totals))
         if len(kept) == len(keep) and not mended:
-            return _Rows(found.data, found.starts, {})
+            return _RowBytes(found.data, found.starts, {})
         records = found.records()
         data = b"\n".join([*(mended.get(place, records[place]) for place in kept.tolist()), b""])
-        return _Rows(data, found.starts[kept], skipped)
+        return _RowBytes(data, found.starts[kept], skipped)
 
     def _doubtful(self, found: Scan, counts: Indices) -> Flags:
         """The records that may not be plain rows."""
@@ -154,7 +154,7 @@ class TextChunk:
             return count != self.layout.width or self.layout.starts_with_value
         return record.startswith(b"#") and count == 1 < self.layout.width
 
-    def _mended(self, record: bytes, count: int, text: Text, start: int) -> bytes:
+    def _mended(self, record: bytes, count: int, text: ScannedText, start: int) -> bytes:
         """A row may lack unnamed last cells, or have such empty extra ones as its neighbours."""
         width = self.layout.width
         separator = self.layout.separator.encode()

@@ -14,7 +14,7 @@ from ..names import check_width
 from ..raw import overruled, piece_bytes
 from ..types.numbers import NumberShape
 from ..types.traits import DECIMAL, EITHER, Trait
-from .chunk import Text
+from .chunk import ScannedText
 from .dialect import Row, rows_of, top_text
 from .extent import EndFinder
 from .header import describes_values, find_header, first_table, has_row_names, subheadings
@@ -65,7 +65,7 @@ def make_plan(store: Store, start: int, separator: str, reading: Reading) -> Pla
         notes = []
     typed = b""
     if header:
-        typed = Text([Span(store, header.start, header.stop)], separator).typed.rstrip(b"\n")
+        typed = ScannedText([Span(store, header.start, header.stop)], separator).typed.rstrip(b"\n")
     headers = _headers(top, header, separator)
     check_width(len(headers), store.name)
     # Joined files keep their byte order marks. Among text alone, a row may well equal the header.

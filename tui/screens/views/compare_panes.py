@@ -67,7 +67,7 @@ class ModelsPane(TablePane):
         specs = [model.spec for model in workspace.models]
         return specs.index(workspace.spec) if workspace.spec in specs else 0
 
-    def entries(self) -> list[compare.Entry]:
+    def entries(self) -> list[compare.ComparedModel]:
         """In the order shown. A new model puts the cursor on the present one."""
         key = SORTS[self.sorting]
         entries = sorted(
@@ -81,13 +81,13 @@ class ModelsPane(TablePane):
         return entries
 
     @property
-    def entry(self) -> compare.Entry:
+    def entry(self) -> compare.ComparedModel:
         return self.entries()[self.cursor]
 
     def labels(self) -> Sequence[str]:
         models = self.results.built.workspace.models
 
-        def label(entry: compare.Entry) -> str:
+        def label(entry: compare.ComparedModel) -> str:
             if entry.position is None:
                 return "    the mean alone"
             name = models[entry.position].name or tables.short_name(self.comparison(), entry)
