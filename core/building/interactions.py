@@ -21,6 +21,7 @@ from .trials import Trial, Trials
 MOST_SCREENED = 25  # predictors, by their importance so far
 MOST_CROSSED_LEVELS = 30
 SHORTLIST = 24
+FINALISTS = 14
 WIDEST = 160  # columns of one interaction
 SCREENED_COLUMNS = 6  # of an interaction that may take a third predictor
 MOST_GROUPS = 300  # values of a number that may get a random intercept
@@ -36,6 +37,10 @@ class Addition:
     predictors: frozenset[Predictor]
     rivals: int  # how many like it were looked at
 
+    def needed_gain(self, rows: int) -> float:
+        """In log marginal likelihood."""
+        return max(SURE_GAIN + math.log(self.rivals), LEAST_GAIN_PER_ROW * rows)
+
 
 def find_additions(
     trials: Trials,
@@ -48,15 +53,22 @@ def find_additions(
     leading = ranked[:MOST_SCREENED]
     known = {addition.predictors for addition in taken}
     shortlist = [*_screened(trials, trial, leading, taken), *_groupings(trials, leading)]
-    columns = {}
-    for addition in shortlist:
+    # (predictors, parameters, rows): times a term's columns, it gives what the model explains.
+    projection = np.einsum("ijk,ikp->jpi", trial.weights, trial.whitened())
+    surpluses = {}
+    for addition in (one for one in shortlist if one.predictors not in known):
         checkpoint()
-        if addition.predictors not in known:
-            found = trials.columns(addition.term)
-            is_grouping = len(addition.predictors) == 1
-            if found.shape[1] <= min(room, MOST_GROUPS + 2 if is_grouping else WIDEST):
-                columns[addition] = found
-    return _take_greedily(trial, columns, room) if columns else []
+        columns = trials.columns(addition.term)
+        is_grouping = len(addition.predictors) == 1
+        if columns.shape[1] <= min(room, MOST_GROUPS + 2 if is_grouping else WIDEST):
+            gain = _Evidence(trial, projection, [columns]).gains(0).max()
+            surpluses[addition] = gain - addition.needed_gain(trials.rows)
+    finalists = sorted(surpluses, key=lambda one: -surpluses[one])[:FINALISTS]
+    finalists = [one for one in finalists if surpluses[one] > -SURE_GAIN]
+    if not finalists:
+        return []
+    evidence = _Evidence(trial, projection, [trials.columns(one.term) for one in finalists])
+    return _take_greedily(evidence, finalists, trials.rows, room)
 
 
 def _groupings(trials: Trials, predictors: Sequence[Predictor]) -> list[Addition]:
@@ -132,34 +144,23 @@ def _product_strengths(trial: Trial, parts: Sequence[Floats]) -> Floats:
     return np.asarray(membership.T @ excess @ membership / spread)
 
 
-def _take_greedily(trial: Trial, columns: dict[Addition, Floats], room: int) -> list[Addition]:
-    evidence = _Evidence(trial, list(columns.values()))
-    additions = list(columns)
-    needed = [
-        max(
-            SURE_GAIN + math.log(addition.rivals),
-            LEAST_GAIN_PER_ROW * len(trial.frame),
-        )
-        for addition in additions
-    ]
+def _take_greedily(
+    evidence: _Evidence, additions: Sequence[Addition], rows: int, room: int
+) -> list[Addition]:
+    widths = [span.stop - span.start for span in evidence.spans]
     waiting = list(range(len(additions)))
     taken: list[Addition] = []
     while waiting and len(taken) < PER_ROUND:
         checkpoint()
         gains = {place: evidence.gains(place) for place in waiting}
-        best = max(waiting, key=lambda place: gains[place].max() - needed[place])
-        if not gains[best].max() > needed[best]:
+        surpluses = {p: gains[p].max() - additions[p].needed_gain(rows) for p in waiting}
+        best = max(waiting, key=surpluses.__getitem__)
+        if not surpluses[best] > 0:
             break
         taken.append(additions[best])
         evidence.take(best, float(VARIANCES[gains[best].argmax()]))
-        room -= columns[additions[best]].shape[1]
-        waiting = [
-            place
-            for place in waiting
-            if place != best
-            and gains[place].max() > needed[place] / 3
-            and columns[additions[place]].shape[1] <= room
-        ]
+        room -= widths[best]
+        waiting = [place for place in waiting if place != best and widths[place] <= room]
     return taken
 
 
@@ -169,7 +170,7 @@ class _Evidence:
     Each linear predictor is treated apart, and is the first axis of the arrays.
     """
 
-    def __init__(self, trial: Trial, terms: Sequence[Floats]) -> None:
+    def __init__(self, trial: Trial, projection: Floats, terms: Sequence[Floats]) -> None:
         weights = np.einsum("ijj->ij", trial.weights)
         standard = [_standardised(columns, weights.sum(axis=1)) for columns in terms]
         edges = itertools.accumulate((columns.shape[1] for columns in terms), initial=0)
@@ -177,8 +178,7 @@ class _Evidence:
         self.columns = np.hstack(standard)
         self.weights = weights
         self.scores = trial.scores.T @ self.columns / math.sqrt(trial.dispersion)
-        weighted = np.einsum("ijk,ikp->jpi", trial.weights, trial.whitened())
-        self.explained = weighted @ self.columns  # its square is what the model accounts for
+        self.explained = projection @ self.columns  # its square is what the model accounts for
         self.own = [self._crossed(span, span) for span in self.spans]
         # Where a term's rows are noisier than most, its score is larger by luck too.
         squares = np.sum(trial.scores**2, axis=1) / np.maximum(weights.sum(axis=1), 1e-300)

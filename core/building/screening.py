@@ -13,7 +13,7 @@ from ..table import Flags, Floats
 from .association import chances
 from .predictors import Predictor
 
-MOST_ROWS = 20_000
+MOST_ROWS = 16_000
 MOST_CELLS = 4_000_000  # of the table that is searched
 FEWEST_ROWS = 2_000
 ROWS_OF_A_RARE_CLASS = 1_000
