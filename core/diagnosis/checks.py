@@ -87,11 +87,16 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
         shape, shape_p, skew, _ = jarque_bera(errors)
     order_p = float(2 * special.ndtr(-abs(order - 2) * np.sqrt(len(errors)) / 2))
     or_log = "" if fit.design.scale.gives_medians else ", or a log"
+    advice = f"try robust errors{or_log}"
+    if fit.covariance.kind != "classical":
+        advice = f"the {fit.covariance.kind} errors allow for that"
+    elif fit.design.groupings:
+        advice = f"try clustered errors{or_log}" if fit.design.formula.absorbed else "doubt p"
     return {
         "breusch_pagan": _test(
             "Breusch-Pagan",
             (spread, spread_p),
-            failed=f"Heteroscedastic: try robust errors{or_log}.",
+            failed=f"Heteroscedastic: {advice}.",
             passed="No sign of heteroscedasticity.",
         ),
         "durbin_watson": _test(

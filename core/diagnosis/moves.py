@@ -142,7 +142,8 @@ def _strengths(fit: Fit) -> dict[Term, float]:
     """Each term's largest |t|, over its columns and any classes."""
     design = fit.design
     sizes = np.nan_to_num([abs(row.statistic) for row in fit.coefficients])
-    by_class = sizes.reshape(len(fit.estimates.by_outcome), -1)[:, design.formula.intercept :]
+    by_class = sizes.reshape(len(fit.estimates.by_outcome), -1)
+    by_class = by_class[:, by_class.shape[1] - design.width :]  # without any intercept
     pairs = zip(design.formula.terms, design.spans, strict=True)
     return {term: float(by_class[:, span].max(initial=0)) for term, span in pairs}
 

@@ -20,7 +20,7 @@ from .base import Estimated, Estimator, Problem
 from .estimates import LevelEffects
 from .factor import EXACT, ROUNDED, Factor, solve
 from .least_squares import least_squares_result
-from .level_sums import LevelSums, level_sums, sparse, within_factor
+from .level_sums import LevelSums, Sparse, level_sums, sparse, within_factor
 
 csgraph = Deferred("scipy.sparse.csgraph")
 sparse_linalg = Deferred("scipy.sparse.linalg")
@@ -41,7 +41,10 @@ class AbsorbedEffects(Estimator):
 
         within = within_factor(problem, effects)
         noise = ROUNDED * spreads + EXACT * math.sqrt(raw.weight) * np.abs(raw.mean)
-        swallowed = np.hypot.reduce(within.triangle, axis=0)[:-1] <= noise[:-1]
+        left = np.hypot.reduce(within.triangle, axis=0)
+        if left[-1] <= noise[-1]:
+            raise _nothing_left(design)
+        swallowed = left[:-1] <= noise[:-1]
         within = _without(within, swallowed, raw.mean)
         # The effects are known only to rounding, as is any column that was read from a file.
         solution = solve(replace(within, mean=0 * raw.mean), True, np.ones(design.width, bool))
@@ -124,10 +127,9 @@ class _Iterative:
     def rank(self) -> int:
         """Each set of levels that rows connect loses one. With three groupings, more may be lost."""
         sums = self.sums
-        lost = {place: _components(sums.table[:, span]) for place, span in sums.spans.items()}
-        for earlier, later in combinations(sums.spans, 2):
-            table = sums.other_table[sums.spans[earlier], sums.spans[later]]
-            lost[later] = max(lost[later], _components(table))
+        lost = dict.fromkeys(sums.spans, 0)
+        for earlier, later in combinations([sums.largest, *sums.spans], 2):
+            lost[later] = max(lost[later], _components(sums.pairs(earlier, later)))
         return len(self.scales) - sum(lost.values())
 
     def solve(self, sums: Floats) -> Floats:
@@ -155,9 +157,15 @@ class _Iterative:
         return np.asarray(product * self.scales)
 
 
-def _components(table: object) -> int:
-    graph = sparse.block_array([[None, table], [sparse.csr_array(table).T, None]])
+def _components(table: Sparse) -> int:
+    graph = sparse.block_array([[None, table], [table.T, None]])
     return int(csgraph.connected_components(graph, directed=False)[0])
+
+
+def _nothing_left(design: Design) -> FitbenchError:
+    groupings = listed(grouping.name for grouping in design.groupings)
+    message = f"The effects of {groupings} fit {design.target.label} exactly: nothing is left."
+    return FitbenchError(message, "Absorb only columns within whose levels it varies.")
 
 
 def _swallowed_notes(design: Design, swallowed: Flags) -> Iterator[Note]:

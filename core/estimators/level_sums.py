@@ -50,6 +50,13 @@ class LevelSums:
         parts[self.largest] = of_largest
         return [parts[place] for place in sorted(parts)]
 
+    def pairs(self, one: int, other: int) -> Sparse:
+        """The weight of each pair of levels of two groupings, by their places in the design."""
+        if other == self.largest:
+            return self.pairs(other, one).T
+        rows = self.table if one == self.largest else self.other_table[self.spans[one]]
+        return rows[:, self.spans[other]]
+
     @cached_property
     def level_weights(self) -> list[Floats]:
         return self.by_grouping(self.weights, self.other_table.diagonal())

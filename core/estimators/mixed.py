@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,7 @@ def _estimate(problem: Problem) -> MixedEstimated:
     basis = start.root[:, not intercept :]
     columns, residual = _mappings(problem, start)
     model = _model(problem, sums, np.column_stack([columns @ basis, residual]))
+    _refuse_confounded(design, model.sums)
     best = model.best(restricted=True)
     if np.max(best.ratios * model.usual_weights) > LARGEST_RATIO / 10:
         raise _exact(design)
@@ -174,8 +176,8 @@ def _refuse_crossing(design: Design, sums: LevelSums) -> None:
     """The system of the groupings that do not contain the largest is, in general, dense."""
     crossed = [
         design.groupings[place]
-        for place, span in sums.spans.items()
-        if sums.table[:, span].nnz > len(sums.weights)
+        for place in sums.spans
+        if sums.pairs(sums.largest, place).nnz > len(sums.weights)
     ]
     if (count := sum(len(grouping.levels) for grouping in crossed)) > limits.CROSSED_LEVELS:
         message = (
@@ -183,6 +185,22 @@ def _refuse_crossing(design: Design, sums: LevelSums) -> None:
             f" {design.groupings[sums.largest].name}, past the limit of {limits.CROSSED_LEVELS:,}."
         )
         raise FitbenchError(message, "Absorb them instead, as in y ~ x | a + b.")
+
+
+def _refuse_confounded(design: Design, sums: LevelSums) -> None:
+    """Variances that the rows cannot tell apart. The sums are of orthonormal fixed columns."""
+    groupings = design.groupings
+    by_level = sums.by_grouping(sums.sums, sums.other_sums)
+    for grouping, part in zip(groupings, by_level, strict=True):
+        if np.sum(part[:, :-1] ** 2) >= (1 - 1e-9) * sums.weights.sum():
+            message = f"The other terms fit every level of {grouping.name}, so it has no variance."
+            hint = f"Drop either them or {grouping.node.label}."
+            raise FitbenchError(message, hint, grouping.node.span, design.formula.text)
+    for one, other in combinations(range(len(groupings)), 2):
+        if len(groupings[one].levels) == len(groupings[other].levels) == sums.pairs(one, other).nnz:
+            message = f"{groupings[one].name} and {groupings[other].name} make the same groups."
+            span = groupings[other].node.span
+            raise FitbenchError(message, "Keep one of them.", span, design.formula.text)
 
 
 def _exact(design: Design) -> FitbenchError:

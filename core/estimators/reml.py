@@ -184,6 +184,6 @@ def _factorised(matrix: Sparse) -> tuple[Callable[[Floats], Floats], float]:
         solve = partial(linalg.cho_solve, factor, check_finite=False)
         return solve, 2 * float(np.log(factor[0].diagonal()).sum())
     found = sparse_linalg.splu(
-        matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
+        matrix.tocsc(), "COLAMD", diag_pivot_thresh=0, options={"SymmetricMode": True}
     )
     return found.solve, float(np.log(np.abs(found.U.diagonal())).sum())

@@ -13,6 +13,7 @@ from ..formula.terms import Term
 from ..inference.coefficients import Coefficient
 from ..inference.term_tests import TermTest
 from ..models.fit import Fit
+from ..notes import counted, figure
 from .penalised_terms import term_shape
 from .table import Table, TableColumn, Tone
 
@@ -38,7 +39,7 @@ class TermGroup:
 @dataclass(frozen=True, kw_only=True)
 class OutlineRow:
     name: str
-    term: Term | None  # None for the intercept
+    term: Term | None  # None for the intercept, or an absorbed effect
     coefficient: Coefficient | None = None  # None for a term's heading
     foldable: bool = False  # its term has several coefficients
 
@@ -110,6 +111,8 @@ def coefficient_outline(
         for group in _sorted(term_groups(fit), order)
         for row in _outline_rows(group, group.label in folded)
     ]
+    of_groups = _grouping_rows(fit)
+    rows += of_groups
     tested = {test.term: test.p_value for test in tests if test.term in folded}
     chances = [
         row.coefficient.p_value
@@ -119,14 +122,36 @@ def coefficient_outline(
     ]
     tones: list[Tone] = ["" if row.coefficient else "bold" for row in rows]
     written = [row.name for row in rows]
-    names = [full_name(row.coefficient) if row.coefficient else row.name[2:] for row in rows]
+    names = [
+        full_name(row.coefficient) if row.coefficient else row.name.lstrip("▸▾ ") for row in rows
+    ]
     first = TableColumn(
         "name", "", names, kind="name", least=NAME_WIDTH, tone=tones, written=written
     )
     figures = _figures(fit, [row.coefficient for row in rows], chances)
     if fit.estimated.effective is not None and not fit.estimator.has_tests:
         figures[0] = _with_shapes(fit, rows, figures[0])
+    if of_groups:
+        written = [*figures[0].texts[: -len(of_groups)], *_grouping_words(fit)]
+        figures[0] = replace(figures[0], written=written)
     return Outline(Table([first, *figures], "Coefficients"), rows)
+
+
+def _grouping_rows(fit: Fit) -> list[OutlineRow]:
+    """Absorbed effects and random intercepts have no coefficients, but each gets a line."""
+    terms = {term.text: term for term in fit.design.formula.terms}
+    return [
+        OutlineRow(name=one.node.label, term=terms[one.node.text])
+        if one.is_random
+        else OutlineRow(name=f"{one.name} (absorbed)", term=None)
+        for one in fit.design.groupings
+    ]
+
+
+def _grouping_words(fit: Fit) -> list[str]:
+    if variances := fit.summary.get("variances"):
+        return [f"sd {figure(math.sqrt(part['variance']))}" for part in variances[:-1]]
+    return [counted(len(one.levels), "level") for one in fit.design.groupings]
 
 
 def _with_shapes(fit: Fit, rows: Sequence[OutlineRow], estimates: TableColumn) -> TableColumn:

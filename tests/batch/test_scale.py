@@ -56,6 +56,7 @@ def test_the_table_really_streams_in_blocks(parts, small_blocks):
         "select {} -f 'y ~ x + g + noise' --by cv --cv 3",
         "fit {} -f 'y > 4 ~ x + g' --cv 3 --robust",
         "fit {} -f 'g ~ x + y' --cv 3",
+        "fit {} -f 'y ~ x | g + round(z, 1)' --cluster z --cv 2",
         "select {} -f 'floor(abs(y)) ~ x + g + noise' --family poisson",
     ],
 )
@@ -94,6 +95,8 @@ def lab():
     "line",
     [
         "fit {} -f 'y ~ x + g' --cv 2 --robust --fill x --save m.json --scores s.csv",
+        "fit {} -f 'y ~ x | g + round(z, 1)' --cluster z --cv 2",
+        "fit {} -f 'y ~ x + (1 | g) + (1 | round(z, 1))'",
         "fit {} -f 'y > 1 ~ x + g' --stratify g",
         "select {} -f 'y ~ x + g + noise' --method exhaustive --by validation --group z --split 50/50",
     ],

@@ -67,6 +67,8 @@ class CoefficientsPane(TablePane, OnTerm):
     @property
     def term(self) -> Term:
         term = self.outline().rows[self.cursor].term
+        if term is None and self.results.fit.design.formula.absorbed:
+            raise FitbenchError("That is an absorbed effect.", "To drop it, edit the formula.")
         if term is None:
             raise FitbenchError("That is the intercept.", "To drop it, add - 1 to the formula.")
         return term

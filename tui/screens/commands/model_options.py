@@ -23,7 +23,7 @@ def _errors(fit: Fit) -> Option:
     entry = Entry(
         "Errors",
         "robust" if fit.spec.robust else "classical",
-        hint="Robust (HC3) errors allow for unequal variance.",
+        hint="Robust (HC3) errors allow for unequal variance. A cluster overrules this.",
         choices=["classical", "robust"],
     )
     return Option(entry, lambda spec: replace(spec, robust=entry.value == "robust"))

@@ -56,7 +56,10 @@ class RankingPane(TablePane, OnColumn):
             if found:
                 table = tables.importance_table(found).changed("rise", head=found.error_name)
             listed = table["column"].cells
-            self.scroller.cursor = listed.index(self._chosen) if self._chosen in listed else 0
+            # Absorbed columns are ranked, but have no effect to show.
+            absorbed = {name for node in fit.design.formula.absorbed for name in node.names}
+            first = next((place for place, name in enumerate(listed) if name not in absorbed), 0)
+            self.scroller.cursor = listed.index(self._chosen) if self._chosen in listed else first
             return table
 
         return self.need((fit.estimated, found), make)
