@@ -18,7 +18,7 @@ from ..errors import FitbenchError
 from ..families import Family
 from ..formula.evaluate import Learned, evaluate
 from ..formula.terms import Formula
-from ..formula.tree import Node, RandomIntercept, is_call
+from ..formula.tree import Name, Node, RandomIntercept, is_call
 from ..formula.values import Value, as_labels, as_numbers
 from ..settings import Spec
 from ..table import Block, Flags
@@ -39,6 +39,14 @@ class Grouping:
     @property
     def name(self) -> str:
         return self.node.group.label if isinstance(self.node, RandomIntercept) else self.node.label
+
+    @property
+    def ids(self) -> list[str]:
+        """The columns whose values it takes as levels, even if they are numbers."""
+        if isinstance(self.node, RandomIntercept):
+            return [node.name for node in self.node.factors if isinstance(node, Name)]
+        parts = self.node.children if is_call(self.node, "interaction") else (self.node,)
+        return [node.name for node in parts if isinstance(node, Name)]
 
     @cached_property
     def _index(self) -> pd.Index[Any]:

@@ -125,7 +125,7 @@ class _Iterative:
 
     @property
     def rank(self) -> int:
-        """Each set of levels that rows connect loses one. With three groupings, more may be lost."""
+        """Each set of levels that rows connect loses one. Three groupings may lose more."""
         sums = self.sums
         lost = dict.fromkeys(sums.spans, 0)
         for earlier, later in combinations([sums.largest, *sums.spans], 2):

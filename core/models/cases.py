@@ -36,6 +36,7 @@ def fields(model: Model, table: ShownRows) -> tuple[Field, ...]:
     for column in model.inputs:
         values, node = table.column(column.name)[train], Name((0, 0), column.name)
         as_factor = any(f"factor({node.text}" in key for key in model.design.levels)
+        as_factor |= any(column.name in grouping.ids for grouping in model.design.groupings)
         if isinstance(values, Labels) or column.levels or as_factor:
             counts = as_labels(values, node).counts()
             levels = model.design.levels.get(node.text) or tuple(in_level_order(counts))

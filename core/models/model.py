@@ -90,8 +90,8 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
     expected = design.expected(linear)
     predicted = design.family.predicted(expected)
 
-    _explain_gaps(model, block, frame, notes)
     _flag_new_levels(design, block, frame, notes)
+    _explain_gaps(model, block, frame, notes)
     _flag_outside(model, block, frame, notes)
     unusual = frame.complete & (variances > 1.5 * model.reach)
     unusual[list(notes)] = False
@@ -138,6 +138,12 @@ def _flag_new_levels(design: Design, block: Block, frame: Frame, notes: _RowNote
                 labels = as_labels(evaluate(variable, block, design.learned).value, variable)
                 name = ":".join(variable.names)
                 notes.add(new, f"the average stands in for the new level {name} = ", labels)
+    for grouping, codes in zip(design.groupings, frame.groups, strict=True):
+        if (new := (codes == UNSEEN) | (codes == len(grouping.levels))).any():
+            labels = as_labels(evaluate(grouping.node, block, design.learned).value, grouping.node)
+            fate = "the average stands in for the new level"
+            fate = fate if grouping.is_random else "training never saw"
+            notes.add(new, f"{fate} {grouping.name} = ", labels)
 
 
 def _explain_gaps(model: Model, block: Block, frame: Frame, notes: _RowNotes) -> None:
@@ -161,9 +167,10 @@ def _explain_gaps(model: Model, block: Block, frame: Frame, notes: _RowNotes) ->
 
 def _flag_outside(model: Model, block: Block, frame: Frame, notes: _RowNotes) -> None:
     dates = {column.name for column in model.columns if column.storage == "date"}
+    ids = {name for grouping in model.design.groupings for name in grouping.ids}
     for name, (low, high) in model.ranges.items():
         values = block.values.get(name)
-        if isinstance(values, np.ndarray):
+        if isinstance(values, np.ndarray) and name not in ids:
             write = date_label if name in dates else figure
             outside = frame.complete & ((values < low) | (values > high))
             if outside.any():
@@ -174,8 +181,8 @@ def _flag_outside(model: Model, block: Block, frame: Frame, notes: _RowNotes) ->
 def shares(model: Model, block: Block) -> tuple[float, list[float]]:
     """One row's linear predictor: that of the average training row, and what each term adds.
 
-    Any offset is in the first part. With several classes it is the log odds of the likeliest class
-    but the first, against the first.
+    Any offset is in the first part, and absorbed effects follow the terms. With several classes it
+    is the log odds of the likeliest class but the first, against the first.
     """
     design = model.design
     frame = design.frame(block)
@@ -188,4 +195,13 @@ def shares(model: Model, block: Block) -> tuple[float, list[float]]:
     for place, span in enumerate(design.spans):
         whole = design.combine(frame, slopes, terms=range(place, place + 1))[0]
         parts.append(float(whole - centre[span] @ slopes[span]))
+    places = {term.text: place for place, term in enumerate(design.formula.terms)}
+    for grouping, effects, codes in zip(
+        design.groupings, estimates.effects, frame.groups, strict=True
+    ):
+        effect = float(effects.values[codes[0]])
+        if grouping.is_random:
+            parts[places[grouping.node.text]] = effect
+        else:
+            parts.append(effect)
     return estimates.level + (0 if frame.offset is None else float(frame.offset[0])), parts

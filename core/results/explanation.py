@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ..formula.terms import Term
 from ..models.model import Model, Scores, shares
 from ..notes import figure
 from ..table import Block
@@ -17,7 +18,8 @@ def contribution_table(model: Model, row: Block) -> Table:
     """What each term adds to the average row's prediction, the largest first."""
     design = model.design
     start, parts = shares(model, row)
-    ranked = sorted(zip(design.formula.terms, parts, strict=True), key=lambda pair: -abs(pair[1]))
+    terms = [*design.formula.terms, *(Term((node,)) for node in design.formula.absorbed)]
+    ranked = sorted(zip(terms, parts, strict=True), key=lambda pair: -abs(pair[1]))
     adds = [float(part) for _, part in ranked]
     largest = max(map(abs, adds), default=0) or 1
     names = ["the average row" if design.formula.intercept else ""]

@@ -13,7 +13,7 @@ from ..diagnosis.held_out import worse_than_the_mean
 from ..families.class_scores import total_cost
 from ..models.crossval import CrossValidation
 from ..models.fit import Fit
-from ..notes import Note, figure, ranked
+from ..notes import Note, counted, figure, percent, ranked
 from ..rows.split import TRAIN
 from .building import build_step_table
 from .coefficients import coefficient_table
@@ -69,7 +69,12 @@ def model_facts(fit: Fit) -> list[tuple[str, str]]:
         "Family": "" if classes or fit.family.is_gaussian else link,
         "Penalty": penalty_phrase(fit),
         "Weights": spec.weights,
-        "Cluster": spec.cluster,
+        "Cluster": spec.cluster
+        and f"{spec.cluster} ({counted(fit.summary['clusters'], 'cluster')})",
+        "Absorbed": ", ".join(
+            f"{one['name']} ({counted(one['levels'], 'level')})"
+            for one in fit.summary.get("absorbed", ())
+        ),
         "Built": f"from {spec.built_from}" if spec.as_built else "",
         "Chosen": f"by a {spec.chosen_by}" if spec.chosen_by else "",
     }
@@ -107,9 +112,15 @@ def fit_statistics(fit: Fit) -> list[str]:
         lines.append(f"Within R-squared: {decimals(found['within_r2'], 4)}")
     for part in found.get("variances", ()):
         spread = figure(math.sqrt(part["variance"]))
-        lines.append(f"Variance of {part['name']}: {figure(part['variance'])} (sd {spread})")
+        name = (
+            f"of {part['name']} ({part['levels']:,} levels)" if "levels" in part else "of residuals"
+        )
+        share = f"{percent(part['share'])} of the total"
+        lines.append(f"Variance {name}: {figure(part['variance'])} (sd {spread}), {share}")
     if "f" in found and found["df_model"]:
-        test = f"{figure(found['f'])} on {found['df_model']:,} and {found['df_residual']:,} DF"
+        test = (
+            f"{figure(found['f'])} on {found['df_model']:,} and {fit.covariance.estimates.df:,} DF"
+        )
         lines.append(f"F-statistic: {test}, p-value: {p_value(found['f_p_value'], exact=True)}")
     if "null_deviance" in found:
         null_df = f"{found['df_null']:,} degrees of freedom"

@@ -25,6 +25,7 @@ from ..table import Column
 from ..workspace import DataFile, Workspace
 from . import formats
 from .files import relative_to, writing
+from .grouping_file import SavedGrouping
 from .model_checks import check_model
 
 FORMAT = "fitbench-model"
@@ -72,6 +73,7 @@ class SavedModel:
     reach: float
     usual_weight: float
     stand_ins: dict[str, float | str] = field(default_factory=dict)
+    groupings: tuple[SavedGrouping, ...] = ()
 
     @property
     def workspace(self) -> Workspace:
@@ -96,6 +98,7 @@ def save_model(model: Model, path: Path, data: Sequence[DataFile]) -> None:
         reach=model.reach,
         usual_weight=model.usual_weight,
         stand_ins=model.stand_ins,
+        groupings=tuple(map(SavedGrouping.of, model.design.groupings, model.estimates.effects)),
     )
     with writing(path, [file.path for file in data]) as stream:
         stream.write(formats.encode(FORMAT, saved))
@@ -153,6 +156,7 @@ def _model(saved: SavedModel) -> Model:
         root=np.array(found.root, float),
         sigma=np.nan if found.sigma is None else found.sigma,
         df=found.df,
+        effects=tuple(one.effects(len(found.parameters)) for one in saved.groupings),
     )
     return Model(
         spec=saved.spec,
@@ -188,6 +192,7 @@ def _design(saved: SavedModel) -> Design:
         learned=encoding.learned,
         classes=encoding.classes,
         weights=saved.spec.weights,
+        groupings=tuple(one.grouping() for one in saved.groupings),
         shrinks=saved.spec.shrinks,
         smearing=encoding.smearing,
     )

@@ -15,6 +15,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from ..design.frame import UNSEEN
+from ..design.groupings import Grouping
 from ..formula.evaluate import evaluate, evaluate_variable, variable_suffixes
 from ..formula.tree import Name, Node, is_call
 from ..formula.values import as_labels
@@ -80,14 +82,18 @@ class Sheet:
         plain_first = sorted(names, key=lambda name: _plain(name) != name)
         claimed = {name: self._claim(name) for name in plain_first}
         self.names = {name: claimed[name] for name in names}
+        nodes = [node for node in design.formula.variables if not design.has_no_columns(node)]
         widths = {
             node.text: len(variable_suffixes(node, design.columns, design.learned))
-            for node in design.formula.variables
+            for node in nodes
         }
         self.variables = {
             node.text: self._variable(node, widths[node.text], design.levels.get(node.text, ()))
-            for node in design.formula.variables
+            for node in nodes
         }
+        # Groups are numbered, so that a script need not list their levels.
+        self.groups = [self._claim(f"{grouping.name} number") for grouping in design.groupings]
+        self.cluster = self._claim("cluster") if fit.sample.clusters else None
         self.offsets = [self._variable(node) for node in design.formula.offsets]
         self.classes: tuple[str, ...] = ()  # as spelled, where the response has several
         self.response = self._response()
@@ -101,6 +107,14 @@ class Sheet:
     @property
     def inputs(self) -> list[Variable]:
         return [*self.variables.values(), *self.offsets]
+
+    @property
+    def numbered(self) -> dict[str, Grouping]:
+        """The groupings and any clusters, by the column that numbers their levels from 1."""
+        found = dict(zip(self.groups, self.fit.design.groupings, strict=True))
+        if self.cluster and (clusters := self.fit.sample.clusters):
+            found[self.cluster] = clusters
+        return found
 
     def _claim(self, wanted: str) -> str:
         name = _unused(_plain(wanted), self._taken)
@@ -142,6 +156,7 @@ class Sheet:
             found[self.response] = f"the share of hits in {response}"
         for variable in self.inputs:
             found |= dict.fromkeys(variable.columns, variable.node.label)
+        found |= {name: f"a number for each {one.name}" for name, one in self.numbered.items()}
         for name, column in design.columns.items():
             found[self.names[name]] = name + ", in days since 1970" * (column.storage == "date")
         return {name: text for name, text in found.items() if name in used and text != name}
@@ -191,6 +206,11 @@ class Sheet:
             parts = parts or list(np.atleast_2d(np.asarray(value, float).T))
             for name, part in zip(variable.columns, parts, strict=True):
                 found[name] = sealed(part, node.names)
+        for name, grouping in self.numbered.items():
+            codes = grouping.codes(block, design.learned)
+            if name == self.cluster:  # a held-out row of a new cluster is still predicted
+                codes = np.where(codes == UNSEEN, len(grouping.levels), codes)
+            found[name] = sealed(np.where(codes < 0, np.nan, codes + 1), grouping.node.names)
         return found
 
     def _cells(self, name: str, values: Values) -> list[bytes]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from ..design.encoding import Coding
 from ..errors import FitbenchError
 from .script_data import Sheet
+from .script_groups import python_grouped_fit, python_grouped_imports
 from .script_text import classical_only, filled, in_own_units, judged_on, preamble
 
 _ROBUST_BY_HAND = [
@@ -33,20 +34,20 @@ def python_script(sheet: Sheet, data: str) -> list[str]:
     inputs = [name for variable in sheet.inputs for name in variable.columns]
     weights = [sheet.weights] if sheet.weights else []
     used = list(dict.fromkeys([sheet.response, sheet.observed, *inputs, *weights]))
-    error = error_lines(sheet, _prediction(sheet))
+    used += sheet.numbered
+    error = error_lines(sheet, "fitted[rows]" if sheet.groups else _prediction(sheet))
     imports = ["import math"] if any("math." in line for line in error) else []
-    imports += [
-        "from pathlib import Path",
-        "",
-        "import pandas as pd",
-        "import statsmodels.api as sm",
-    ]
+    imports += ["from pathlib import Path", ""]
+    if sheet.groups:
+        imports += python_grouped_imports(sheet)
+    else:
+        imports += ["import pandas as pd", "import statsmodels.api as sm"]
     parts = [
         preamble(sheet, used),
         imports,
         reading_lines(sheet, data, used),
         matrix_lines(sheet),
-        _fitting(sheet),
+        python_grouped_fit(sheet) if sheet.groups else _fitting(sheet),
         error,
     ]
     return [line for part in parts for line in (*part, "")]
@@ -89,6 +90,8 @@ def matrix_lines(sheet: Sheet) -> list[str]:
     lines = ['columns = {"(Intercept)": 1.0}' if design.formula.intercept else "columns = {}"]
     names: list[str] = []
     for codings in design.codings:
+        if design.has_no_columns(codings[0].variable):
+            continue
         lines += _term(sheet, codings)
         parts = [_column_names(sheet, coding) for coding in codings]
         names += [":".join(words[::-1]) for words in itertools.product(*parts[::-1])]
@@ -150,12 +153,14 @@ def _fitting(sheet: Sheet) -> list[str]:
         lines.append(f"offset = {' + '.join(parts)}")
     if sheet.classes:
         return lines + _fitting_classes(sheet)
-    model, robust = _least_squares(sheet) if sheet.fit.family.is_gaussian else _glm(sheet)
+    is_gaussian = sheet.fit.family.is_gaussian
+    model, robust = _least_squares(sheet) if is_gaussian else _glm(sheet)
     return [
         *lines,
         *model,
         'table = {"estimate": fit.params / size, "std_error": fit.bse / size, "p": fit.pvalues}',
-        *(robust if sheet.fit.spec.robust else []),
+        *(robust if sheet.fit.covariance.kind == "robust" else []),
+        *(_clustered_glm(sheet.cluster) if sheet.cluster and not is_gaussian else []),
         'print(pd.DataFrame(table).to_string(float_format="{:.8g}".format))',
     ]
 
@@ -169,6 +174,9 @@ def _least_squares(sheet: Sheet) -> tuple[list[str], list[str]]:
         arguments.append(f'weights=data["{sheet.weights}"][train]')
     by_hand = bool(sheet.fit.covariance.notes)
     options = 'cov_type="HC3", use_t=True' if sheet.fit.spec.robust and not by_hand else ""
+    if sheet.cluster:
+        groups = f'{{"groups": data["{sheet.cluster}"][train].astype(int)}}'
+        options = f'cov_type="cluster", cov_kwds={groups}, use_t=True'
     lines = filled(f"fit = sm.{'WLS' if sheet.weights else 'OLS'}(", arguments, f").fit({options})")
     return lines, _ROBUST_BY_HAND if by_hand else []
 
@@ -184,6 +192,17 @@ def _glm(sheet: Sheet) -> tuple[list[str], list[str]]:
     lines = ["# GLM does not estimate a shape, so it is given fitbench's."] * family.has_shape
     options = "tol=1e-12" + ", use_t=True" * family.has_dispersion
     return lines + filled("fit = sm.GLM(", arguments, f").fit({options})"), _ROBUST_GLM
+
+
+def _clustered_glm(cluster: str) -> list[str]:
+    return [
+        "# Clustered errors from the expected information, as in R's sandwich.",
+        "scores = pd.DataFrame(fit.model.score_obs(fit.params, scale=1))",
+        f'sums = scores.groupby(data["{cluster}"][train].to_numpy()).sum().to_numpy()',
+        "pulls = sums @ pd.DataFrame(fit.normalized_cov_params).to_numpy()",
+        "scale = len(sums) / (len(sums) - 1) * (len(scores) - 1) / (len(scores) - len(size))",
+        'table["clustered_error"] = (scale * (pulls**2).sum(axis=0)) ** 0.5 / size',
+    ]
 
 
 def _fitting_classes(sheet: Sheet) -> list[str]:

@@ -13,6 +13,7 @@ from ..formula.terms import Term
 from ..formula.tree import Call, Chain, Name, Node, Number, Prefix
 from ..formula.values import ARITHMETIC, COMPARISONS
 from .script_data import Sheet, Variable
+from .script_groups import r_grouped_fit
 from .script_text import classical_only, comment, filled, in_own_units, judged_on, preamble
 
 _ROW_BY_ROW = {"I", "log", "pmin", "pmax", *ELEMENTWISE}
@@ -38,6 +39,7 @@ def r_script(sheet: Sheet, data: str) -> list[str]:
     for variable, code in [*zip(sheet.variables.values(), spelled.values(), strict=True), *offsets]:
         used += [sheet.names[name] for name in variable.node.names] if code else variable.columns
     used = list(dict.fromkeys([*used, sheet.observed, *filter(None, [sheet.weights])]))
+    used += sheet.numbered
 
     aliased = _aliased_terms(sheet)
     codes = {key: code or _stand_in(sheet.variables[key]) for key, code in spelled.items()}
@@ -52,12 +54,17 @@ def r_script(sheet: Sheet, data: str) -> list[str]:
     formula += filled(f"formula <- {response or sheet.response} ~ ", terms, "", " +")
     splines = ["library(splines)"] if any("ns(" in code for code in codes.values()) else []
     kind = "probs" if sheet.classes else "response"
+    if design.groupings:
+        fitting, fitted = r_grouped_fit(sheet)
+    else:
+        fitting = _fitting(sheet)
+        fitted = f'predict(fit, rows, type = "{kind}")'
     parts = [
         preamble(sheet, used),
         splines + reading_lines(sheet, data, spelled),
         complete_row_lines(sheet, used, spelled),
-        formula + _fitting(sheet),
-        error_lines(sheet, f'predict(fit, rows, type = "{kind}")'),
+        formula + fitting,
+        error_lines(sheet, fitted),
     ]
     return [line for part in parts for line in (*part, "")]
 
@@ -69,6 +76,7 @@ def _aliased_terms(sheet: Sheet) -> list[Term]:
         term
         for position, (term, places) in enumerate(zip(terms, sheet.fit.term_places, strict=True))
         if not places
+        and not design.has_no_columns(term.variables[0])
         and (design.formula.intercept or term.key.isdisjoint(design.levels))
         and all(term.key.isdisjoint(later.key) for later in terms[position + 1 :])
     ]
@@ -230,7 +238,14 @@ def _fitting(sheet: Sheet) -> list[str]:
     lines += [f"fit <- {family.r_call.format(arguments)}", "print(summary(fit), digits = 7)"]
     if sheet.classes:
         return lines + classical_only(sheet)
-    if sheet.fit.spec.robust:
+    if sheet.cluster:
+        lines += [
+            "",
+            f'clustered <- sandwich::vcovCL(fit, cluster = train${sheet.cluster}, type = "HC1")',
+            "errors <- sqrt(diag(clustered))",
+            'print(cbind(Estimate = na.omit(coef(fit)), "Clustered error" = errors))',
+        ]
+    elif sheet.fit.spec.robust:
         spread = "sigma(fit)" if family.is_gaussian else "sqrt(summary(fit)$dispersion)"
         lines += [
             "",

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from support_core import dataset
-from support_groups import panel
 
 from fitbench import core
 from fitbench.core.estimators import absorbed
 from fitbench.core.models.residuals import residual_sample
+from support_core import dataset
+from support_groups import panel
 
 pytestmark = pytest.mark.filterwarnings("error")
 

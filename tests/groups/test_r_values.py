@@ -1,13 +1,13 @@
-"""Clustered errors, absorbed effects and random intercepts against sandwich, fixest and lmerTest."""
+"""Clusters, absorbed effects and random intercepts against sandwich, fixest and lmerTest."""
 
 import json
 from pathlib import Path
 
 import pytest
-from support_core import dataset
-from support_groups import panel
 
 from fitbench import core
+from support_core import dataset
+from support_groups import panel
 
 R = json.loads(Path(__file__).with_name("r_values.json").read_text())
 pytestmark = pytest.mark.filterwarnings("error")
