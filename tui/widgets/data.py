@@ -14,6 +14,7 @@ from .list_pane import Scroller, pointed
 from .pane import OnColumn, OnRow
 
 PINNED = 2  # the row number and the partition never scroll away
+LEAST_TEXT_CELLS = 12
 
 
 class DataPane(OnRow, OnColumn):
@@ -183,7 +184,7 @@ class DataPane(OnRow, OnColumn):
     def _widths_in_view(
         self, columns: list[BrowserColumn], current: int, places: list[int], width: int
     ) -> dict[int, int]:
-        """By the column's number. Whole columns only: a cut number would mislead."""
+        """By the column's number. Only text is cut to fill the line: a cut number would mislead."""
         if current >= PINNED:
             self._first = max(min(self._first, current), current - width // 3)
         self._first = max(min(self._first, len(columns) - 1), PINNED)
@@ -196,6 +197,9 @@ class DataPane(OnRow, OnColumn):
                 size = min(widest, WIDEST)
                 used += size + 2
                 if used > width and number > self._first:
+                    room = size - (used - width)
+                    if column.left and room >= LEAST_TEXT_CELLS and number != current:
+                        shown[number] = room
                     break
                 shown[number] = size
             if current in shown:
