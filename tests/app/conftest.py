@@ -66,6 +66,14 @@ class User:
         y = self.text.splitlines().index(self.line(pattern))
         await self.click(re.search(pattern, self.line(pattern)).start(), y)
 
+    async def tab_to(self, label):
+        """An entry of the open form."""
+        for _ in range(20):
+            if f">{label}" in self.text:
+                return
+            await self.press("tab")
+        raise AssertionError(f"no entry is called {label}:\n{self.text}")
+
     async def formula(self, text):
         await self.press("f", "ctrl+u")
         await self.type(text, "enter")

@@ -34,7 +34,9 @@ async def test_one_burst_of_keys_passes_through_forms_menus_and_the_palette_in_o
 
 async def test_a_choice_steps_lists_and_follows_typing(app):
     async with app(formula="Price ~ Age") as user:
-        await user.press("M", "down", "right")
+        await user.press("M")
+        await user.tab_to("Weights")
+        await user.press("right")
         user.line("Weights +Price")
         await user.type("k")
         user.line("Weights +KM")

@@ -23,9 +23,8 @@ def houses(tmp_path):
 
 async def test_levels_keep_whole_names_and_a_zoomed_pane_its_intervals(app, houses):
     async with app(houses, formula="price ~ style + area") as user:
-        assert user.text.count(STYLES[0]) == 1  # the baseline
-        assert STYLES[1] in user.text
-        assert STYLES[2] in user.text
+        coefficients = user.text.partition("Data:")[0]
+        assert [coefficients.count(style) for style in STYLES] == [1, 1, 1]
         await user.press("tab", "z")
         assert "95% low" in user.text
         assert len(re.findall(r"-?\d+\.\d+ +-?\d+\.\d+$", user.text, re.MULTILINE)) >= 4

@@ -51,7 +51,8 @@ async def test_robust_errors_and_weights(app):
     async with app(formula="Price ~ Age + KM", size=(160, 48)) as user:
         await user.press("M", "right", "enter")
         assert "robust se" in user.text
-        await user.press("M", "tab")
+        await user.press("M")
+        await user.tab_to("Weights")
         await user.type("Wei", "enter")
         assert "weighted R²" in user.text
 
@@ -89,7 +90,7 @@ async def test_a_term_can_be_forced_and_the_size_capped(app):
         assert user.line("Formula").split("(")[0].strip().endswith("Price ~ Age + Automatic")
 
 
-async def test_with_more_columns_than_rows_y_starts_empty_and_a_search_finds_the_one_that_matters(
+async def test_with_more_columns_than_rows_y_and_a_search_find_the_one_that_matters(
     app,
 ):
     x = np.random.default_rng(0).normal(size=(30, 60)).round(2)
@@ -102,9 +103,10 @@ async def test_with_more_columns_than_rows_y_starts_empty_and_a_search_finds_the
         header=header,
         comments="",
     )
-    async with app("wide.csv") as user:
+    async with app("wide.csv", split="70/15/15") as user:
         await user.press("y")
-        assert "y ~ 1" in user.line("Formula")
+        assert "x7" in user.line("Formula")
+        await user.formula("y ~ 1")
         await user.press("4", "a", "g")
         user.line(r"1 +\+ x7 ")
 
