@@ -1,11 +1,12 @@
-"""The measures of two classes. Scores are sorted once, so a threshold is two binary searches."""
+"""The measures of two classes. Scores are sorted once, so a threshold is a few binary searches."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..table import Floats
 from .tallies import entropy, ratio
 
 CURVE_POINTS = 1_000
+BAND_ROWS = 500_000
 
 
 def log_losses(observed: Floats, predicted: Floats) -> Floats:
@@ -35,32 +37,36 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class ClassScores:
-    # Runs of probabilities: those of the positive rows, and those of the negative.
-    parts: tuple[tuple[Floats, Floats], ...]
+    """The runs stay as the blocks made them: one sorted copy of many rows would double the memory."""
+
+    positive_runs: tuple[Floats, ...]  # the probabilities of the positive rows, each run sorted
+    negative_runs: tuple[Floats, ...]
+
+    @staticmethod
+    def of(observed: Floats, predicted: Floats) -> ClassScores:
+        positives = np.sort(predicted[observed == 1])
+        return ClassScores((positives,), (np.sort(predicted[observed == 0]),))
 
     def __add__(self, other: ClassScores) -> ClassScores:
-        return ClassScores(self.parts + other.parts)
+        positive_runs = self.positive_runs + other.positive_runs
+        return ClassScores(positive_runs, self.negative_runs + other.negative_runs)
 
     @cached_property
-    def positives(self) -> Floats:
-        return np.sort(np.concatenate([positives for positives, _ in self.parts]))
+    def positives(self) -> int:
+        return sum(map(len, self.positive_runs))
 
     @cached_property
-    def negatives(self) -> Floats:
-        return np.sort(np.concatenate([negatives for _, negatives in self.parts]))
+    def negatives(self) -> int:
+        return sum(map(len, self.negative_runs))
 
     @property
     def rows(self) -> int:
-        return sum(len(positives) + len(negatives) for positives, negatives in self.parts)
+        return self.positives + self.negatives
 
     @cached_property
     def loss(self) -> float:
-        return sum(
-            float(
-                log_losses(np.ones(1), positives).sum() + log_losses(np.zeros(1), negatives).sum()
-            )
-            for positives, negatives in self.parts
-        )
+        classes = ((np.ones(1), self.positive_runs), (np.zeros(1), self.negative_runs))
+        return sum(float(log_losses(one, run).sum()) for one, runs in classes for run in runs)
 
     @property
     def error(self) -> float:
@@ -68,32 +74,44 @@ class ClassScores:
 
     @property
     def null_error(self) -> float:
-        return entropy([len(self.positives), len(self.negatives)])
+        return entropy([self.positives, self.negatives])
+
+    def _bands(self) -> Iterator[tuple[Floats, Floats]]:
+        """The sorted positive and negative scores in one range after another, lowest first."""
+        runs = self.positive_runs + self.negative_runs
+        sample = np.sort(np.concatenate([run[::100] for run in runs]))
+        edges = [-np.inf, *np.unique(sample[BAND_ROWS // 100 :: BAND_ROWS // 100]), np.inf]
+        for ends in pairwise(edges):
+            yield _between(self.positive_runs, ends), _between(self.negative_runs, ends)
 
     @cached_property
     def auc(self) -> float:
-        below = np.searchsorted(self.negatives, self.positives).sum()
-        at_or_below = np.searchsorted(self.negatives, self.positives, "right").sum()
-        return ratio(float(below + at_or_below) / 2, len(self.positives) * len(self.negatives))
+        wins = 0.0
+        lower_negatives = 0
+        for positives, negatives in self._bands():
+            below = np.searchsorted(negatives, positives).sum()
+            at_or_below = np.searchsorted(negatives, positives, "right").sum()
+            wins += float(below + at_or_below) / 2 + len(positives) * lower_negatives
+            lower_negatives += len(negatives)
+        return ratio(wins, self.positives * self.negatives)
 
     def at(self, thresholds: Floats) -> Curve:
         true, false = (
-            len(scores) - np.searchsorted(scores, thresholds)
-            for scores in (self.positives, self.negatives)
+            np.sum([len(run) - run.searchsorted(thresholds) for run in runs], axis=0, dtype=float)
+            for runs in (self.positive_runs, self.negative_runs)
         )
-        return Curve(thresholds, true.astype(float), false.astype(float))
-
-    @cached_property
-    def _scores(self) -> Floats:
-        """All of them, highest first."""
-        return np.sort(np.concatenate([self.positives, self.negatives]))[::-1]
+        return Curve(thresholds, true, false)
 
     def _around(self, depths: Floats) -> Curve:
-        """The curve's corners on both sides of each depth, a share of the rows."""
-        scores = self._scores[np.minimum((depths * self.rows).astype(np.intp), self.rows - 1)]
-        return self.at(
-            np.unique(np.concatenate([scores, np.nextafter(scores, 2), [2.0, 0.0]]))[::-1]
-        )
+        """The curve's corners on both sides of each depth, a share of the rows from the top."""
+        ranks = np.maximum(self.rows - 1 - (depths * self.rows).astype(np.intp), 0)
+        corners = [np.array([0.0, 2.0])]
+        for band in self._bands():
+            scores = np.sort(np.concatenate(band))
+            found = scores[ranks[(ranks >= 0) & (ranks < len(scores))]]
+            corners += [found, np.nextafter(found, 2)]
+            ranks = ranks - len(scores)
+        return self.at(np.unique(np.concatenate(corners))[::-1])
 
     @cached_property
     def curve(self) -> Curve:
@@ -103,31 +121,34 @@ class ClassScores:
     @cached_property
     def lift(self) -> list[float]:
         """For each tenth of the rows, best first. Tied rows are shared between tenths."""
-        if not len(self.positives):
+        if not self.positives:
             return [math.nan] * 10
         depths = np.linspace(0, 1, 11)
         curve = self._around(depths)
         found = np.interp(depths * self.rows, curve.true + curve.false, curve.true)
-        return list((np.diff(found) * 10 / len(self.positives)).tolist())
+        return list((np.diff(found) * 10 / self.positives).tolist())
 
     @cached_property
     def calibration(self) -> tuple[Floats, Floats]:
         """Mean probability and observed rate, in up to ten groups that keep ties together."""
-        curve = self._around(np.linspace(0, 1, 11))
-        ends, first = np.unique((curve.true + curve.false).astype(np.intp), return_index=True)
-        wanted = np.unique(np.searchsorted(ends, np.linspace(0, 1, 11) * self.rows - 1e-9))
-        ends = ends[wanted]
-        true = curve.true[first][wanted]
-        return np.add.reduceat(self._scores, ends[:-1]) / np.diff(ends), np.diff(true) / np.diff(
-            ends
-        )
+        depths = np.linspace(0, 1, 11)
+        curve = self._around(depths)
+        counts, corners = np.unique(curve.true + curve.false, return_index=True)
+        wanted = np.unique(np.searchsorted(counts, depths * self.rows - 1e-9))
+        runs = self.positive_runs + self.negative_runs
+        sums = [
+            sum(run[run.searchsorted(threshold) :].sum() for run in runs)
+            for threshold in curve.thresholds[corners[wanted]]
+        ]
+        sizes = np.diff(counts[wanted])
+        return np.diff(sums) / sizes, np.diff(curve.true[corners[wanted]]) / sizes
 
     def metrics(self, threshold: float) -> dict[str, float]:
         point = self.at(np.array([threshold]))
         tp = int(point.true[0])
         fp = int(point.false[0])
-        fn = len(self.positives) - tp
-        tn = len(self.negatives) - fp
+        fn = self.positives - tp
+        tn = self.negatives - fp
         return {
             "tp": tp,
             "fp": fp,
@@ -142,3 +163,7 @@ class ClassScores:
             "auc": self.auc,
             "log_loss": self.error,
         }
+
+
+def _between(runs: tuple[Floats, ...], ends: tuple[float, float]) -> Floats:
+    return np.sort(np.concatenate([run[slice(*run.searchsorted(ends))] for run in runs]))

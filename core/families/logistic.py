@@ -37,4 +37,4 @@ class Logistic(Binomial):
         return max(mean_loss, 0)
 
     def tally(self, observed: Floats, mean: Floats) -> ClassScores:
-        return ClassScores(((mean[observed == 1], mean[observed == 0]),))
+        return ClassScores.of(observed, mean)

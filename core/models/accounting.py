@@ -103,7 +103,7 @@ def _excluded(sample: Sample) -> Iterator[Note]:
 
 def _one_class(tallies: dict[str, Tally]) -> Iterator[Note]:
     for name, tally in tallies.items():
-        if isinstance(tally, ClassScores) and not (len(tally.positives) and len(tally.negatives)):
-            undefined = "AUC and specificity" if len(tally.positives) else "AUC, recall and lift"
+        if isinstance(tally, ClassScores) and not (tally.positives and tally.negatives):
+            undefined = "AUC and specificity" if tally.positives else "AUC, recall and lift"
             message = f"One class in {name} rows: {undefined} undefined. Stratify the split."
             yield Note("one-class", message, 0.7)

@@ -13,17 +13,17 @@ from .plot import UNIT, Axis, Plot, Series, extent, guide
 
 
 def _recall(scores: ClassScores) -> Floats:
-    return scores.curve.true / max(len(scores.positives), 1)
+    return scores.curve.true / max(scores.positives, 1)
 
 
 def _roc(scores: ClassScores, miss_cost: float) -> Plot:
-    false_rate = scores.curve.false / max(len(scores.negatives), 1)
+    false_rate = scores.curve.false / max(scores.negatives, 1)
     series = [guide(UNIT, UNIT, "chance"), Series(false_rate, _recall(scores), "line")]
     return Plot(series, Axis("false positive rate", UNIT), Axis("recall", UNIT))
 
 
 def _precision_recall(scores: ClassScores, miss_cost: float) -> Plot:
-    base_rate = len(scores.positives) / scores.rows
+    base_rate = scores.positives / scores.rows
     said = scores.curve.true + scores.curve.false
     line = Series(_recall(scores)[said > 0], scores.curve.true[said > 0] / said[said > 0], "line")
     series = [guide(UNIT, (base_rate, base_rate), "chance"), line]
@@ -55,7 +55,7 @@ def calibration_plot(scores: ClassScores | Confusion, miss_cost: float = 1) -> P
 
 def _cost(scores: ClassScores, miss_cost: float) -> Plot:
     curve = scores.at(np.linspace(0, 1, 400))
-    total = miss_cost * (len(scores.positives) - curve.true) + curve.false
+    total = miss_cost * (scores.positives - curve.true) + curve.false
     series = [Series(curve.thresholds, total, "line")]
     return Plot(series, Axis("threshold", UNIT), Axis("total cost", extent(total, np.zeros(1))))
 

@@ -90,11 +90,12 @@ def test_the_positive_class(common, rare, asked, positive):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_measures_treat_ties_as_groups(seed):
+def test_measures_treat_ties_as_groups(seed, monkeypatch):
+    monkeypatch.setattr("fitbench.core.families.class_scores.BAND_ROWS", 100)
     rng = np.random.default_rng(seed)
     scores = rng.integers(1, 8, 50 + seed) / 8
     yes = rng.random(len(scores)) < scores
-    ranking = ClassScores(((scores[yes], scores[~yes]),))
+    ranking = ClassScores.of(yes[:20], scores[:20]) + ClassScores.of(yes[20:], scores[20:])
     found = ranking.metrics(0.5)
     assert found["auc"] == close((np.sign(scores[yes][:, None] - scores[~yes]).mean() + 1) / 2)
     assert (found["tp"], found["tn"]) == ((scores[yes] >= 0.5).sum(), (scores[~yes] < 0.5).sum())
