@@ -1,4 +1,7 @@
-"""The Python API. Its functions load on first use, so that the app can draw before pandas is imported."""
+"""The Python API.
+
+Its functions load on first use, so that the app can draw before pandas is imported.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The Python interface: the commands' work, on a path or a DataFrame. docs/python.md describes it."""
+"""The Python interface: the commands' work, on a path or a DataFrame. See docs/python.md."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ libraries.load_now()  # so that a first fit takes no longer than the next
 
 
 def _check_choice(name: str, value: str | None, choices: Any) -> None:
-    """The commands' options are checked as they are parsed; here a slip would quietly pick another method."""
+    """No parser checks these choices, and a slip would quietly pick another method."""
     if value is not None and value not in get_args(choices):
         raise FitbenchError(
             f"There is no {name} called {value!r}.", f"Choose from {', '.join(get_args(choices))}."
@@ -137,7 +137,7 @@ def fit(
     test: bool = False,
     **options: Any,
 ) -> Fit:
-    """Fit on the training rows and measure on the validation rows; on the test rows too, with `test`."""
+    """Fit on the training rows and measure on the validation rows. `test` opens the test set."""
     spec = _spec(formula, family, positive, weights, robust=robust, miss_cost=miss_cost)
     _check_choice("penalty", penalty, PenaltyKind)
     spec = replace(spec, cluster=cluster, penalty=changed_penalty(None, penalty, strength, alpha))
@@ -225,7 +225,7 @@ def select(
 
 
 def fit_chosen(dataset: Dataset, found: selection.Selection, *, test: bool = False) -> Fit:
-    """The chosen model. It remembers the search, which `cross_validate` then repeats in each fold."""
+    """The chosen model. It remembers the search, which `cross_validate` repeats in each fold."""
     return PrintableFit.of(fit_model(dataset, found.spec, test_open=test))
 
 

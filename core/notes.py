@@ -44,7 +44,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Iterable[object], most: int = 5, total: int | None = None) -> str:
-    """`a, b and c`, or the first few and how many more. `total` counts items that were not passed."""
+    """`a, b and c`, or the first few and how many more. `total` is for a list cut short."""
     words = [str(item) for item in items]
     shown = words[:most]
     if hidden := (len(words) if total is None else total) - len(shown):

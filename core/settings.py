@@ -1,4 +1,7 @@
-"""The user's choices, as frozen values that can be saved. Nothing here imports numpy: the app starts on these."""
+"""The user's choices, as frozen values that can be saved.
+
+Nothing here imports numpy, because the app starts on these.
+"""
 
 from __future__ import annotations
 

@@ -57,10 +57,18 @@ def test_the_final_model_learns_from_every_row():
     assert final.all_rows and final.estimates.slopes == close(whole.estimates.slopes)
 
 
-@pytest.mark.parametrize("options", [
-    {"method": "both"}, {"by": "AIC"}, {"family": "probit"}, {"sampler": "R"}, {"split": core.Split((80, 30, 0))},
-    {"split": core.Split(method="blocked")}, {"recipe": [core.Step("drop", "x")]},
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "both"},
+        {"by": "AIC"},
+        {"family": "probit"},
+        {"sampler": "R"},
+        {"split": core.Split((80, 30, 0))},
+        {"split": core.Split(method="blocked")},
+        {"recipe": [core.Step("drop", "x")]},
+    ],
+)
 def test_a_mistyped_choice_is_refused(options):
     with pytest.raises(core.FitbenchError):
         core.select(mixed(), "y ~ x", **options)

@@ -1,4 +1,7 @@
-"""Notes on why a model misses. Each needs a size that matters, and a test that chance rarely passes."""
+"""Notes on why a model misses.
+
+Each needs a size that matters, and a test that chance rarely passes.
+"""
 
 from __future__ import annotations
 

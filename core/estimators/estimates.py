@@ -1,4 +1,4 @@
-"""Fitted coefficients with their classical covariance, in the centred form that all models share."""
+"""Fitted coefficients and their classical covariance, in the centred form that models share."""
 
 from __future__ import annotations
 

@@ -121,7 +121,7 @@ class Family:
         return self.mean_slope(mean) ** 2 / self.variance(mean)
 
     def curvatures(self, response: Floats, mean: Floats) -> Floats:
-        """The observed information, with which Newton's steps settle sooner. It must be positive."""
+        """The observed information, which makes Newton's steps settle sooner. It is positive."""
         return self.working_weights(mean)
 
     def likelihood_constants(self, response: Floats, weights: Floats) -> Floats:

@@ -53,7 +53,8 @@ class Multinomial(Family):
     def working_weights(self, mean: Floats) -> Floats:
         chances = mean[..., 1:]
         identity = np.eye(self.shape[0])
-        return np.asarray(chances[..., None] * (identity - chances[..., None, :]) + 1e-30 * identity)
+        covariance = chances[..., None] * (identity - chances[..., None, :])
+        return np.asarray(covariance + 1e-30 * identity)
 
     def interval(self, linear: Floats, uncertainty: Uncertainty) -> tuple[Floats, Floats]:
         nothing = np.full(len(linear), np.nan)

@@ -21,7 +21,7 @@ def has_time_plot(fit: Fit) -> bool:
 
 
 def time_plot(fit: Fit) -> Plot:
-    """Every row that may be seen. Where rows share a time, the line and the band are their means."""
+    """Every row that may be seen. Where rows share a time, the line and band are their means."""
     dataset = fit.dataset
     dates = [column.name for column in dataset.columns.values() if column.storage == "date"]
     names = [*fit.design.columns, *([dataset.split.column] if dataset.split.column else dates)]

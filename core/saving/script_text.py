@@ -63,7 +63,7 @@ def classical_only(sheet: Sheet) -> list[str]:
 
 
 def in_own_units(design: Design, fitted: str, exp: str, floored_square: str) -> str:
-    """Code that undoes a log or a root. `exp` and `floored_square` are the language's, around {}."""
+    """Code that undoes a log or a root. `exp` and `floored_square` are templates with a {}."""
     scale = design.scale
     if not scale.gives_medians:
         return fitted

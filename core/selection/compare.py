@@ -309,7 +309,7 @@ def _nested_test(one: ComparedModel, other: ComparedModel) -> tuple[str, float, 
     if not (df and classical and small.terms < large.terms):
         return None
     if small.family.has_shape and small.family.name == large.family.name:
-        # Each has its own shape, so their deviances are on different scales, but their AICs are not.
+        # Each has its own shape, so their deviances differ in scale, but their AICs do not.
         alike = small.scale[2:] == large.scale[2:]
         gain = max(small.figures["aic"] - large.figures["aic"] + 2 * df, 0)
         return ("LR", gain, df, chi_square_tail(gain, df)) if alike else None

@@ -150,7 +150,7 @@ class Criteria:
         return len(self.space.columns[term]) * math.prod(self.family.shape)
 
     def tests(self, current: Terms, changes: Sequence[int]) -> list[tuple[float, float]]:
-        """Each change's p-value, by F or likelihood ratio; then minus its statistic, for ties at 0."""
+        """Each change's p-value (F or likelihood ratio), then minus its statistic for ties."""
         present, *deviances = self.fitter.around(current, changes).deviances.tolist()
         present_df = self.space.factor.rows - self.rank(current)
         found = []

@@ -13,7 +13,7 @@ from fitbench.tui.cli import cli
 
 
 class Shell:
-    """Runs command lines in this process. Anything but an exit is raised, as a traceback would be."""
+    """Runs command lines in this process. An exception other than an exit fails the test."""
 
     def run(self, line, stdin=None, charset="utf-8"):
         return CliRunner(charset).invoke(

@@ -1,4 +1,7 @@
-"""The files in version1/ were saved by the first release. They must always open: never write them again."""
+"""The files in version1/ were saved by the first release.
+
+They must always open, so never write them again.
+"""
 
 import copy
 import json
@@ -39,7 +42,8 @@ def test_a_version_1_project_opens_with_the_same_model(shell):
 
 def test_version_1_work_keeps_its_literal_reading(shell):
     """Its excluded row is the subtotal, and its filter compares numbers."""
-    rows = "a,20240101,1,3\na,20240102,2,5\nTotal,,3,8\nb,20240103,4,8\nb,20240104,6,14\nb,20240105,7,15\n"
+    rows = "a,20240101,1,3\na,20240102,2,5\nTotal,,3,8\n"
+    rows += "b,20240103,4,8\nb,20240104,6,14\nb,20240105,7,15\n"
     Path("sales.csv").write_text("shop,date,x,y\n" + rows)
     saved = json.loads(Path("project.fitbench").read_text())
     steps = [{"kind": "exclude", "row": 3}, {"kind": "where", "value": "date > 20240101"}]

@@ -32,26 +32,56 @@ def test_sound_data_gets_no_notes(shape, classes):
         assert kinds <= {"few-rows", "worse-validation"}  # which state facts, and test nothing
 
 
-@pytest.mark.parametrize(("name", "formula", "options", "kind", "says"), [
-    ("Toyota", "Price ~ .", {"split": "90/10", "sampler": "r-old"}, "outlier", ["Row 222 is 47%", "Weight 1,615"]),
-    ("Toyota", "Price ~ .", {"split": "90/10", "sampler": "r-old"}, "lopsided", ["88% Petrol", "1% CNG"]),
-    ("Toyota", "Price ~ .", {}, "curved", ["I(Age^2)"]),
-    ("ToyotaCorolla", "Price ~ Age_08_04 + KM + HP + CC", {}, "influence", ["Row 81 (CC 16,000)"]),
-    ("ToyotaCorolla", "Price ~ Age_08_04 + CC", {}, "influence", ["Row 81 (CC 16,000)"]),
-    ("WestRoxbury", "`TOTAL VALUE` ~ .", {}, "leak", ["TAX"]),
-    ("WestRoxbury", "log(`TOTAL VALUE`) ~ .", {}, "leak", ["TAX"]),
-    ("UniversalBank", "`Personal Loan` ~ Age + Experience + Income", {}, "collinear", ["Age", "Experience"]),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("name", "formula", "options", "kind", "says"),
+    [
+        (
+            "Toyota",
+            "Price ~ .",
+            {"split": "90/10", "sampler": "r-old"},
+            "outlier",
+            ["Row 222 is 47%", "Weight 1,615"],
+        ),
+        (
+            "Toyota",
+            "Price ~ .",
+            {"split": "90/10", "sampler": "r-old"},
+            "lopsided",
+            ["88% Petrol", "1% CNG"],
+        ),
+        ("Toyota", "Price ~ .", {}, "curved", ["I(Age^2)"]),
+        (
+            "ToyotaCorolla",
+            "Price ~ Age_08_04 + KM + HP + CC",
+            {},
+            "influence",
+            ["Row 81 (CC 16,000)"],
+        ),
+        ("ToyotaCorolla", "Price ~ Age_08_04 + CC", {}, "influence", ["Row 81 (CC 16,000)"]),
+        ("WestRoxbury", "`TOTAL VALUE` ~ .", {}, "leak", ["TAX"]),
+        ("WestRoxbury", "log(`TOTAL VALUE`) ~ .", {}, "leak", ["TAX"]),
+        (
+            "UniversalBank",
+            "`Personal Loan` ~ Age + Experience + Income",
+            {},
+            "collinear",
+            ["Age", "Experience"],
+        ),
+    ],
+)
 def test_the_examples_get_their_notes_on_one_line(name, formula, options, kind, says):
     message = notes_of(core.fit(loaded(name, **options), formula), kind)[0].message
     assert all(words in message for words in says) and len(message) <= 77
 
 
-@pytest.mark.parametrize(("kind", "response"), [
-    ("curved", lambda rows: rows.y + 0.3 * rows.x**2),
-    ("fanning", lambda rows: np.exp(0.3 * rows.x + 0.2 * rows.u)),
-    ("leak", lambda rows: rows.x + 0.01 * rows.u),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("kind", "response"),
+    [
+        ("curved", lambda rows: rows.y + 0.3 * rows.x**2),
+        ("fanning", lambda rows: np.exp(0.3 * rows.x + 0.2 * rows.u)),
+        ("leak", lambda rows: rows.x + 0.01 * rows.u),
+    ],
+)
 def test_a_notes_own_fix_clears_it(kind, response):
     data = dataset(mixed(rows=500).assign(y=response), "70/30")
     (note,) = notes_of(core.fit(data, "y ~ x + z"), kind)

@@ -1,4 +1,7 @@
-"""r_values.json is from R 4.2: glm, MASS::glm.nb, nnet::multinom, car::Anova and sandwich::vcovHC."""
+"""r_values.json is from R 4.2.
+
+It holds results of glm, MASS::glm.nb, nnet::multinom, car::Anova and sandwich::vcovHC.
+"""
 
 import json
 from pathlib import Path

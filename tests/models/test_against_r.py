@@ -11,20 +11,38 @@ pytestmark = NO_WARNINGS
 
 
 # coef(lm(formula, a))
-@pytest.mark.parametrize(("formula", "expected"), [
-    ("Price ~ FuelType/Age", [16769.3769, 6659.34425, 3172.88146, -133.694819, -237.985225, -163.736424]),
-    ("Price ~ 0 + Age + FuelType", [-172.949607, 19054.5664, 20103.3953, 20465.2941]),
-    ("Price ~ poly(Age, 3)", [10689.0647, -102962.669, 25462.3643, -2320.55306]),
-    ("Price ~ ns(KM, 3)", [20570.9874, -7883.09658, -22753.0211, -9738.65947]),
-    ("Price ~ ns(Age, knots = c(30, 60))", [24001.6298, -12011.2267, -24207.029, -10350.3806]),
-    ("Price ~ scale(KM) + scale(HP, center = FALSE)", [8177.47573, -2036.50778, 2538.05862]),
-    ("Price ~ I(Age > 40):FuelType - 1", [11950, 8758.46154, 18177.9032, 8438.69737, 15923.7614, 9335.11582]),
-    ("Price ~ relevel(factor(Doors), ref = 2)", [10039.2455, -1789.24545, -55.0539652, 1404.32476]),
-    ('Price ~ I(relevel(factor(FuelType), "Petrol"))', [10646.8824, -1660.45378, 613.454096]),
-    ("Price ~ poly(Age, 2):I(HP > 100)", [10695.4246, -92702.6691, 22798.7304, -109340.728, 26332.8401]),
-    ("sqrt(Price) ~ log(KM, 2) + pmin(Age, 50)", [167.263525, -0.634502663, -1.23992026]),
-    ("Price/1000 - Doors ~ Age*MetColor", [15.4686716, -0.156992645, 0.578037419, -0.0102014592]),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        (
+            "Price ~ FuelType/Age",
+            [16769.3769, 6659.34425, 3172.88146, -133.694819, -237.985225, -163.736424],
+        ),
+        ("Price ~ 0 + Age + FuelType", [-172.949607, 19054.5664, 20103.3953, 20465.2941]),
+        ("Price ~ poly(Age, 3)", [10689.0647, -102962.669, 25462.3643, -2320.55306]),
+        ("Price ~ ns(KM, 3)", [20570.9874, -7883.09658, -22753.0211, -9738.65947]),
+        ("Price ~ ns(Age, knots = c(30, 60))", [24001.6298, -12011.2267, -24207.029, -10350.3806]),
+        ("Price ~ scale(KM) + scale(HP, center = FALSE)", [8177.47573, -2036.50778, 2538.05862]),
+        (
+            "Price ~ I(Age > 40):FuelType - 1",
+            [11950, 8758.46154, 18177.9032, 8438.69737, 15923.7614, 9335.11582],
+        ),
+        (
+            "Price ~ relevel(factor(Doors), ref = 2)",
+            [10039.2455, -1789.24545, -55.0539652, 1404.32476],
+        ),
+        ('Price ~ I(relevel(factor(FuelType), "Petrol"))', [10646.8824, -1660.45378, 613.454096]),
+        (
+            "Price ~ poly(Age, 2):I(HP > 100)",
+            [10695.4246, -92702.6691, 22798.7304, -109340.728, 26332.8401],
+        ),
+        ("sqrt(Price) ~ log(KM, 2) + pmin(Age, 50)", [167.263525, -0.634502663, -1.23992026]),
+        (
+            "Price/1000 - Doors ~ Age*MetColor",
+            [15.4686716, -0.156992645, 0.578037419, -0.0102014592],
+        ),
+    ],
+)
 def test_coding(formula, expected):
     assert estimates(core.fit(loaded("Toyota"), formula)) == close(expected)
 
@@ -81,7 +99,8 @@ def test_a_redundant_column_takes_over_from_a_dropped_term():
 
 
 def test_weighted_logistic():
-    # glm(Personal.Loan ~ Income + factor(Education), binomial, bank, weights = Family, epsilon = 1e-14)
+    # glm(Personal.Loan ~ Income + factor(Education), binomial, bank,
+    #     weights = Family, epsilon = 1e-14)
     data = loaded("UniversalBank", split="100")
     fit = core.fit(data, "`Personal Loan` ~ Income + factor(Education)", weights="Family")
     assert estimates(fit) == close([-10.5224724, 0.0610073093, 3.15304399, 3.10251958])

@@ -89,17 +89,28 @@ def table(tmp_path_factory):
 
 
 CASES = {
-    "categories": {"spec": Spec("y ~ x * g + relevel(h, 'v')"), "steps": [Step("baseline", "g", "South")]},
+    "categories": {
+        "spec": Spec("y ~ x * g + relevel(h, 'v')"),
+        "steps": [Step("baseline", "g", "South")],
+    },
     "nesting": {"spec": Spec("y ~ g / x + h:z + g:factor(doors)")},
     "no margins": {"spec": Spec("y ~ g:h")},
-    "bases": {"spec": Spec("y ~ poly(x, 3) * h + ns(km, 4) + scale(z, TRUE, FALSE) + ns(year, knots = c(2003, 2007))")},
-    "inner transforms": {"spec": Spec("scale(y) ~ I(scale(x)^2) + poly(scale(z), 2) + poly(year - 2000, 2, TRUE)")},
+    "bases": {
+        "spec": Spec(
+            "y ~ poly(x, 3) * h + ns(km, 4) + scale(z, TRUE, FALSE) + ns(year, knots = c(2003, 2007))"
+        )
+    },
+    "inner transforms": {
+        "spec": Spec("scale(y) ~ I(scale(x)^2) + poly(scale(z), 2) + poly(year - 2000, 2, TRUE)")
+    },
     "log": {"spec": Spec("log(y) ~ log(x, base = 2) + pmin(z, 0) + I(x > 5) + I(-z^2 %% 2)")},
     "shifted log": {"spec": Spec("log10(y / 1000 + 1) ~ x + g")},
     "sqrt": {"spec": Spec("sqrt(y) ~ x + I(g == 'east') + ifelse(z > 0, 'up', '')")},
     "dates": {"spec": Spec("y ~ day + I(day > '2021-01-01')")},
     "date parts": {"spec": Spec("y ~ year(day) + factor(quarter(day)) + weekday(day)")},
-    "fill and lump": {"spec": Spec("y ~ fill(holes) * h + lump(rare, 40) + poly(fill(holes), 2):x")},
+    "fill and lump": {
+        "spec": Spec("y ~ fill(holes) * h + lump(rare, 40) + poly(fill(holes), 2):x")
+    },
     "fill every predictor": {"spec": Spec("y ~ holes + x"), "steps": [Step("fill", ".")]},
     "more of R's": {
         "spec": Spec(
@@ -121,16 +132,21 @@ CASES = {
     "recipe": {
         "spec": Spec("y ~ holes + ratio"),
         "steps": [
-            Step("edit", "x", "3", 2), Step("exclude", row=3), Step("where", value="x > 2"),
-            Step("fill", "holes"), Step("derive", "ratio", "z / x"),
+            Step("edit", "x", "3", 2),
+            Step("exclude", row=3),
+            Step("where", value="x > 2"),
+            Step("fill", "holes"),
+            Step("derive", "ratio", "z / x"),
         ],
     },
-    "logistic": {"spec": Spec("won ~ x + z + total + rare + km + I(km^2)", weights="w", miss_cost=2)},
+    "logistic": {
+        "spec": Spec("won ~ x + z + total + rare + km + I(km^2)", weights="w", miss_cost=2)
+    },
     "one class against the rest": {"spec": Spec("g ~ y + x", positive="east")},
     "condition": {"spec": Spec("y > 8 ~ ns(x, 2) + g")},
     "two classes by least squares": {"spec": Spec("won ~ x", family="linear")},
     "no validation": {"spec": Spec("y ~ x + g"), "split": Split((100, 0, 0))},
-}  # fmt: skip
+}
 EXAMPLE_CASES = {
     "Toyota.csv": {"spec": Spec("Price ~ ."), "split": Split((90, 10, 0), 42, "r-old")},
     "WestRoxbury.csv": {"spec": Spec("`TOTAL VALUE` ~ . - TAX")},

@@ -45,10 +45,17 @@ def searched(response, weights, **options):
 
 
 @pytest.mark.parametrize("method", ["forward", "backward", "stepwise"])
-@pytest.mark.parametrize(("response", "weights", "by"), [
-    *(("y", None, by) for by in ("cp", "aic", "bic", "adj-r2", "validation", "cv")),
-    ("y", "w", "bic"), ("y", "w", "cv"), ("log(y)", None, "validation"), ("c", None, "aic"), ("c", "w", "validation"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("response", "weights", "by"),
+    [
+        *(("y", None, by) for by in ("cp", "aic", "bic", "adj-r2", "validation", "cv")),
+        ("y", "w", "bic"),
+        ("y", "w", "cv"),
+        ("log(y)", None, "validation"),
+        ("c", None, "aic"),
+        ("c", "w", "validation"),
+    ],
+)
 def test_each_step_is_the_best_one(method, response, weights, by):
     def value(terms):
         return score(response, weights, terms, by)
@@ -121,13 +128,16 @@ def test_forward_works_with_more_candidates_than_rows():
         core.select(data, "x0 ~ .", method="backward")
 
 
-@pytest.mark.parametrize(("response", "options", "says"), [
-    ("y", {"method": "exhaustive", "by": "p"}, "p-values"),
-    ("c", {"by": "cp"}, "no cp"),
-    ("y", {"force": ["zz"]}, "not among"),
-    ("y", {"force": ["g"], "max_size": 1}, "cap"),
-    ("y", {"max_size": -1}, "0 or more"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("response", "options", "says"),
+    [
+        ("y", {"method": "exhaustive", "by": "p"}, "p-values"),
+        ("c", {"by": "cp"}, "no cp"),
+        ("y", {"force": ["zz"]}, "not among"),
+        ("y", {"force": ["g"], "max_size": 1}, "cap"),
+        ("y", {"max_size": -1}, "0 or more"),
+    ],
+)
 def test_an_impossible_search_is_refused(response, options, says):
     with pytest.raises(core.FitbenchError, match=says):
         searched(response, None, **options)

@@ -43,7 +43,7 @@ class PathWalker:
         self._chosen = (self._own, after(penalty.kind if penalty else None, KINDS))
 
     def traced(self) -> tuple[Fit, LambdaPath]:
-        """A fit with this penalty, and its path. A new path puts the cursor on the model's lambda."""
+        """A fit with this penalty, and its path. A new path starts at the model's lambda."""
         accepted = self._results.accepted
         own = accepted.spec
         spec = replace(own.essence, chosen_by=None, cluster=None, penalty=self.penalty)
@@ -77,7 +77,7 @@ class PathWalker:
         self._place = path.place("1se" if self._place == path.place("min") else "min")
 
     def spec(self) -> Spec:
-        """At min or 1se it keeps the rule, so that cross-validation can choose again in each fold."""
+        """At min or 1se it keeps the rule, so that each fold can choose its own lambda."""
         fit, path = self.traced()
         own = self._results.accepted.spec
         rule = next((rule for rule in RULES if path.place(rule) == self._place), None)
