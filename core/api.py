@@ -98,7 +98,11 @@ def load(
     if group and order_by:
         raise FitbenchError("group and order_by each decide the split.", "Choose one.")
     if isinstance(split, str):
-        method: SplitMethod = "grouped" if group else "in-order" if order_by else "random"
+        method: SplitMethod = "random"
+        if group:
+            method = "grouped"
+        elif order_by:
+            method = "in-order"
         split = Split(parse_shares(split), seed, sampler, method, group or order_by)
     parse_shares("/".join(map(str, split.shares)))
     _check_choice("sampler", split.sampler, Sampler)

@@ -60,11 +60,12 @@ class Split:
 
     def __str__(self) -> str:
         drawn = f"{self.shares_text}  seed {self.seed}"
+        ordered_by = f" of {self.column}" if self.column else ""
         return {
             "random": f"{drawn}  {self.sampler or ''}".rstrip(),
             "stratified": f"{drawn}  stratified by {self.column}",
             "grouped": f"{drawn}  grouped by {self.column}",
-            "in-order": f"{self.shares_text}  in order{f' of {self.column}' if self.column else ''}",
+            "in-order": f"{self.shares_text}  in order{ordered_by}",
             "column": f"read from {self.column}",
         }[self.method]
 

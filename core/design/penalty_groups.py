@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from ..formula.terms import Formula, Term
+from ..formula.terms import Term
 from ..formula.tree import RandomIntercept, is_call
 from .encoding import Design
 
@@ -29,10 +29,6 @@ class PenaltyGroup:
 def is_penalised(term: Term) -> bool:
     """Even without `--penalty shrink`."""
     return any(is_call(node, "s") or isinstance(node, RandomIntercept) for node in term.variables)
-
-
-def has_penalised_terms(formula: Formula) -> bool:
-    return any(map(is_penalised, formula.terms))
 
 
 def penalty_groups(design: Design) -> list[PenaltyGroup]:

@@ -112,7 +112,8 @@ class Glm:
         """The maximum over these columns, and this model with its family's shape learned too."""
         glm, start = (self, self.cold_start) if regulariser else self._warm_start(columns)
         best = glm._climb(start, columns, regulariser)
-        step = earlier_slope = 0.0
+        step = 0.0
+        earlier_slope = 0.0
         for _ in range(SHAPE_STEPS if self.family.has_shape else 0):
             work = partial(_shape_derivatives, glm.family, best.parameters)
             slope, curvature = glm.matrix.total(work)

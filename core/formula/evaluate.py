@@ -217,7 +217,9 @@ class Evaluator:
 
     def compare(self, left: Value, left_node: Node, operator: str, node: Node) -> Truth:
         right = self(node)
-        left, right = self.like(left, left_node, right), self.like(right, node, left)
+        original_left = left
+        left = self.like(left, left_node, right)
+        right = self.like(right, node, original_left)
         unknown = values.absent(left) | values.absent(right)
         if operator in ("==", "!=") and (isinstance(left, Labels) or isinstance(right, Labels)):
             one = values.as_labels(left, left_node)

@@ -89,7 +89,8 @@ def _distinct(headers: Sequence[str], names: Names) -> list[str]:
     tries: dict[str, int] = {}
     own = []
     for place, header in enumerate(typed):
-        name = stem = header or f"V{place + 1}"
+        stem = header or f"V{place + 1}"
+        name = stem
         if not header or header in tries:
             while name in taken:
                 tries[stem] = tries.get(stem, 1) + 1

@@ -89,6 +89,12 @@ def profile_items(profile: Profile) -> list[str]:
     return [*items, f"sd {figure(profile.sd)}"]
 
 
+def _correlation_tone(size: float) -> Tone:
+    if size >= 0.7:
+        return "bold"
+    return "" if size >= 0.3 else "dim"
+
+
 def correlation_table(
     names: Sequence[str], matrix: Floats, rows: Sequence[str] | None = None
 ) -> Table:
@@ -99,7 +105,7 @@ def correlation_table(
     for name, values in zip(names, matrix.tolist(), strict=True):
         cells = [known(values[place[row]]) if row in place else None for row in rows]
         sizes = [abs(r or 0) for r in cells]
-        tones: list[Tone] = ["bold" if r >= 0.7 else "" if r >= 0.3 else "dim" for r in sizes]
+        tones = [_correlation_tone(size) for size in sizes]
         columns.append(
             TableColumn(name, name, cells, kind="decimals", digits=2, least=8, tone=tones)
         )

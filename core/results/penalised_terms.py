@@ -93,7 +93,9 @@ def _curve_shape(smooth: Smooth, slopes: Floats, is_date: bool) -> str:
     rises = np.max(curve - np.minimum.accumulate(curve)) > least
     falls = np.max(np.maximum.accumulate(curve) - curve) > least
     if not (rises and falls):
-        return "rises" if rises else "falls" if falls else "flat"
+        if rises:
+            return "rises"
+        return "falls" if falls else "flat"
     top = date_label(round(x[curve.argmax()])) if is_date else figure(x[curve.argmax()], 3)
     bottom = date_label(round(x[curve.argmin()])) if is_date else figure(x[curve.argmin()], 3)
     peaks = curve.max() - max(curve[0], curve[-1]) > least

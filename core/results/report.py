@@ -150,7 +150,8 @@ def row_table(fit: Fit) -> Table:
         "Not usable, or in no part of the split: see the notes": rows["dropped"] - rows["excluded"],
     }
     fates = {fate: count for fate, count in fates.items() if count}
-    fates["In all"] = total = sum(fates.values())
+    total = sum(fates.values())
+    fates["In all"] = total
     tones: list[Tone] = ["bold" if fate == "In all" else "" for fate in fates]
     columns = [
         TableColumn("part", "", list(fates), kind="name", tone=tones),

@@ -116,7 +116,8 @@ def changes(fit: Fit, before: Fit) -> dict[str, float]:
     found = {}
     for role, name in enumerate(PARTITIONS):
         if name in fit.tallies and name in before.tallies:
-            now, then = fit.tallies[name], before.tallies[name]
+            now = fit.tallies[name]
+            then = before.tallies[name]
             if not same_rows or now.rows != then.rows:
                 rows = both & (roles == role)
                 now, then = (
@@ -192,7 +193,9 @@ def _entry(reference: Family, position: int | None, fit: Fit, cv_error: float) -
     shift = _to_own_units(fit) if fit.family.is_discrete == reference.is_discrete else math.nan
     for name in ("aic", "bic"):
         figures[name] = fit.summary.get(name, math.nan) + shift
-    terms = [term.key for term in design.formula.terms] + [frozenset()] * design.formula.intercept
+    terms = [term.key for term in design.formula.terms]
+    if design.formula.intercept:
+        terms.append(frozenset())
     return ComparedModel(
         position=position,
         spec=fit.spec,

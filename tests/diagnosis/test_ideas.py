@@ -8,13 +8,16 @@ from support_core import NO_WARNINGS, close, loaded, mixed
 pytestmark = NO_WARNINGS
 
 
-@pytest.mark.parametrize(("response", "move"), [
-    (lambda t: t.x + 3 * t.w, "add w"),
-    (lambda t: t.x + 2 * t.z**2, "z"),
-    (lambda t: t.x * t.z, "interact"),
-    (lambda t: 9 * np.sin(t.x), "bend x with a spline"),
-    (lambda t: t.x + 4 * (t.k % 2), "treat k as a category"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("response", "move"),
+    [
+        (lambda t: t.x + 3 * t.w, "add w"),
+        (lambda t: t.x + 2 * t.z**2, "z"),
+        (lambda t: t.x * t.z, "interact"),
+        (lambda t: 9 * np.sin(t.x), "bend x with a spline"),
+        (lambda t: t.x + 4 * (t.k % 2), "treat k as a category"),
+    ],
+)
 def test_the_top_idea_is_what_the_model_lacks(response, move):
     table = mixed(rows=300).drop(columns="c").assign(k=np.arange(300) % 5)
     table = table.assign(y=response(table) + table.u).drop(columns="u")

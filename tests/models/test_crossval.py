@@ -21,19 +21,22 @@ def refitted_by_hand(table, fit, count, recipe):
     return predicted
 
 
-@pytest.mark.parametrize(("formula", "weights", "count", "split", "recipe"), [
-    ("y ~ x*g + z", None, 4, "70/30", []),
-    ("y ~ x + g - 1", "w", 4, "70/30", []),
-    ("log(y) ~ poly(x, 2) + scale(z)", None, 4, "70/30", []),
-    ("y ~ poly(x, 2):h + scale(z) - 1", None, 4, "100", []),
-    ("y ~ ns(x, 3)", None, 4, Split((100, 0, 0), method="grouped", column="batch"), []),
-    ("y ~ x + z", None, 4, "70/30", [Step("fill", "z")]),
-    ("y ~ x + rare", None, 4, "100", []),
-    ("c ~ x + z", "w", 4, "100", []),
-    ("sqrt(y) ~ poly(x, 2) + h", "w", 0, "25/75", []),
-    ("y ~ x + rare", None, 0, "100", []),
-    ("c ~ x + rare", None, 4, "100", []),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("formula", "weights", "count", "split", "recipe"),
+    [
+        ("y ~ x*g + z", None, 4, "70/30", []),
+        ("y ~ x + g - 1", "w", 4, "70/30", []),
+        ("log(y) ~ poly(x, 2) + scale(z)", None, 4, "70/30", []),
+        ("y ~ poly(x, 2):h + scale(z) - 1", None, 4, "100", []),
+        ("y ~ ns(x, 3)", None, 4, Split((100, 0, 0), method="grouped", column="batch"), []),
+        ("y ~ x + z", None, 4, "70/30", [Step("fill", "z")]),
+        ("y ~ x + rare", None, 4, "100", []),
+        ("c ~ x + z", "w", 4, "100", []),
+        ("sqrt(y) ~ poly(x, 2) + h", "w", 0, "25/75", []),
+        ("y ~ x + rare", None, 0, "100", []),
+        ("c ~ x + rare", None, 4, "100", []),
+    ],
+)
 def test_shortcuts_equal_honest_refits(formula, weights, count, split, recipe):
     table = mixed(rows=80).assign(batch=np.arange(80) // 8, rare=lambda rows: ["a", *rows.h[1:]])
     table.loc[::9, "z"] = np.nan

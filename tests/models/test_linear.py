@@ -116,13 +116,16 @@ def test_units_never_change_a_fit(unit):
     assert each(scaled.coefficients, "statistic") == close(each(plain.coefficients, "statistic"))
 
 
-@pytest.mark.parametrize(("formula", "lost", "says"), [
-    ("y ~ start + end + duration", "duration", "start and end"),
-    ("y ~ start + end + I(end - start)", "I(end - start)", "start and end"),
-    ("y ~ x + z + total", "total", "x and z"),
-    ("y ~ x + tenth", "tenth", "constant"),
-    ("y ~ g*h", "g[c]:h[q]", "constant"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("formula", "lost", "says"),
+    [
+        ("y ~ start + end + duration", "duration", "start and end"),
+        ("y ~ start + end + I(end - start)", "I(end - start)", "start and end"),
+        ("y ~ x + z + total", "total", "x and z"),
+        ("y ~ x + tenth", "tenth", "constant"),
+        ("y ~ g*h", "g[c]:h[q]", "constant"),
+    ],
+)
 def test_a_determined_column_is_named_and_gets_no_estimate(formula, lost, says):
     table = mixed().query("g != 'c' or h != 'q'")
     start, duration = (1.7e9 + 1e5 * table.u).round(3), (10 * table.x).round(3)
@@ -175,10 +178,15 @@ def test_levels_and_transforms_come_from_the_rows_that_are_left():
     assert core.fit(table, "y ~ . - z", split="100").rows["dropped"] == 0
 
 
-@pytest.mark.parametrize(("response", "inverse"), [
-    ("log10(y)", lambda v: 10**v), ("log1p(y)", np.expm1), ("sqrt(y)", np.square),
-    ("log(y/10 + 1)", lambda v: 10 * np.expm1(v)),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("response", "inverse"),
+    [
+        ("log10(y)", lambda v: 10**v),
+        ("log1p(y)", np.expm1),
+        ("sqrt(y)", np.square),
+        ("log(y/10 + 1)", lambda v: 10 * np.expm1(v)),
+    ],
+)
 def test_metrics_are_in_the_columns_own_units(response, inverse):
     table = mixed()
     fit = core.fit(table, f"{response} ~ x", split="100")

@@ -78,10 +78,17 @@ def test_complete_separation_names_the_one_column():
     assert notes_of(fit, "separation")[0].message.startswith("Complete separation by I(2 * x):")
 
 
-@pytest.mark.parametrize(("common", "rare", "asked", "positive"), [
-    (2, 1, None, "2"), ("yes", "no", None, "yes"), ("TRUE", "FALSE", None, "TRUE"), ("ok", "fraud", None, "fraud"),
-    ("ok", "fraud", "OK", "ok"), (1, 0, "0.0", "0"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("common", "rare", "asked", "positive"),
+    [
+        (2, 1, None, "2"),
+        ("yes", "no", None, "yes"),
+        ("TRUE", "FALSE", None, "TRUE"),
+        ("ok", "fraud", None, "fraud"),
+        ("ok", "fraud", "OK", "ok"),
+        (1, 0, "0.0", "0"),
+    ],
+)
 def test_the_positive_class(common, rare, asked, positive):
     table = mixed().assign(c=lambda rows: np.where(rows.u < 1, common, rare))
     fit = core.fit(table, "c ~ 1", split="100", positive=asked)

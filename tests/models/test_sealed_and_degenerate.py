@@ -80,16 +80,19 @@ def test_no_test_row_is_dropped_in_silence():
     )
 
 
-@pytest.mark.parametrize(("table", "options", "says"), [
-    (mixed(rows=1), {}, "no training rows"),
-    (mixed(rows=2), {"split": "100"}, "3 coefficients"),
-    (mixed().assign(x=np.nan), {}, "x is missing"),
-    (mixed(), {"where": "x > 99"}, "no training rows"),
-    (mixed().assign(w=-1), {"weights": "w"}, "negative"),
-    (mixed().eval("x = x * 1e200"), {}, "x are too large"),
-    (mixed().eval("y = y * 1e-200"), {}, "y are too small"),
-    (mixed(), {"family": "logistic"}, "not a class"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("table", "options", "says"),
+    [
+        (mixed(rows=1), {}, "no training rows"),
+        (mixed(rows=2), {"split": "100"}, "3 coefficients"),
+        (mixed().assign(x=np.nan), {}, "x is missing"),
+        (mixed(), {"where": "x > 99"}, "no training rows"),
+        (mixed().assign(w=-1), {"weights": "w"}, "negative"),
+        (mixed().eval("x = x * 1e200"), {}, "x are too large"),
+        (mixed().eval("y = y * 1e-200"), {}, "y are too small"),
+        (mixed(), {"family": "logistic"}, "not a class"),
+    ],
+)
 def test_a_hopeless_fit_says_why(table, options, says):
     with pytest.raises(core.FitbenchError, match=says):
         core.fit(table, "y ~ x + z", **options)

@@ -97,7 +97,8 @@ CASES = {
     "no margins": {"spec": Spec("y ~ g:h")},
     "bases": {
         "spec": Spec(
-            "y ~ poly(x, 3) * h + ns(km, 4) + scale(z, TRUE, FALSE) + ns(year, knots = c(2003, 2007))"
+            "y ~ poly(x, 3) * h + ns(km, 4) + scale(z, TRUE, FALSE) "
+            "+ ns(year, knots = c(2003, 2007))"
         )
     },
     "inner transforms": {

@@ -101,7 +101,8 @@ class FormulaField(Field):
         if offered:
             names: list[Line] = [[(one.text, "accent")] for one in offered[:12]]
             return [[(" Tab: ", "dim"), *flow(names, width - 6)]]
-        return [[(" This is a preview. Enter accepts it." * self.draft.previewed, "dim")]]
+        hint = " This is a preview. Enter accepts it." if self.draft.previewed else ""
+        return [[(hint, "dim")]]
 
 
 class FormulaEditor(Horizontal):

@@ -26,7 +26,8 @@ def open_labelled(store: Store, kind: str, function: str, most_rows: int | None)
         if name not in about.variable_value_labels:
             continue
         if column.dtype == object and column.map(type).isin([int, float, type(None)]).all():
-            frame[name] = column = column.astype(float)  # whole numbers with gaps come as objects
+            column = column.astype(float)  # whole numbers with gaps come as objects
+            frame[name] = column
         labels[place] = _distinct(about.variable_value_labels[name])
         codes = sorted(set(column.dropna().unique().tolist()) - {""})
         # One label, such as "80 or older", does not make a number a category.

@@ -126,7 +126,8 @@ def _notes_on_the_end(store: Store, extent: Extent, reading: Reading) -> Iterato
 def joined(tables: Sequence[RawTable]) -> Iterator[RawTable]:
     """Neighbours that share a plan as one table, so that small files make pieces of full size."""
     for _, group in groupby(tables, key=lambda table: id(table.headers)):
-        first, *others = alike = list(group)
+        alike = list(group)
+        first, *others = alike
         if not others:
             yield first
             continue

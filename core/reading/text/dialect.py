@@ -97,7 +97,8 @@ def rows_of(data: bytes, separator: str, start: int = 0, line: int = 1) -> list[
         separator = "\t"
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
     rows = []
-    done = gaps = 0
+    done = 0
+    gaps = 0
     with suppress(csv.Error):  # a cell too large for this module ends the sample
         for typed in reader:
             cells = list(map(str.strip, typed))

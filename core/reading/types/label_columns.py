@@ -77,7 +77,9 @@ def settle_labels(
         raise FitbenchError(message, f"Give {facts.option('category')}.")
     if kind is None or (kind == "binary" and len(levels) > 2):
         is_few = len(levels) <= CATEGORY_LEVELS or declared
-        kind = "binary" if len(levels) == 2 else "category" if is_few else "text"
+        kind = "category" if is_few else "text"
+        if len(levels) == 2:
+            kind = "binary"
     places = {level: place for place, level in enumerate(levels)}
     codes = {text: places[spellings.get(text, text)] for text in counts}
     shown = () if kind == "text" else levels

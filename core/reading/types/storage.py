@@ -120,7 +120,10 @@ def _has_only_rare_words(cells: CellSummary) -> bool:
 def settle_strays(facts: ColumnFacts, storage: Storage) -> str:
     """Notes the cells that will be missing among numbers or dates; or returns the problem."""
     cells = facts.cells
-    unlike = [Trait.DATE] if storage == "number" else [] if counts_days(facts) else [Trait.NUMBER]
+    if storage == "number":
+        unlike = [Trait.DATE]
+    else:
+        unlike = [] if counts_days(facts) else [Trait.NUMBER]
     for (kind, text), seen in cells.strays.items():
         if kind is Trait.MARK:
             facts.note(Decision.MARK, text, seen.row)

@@ -240,7 +240,12 @@ def _of_dates(
         fields = read_fields(texts, shape.fields)
         summary.first_fields.update(fields["first"].tolist() if turned else [shape.month])
         summary.last_fields.update(fields["year"].tolist())
-    yield [Trait.DATE, *[Trait.FULL_DATE] * is_full, *[Trait.SHORT_YEAR] * is_short], valid
+    traits = [Trait.DATE]
+    if is_full:
+        traits.append(Trait.FULL_DATE)
+    if is_short:
+        traits.append(Trait.SHORT_YEAR)
+    yield traits, valid
     yield [Trait.ODD], ~valid
     yield [Trait.DAY_FIRST], day & ~month
     yield [Trait.MONTH_FIRST], month & ~day

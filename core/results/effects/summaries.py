@@ -139,7 +139,8 @@ def report_blocks(fit: Fit) -> list[Block]:
         importance = importance_of(fit)
         names = list(importance.rises)
         table = tables.importance_table(importance)
-        blocks += [importance_figure(importance), Sentences(table.footnotes)] * (len(names) > 1)
+        if len(names) > 1:
+            blocks += [importance_figure(importance), Sentences(table.footnotes)]
     effects = []
     for name in names[:REPORTED_SENTENCES]:
         with suppress(FitbenchError):  # such as an absorbed column
@@ -147,7 +148,7 @@ def report_blocks(fit: Fit) -> list[Block]:
     blocks.append(Sentences([effect_sentence(effect) for effect in effects]))
     charted = effects[:REPORTED_CHARTS]
     blocks += [_with_partner(grid, effect) for effect in charted]
-    blocks.append(Sentences([tables.how_held(grid.averaging)] * (len(names) > 1)))
+    blocks.append(Sentences([tables.how_held(grid.averaging)] if len(names) > 1 else []))
     blocks += [
         tables.for_reading(replace(table, title=f"{effect.of.label}: {table.title}"))
         for effect in charted

@@ -101,4 +101,5 @@ class EffectsView(View):
         def set_split(other: str) -> None:
             self.chosen.split_by = None if other == NO_SPLIT else other
 
-        choose(f"Split {name} by", [NO_SPLIT] * bool(self.chosen.split_by) + names, set_split)
+        choices = [NO_SPLIT, *names] if self.chosen.split_by else names
+        choose(f"Split {name} by", choices, set_split)
