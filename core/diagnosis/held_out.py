@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..design.remedies import BUILD, SHRINK
 from ..distributions import f_tail
 from ..errors import Remedy
 from ..families.base import Uncertainty
@@ -32,7 +33,7 @@ def worse_than_the_mean(fit: Fit, tallies: dict[str, Tally] | None = None) -> It
                 f"In {name} the model is worse than the mean: {fit.family.error_name} {errors}."
                 " Try fewer terms, a penalty or Build, and check the worst rows."
             )
-            yield Note(f"worse-{name}", message, 0.85)
+            yield Note(f"worse-{name}", message, 0.85, remedy=None if fit.spec.as_built else BUILD)
 
 
 def few_rows(fit: Fit) -> Iterator[Note]:
@@ -47,15 +48,18 @@ def few_rows(fit: Fit) -> Iterator[Note]:
 
 def overfit(sample: ResidualSample) -> Iterator[Note]:
     fit = sample.fit
-    if "validation" not in fit.tallies:
+    penalty = fit.spec.penalty
+    # A penalty that was tuned on these rows has already weighed their fit against new rows'.
+    if "validation" not in fit.tallies or (penalty and isinstance(penalty.strength, str)):
         return
     times = np.divide(fit.tallies["validation"].error, fit.tallies["train"].error)
     if times > GROSS_OVERFIT or (times > OVERFIT and _is_past_chance(sample)):
         message = (
             f"Overfitting: validation {fit.family.error_name} is {figure(times, 2)} times"
-            " training's. Try fewer terms."
+            f" training's. Try fewer terms, or {'--lambda min' if penalty else 'a penalty'}."
         )
-        yield Note("overfit", message, 0.55 if times < GROSS_OVERFIT else 0.8)
+        remedy = Remedy("Choose lambda by folds", ("--lambda", "min")) if penalty else SHRINK
+        yield Note("overfit", message, 0.55 if times < GROSS_OVERFIT else 0.8, remedy=remedy)
 
 
 def _is_past_chance(sample: ResidualSample) -> bool:

@@ -98,10 +98,6 @@ def check_elastic_net(penalty: Penalty, design: Design) -> None:
         )
         span = term.variables[-1].span
         raise FitbenchError(message, "Use --penalty shrink.", span, formula.text, SHRINK)
-    for node in formula.absorbed:
-        message = f"{node.text} cannot be absorbed under the {penalty.kind} penalty."
-        remedy = Remedy("Lift the penalty", ("--penalty", "none"))
-        raise FitbenchError(message, "Make it a term.", node.span, formula.text, remedy)
 
 
 def _folds(problem: Problem) -> Folds | None:

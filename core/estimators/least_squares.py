@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..design.encoding import Design
+from ..design.remedies import SHRINK
 from ..distributions import f_tail
 from ..families.base import ResponseSums
 from ..families.tallies import ratio
@@ -94,7 +95,8 @@ def response_sums(factor: Factor) -> ResponseSums:
 
 def _exactness(design: Design, df: int, unexplained: float) -> Iterator[Note]:
     if not df:
-        yield Note("exact", "As many coefficients as rows: nothing can be tested. Drop terms.", 1)
+        message = "As many coefficients as rows: nothing can be tested. Drop terms, or shrink them."
+        yield Note("exact", message, 1, remedy=SHRINK)
     elif math.isnan(unexplained):
         yield Note("exact", f"{design.target.label} is the same in every training row.", 1)
     elif unexplained < 1e-24:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..design.encoding import Design
 from ..design.penalty_groups import GroupKey, penalty_groups
+from ..design.remedies import SHRINK
 from ..errors import FitbenchError
 from ..families.tallies import ratio
 from ..notes import Note, counted
@@ -98,7 +99,7 @@ def _free_columns(problem: Problem, free: Indices) -> tuple[Indices, dict[int, t
     if len(free) and problem.factor.rows <= size:
         rows = counted(problem.factor.rows, "training row")
         message = f"The model has {size:,} coefficients without a penalty, and only {rows}."
-        raise FitbenchError(message, "Use --penalty shrink, or fewer terms.")
+        raise FitbenchError(message, "Use --penalty shrink, or fewer terms.", remedy=SHRINK)
     factor = problem.factor.of_columns(free)
     solution = solve(factor, design.formula.intercept, design.from_file[free])
     aliases = {

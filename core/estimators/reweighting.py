@@ -117,9 +117,7 @@ class _Climb:
         self.stale += 1
         if self.best is None and not found.deviance < self.model.ceiling:
             self.done = True
-        elif self.best is None:
-            self._accept(found)
-        elif (rise := self._rise(found, self.best)) <= self._rounding(self.best):
+        elif self.best is None or (rise := self._rise(found, self.best)) <= self._rounding(self.best):
             self._accept(found)
         elif self.patience:  # borrowed information has misled it, so it takes its own from now on
             self.patience = 0

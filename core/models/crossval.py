@@ -275,7 +275,8 @@ def _refit(fit: Fit, train: Flags, held: Flags, choose: Chooser | None) -> Fit:
 
 
 def _in_a_fold(error: FitbenchError) -> FitbenchError:
-    return FitbenchError(f"In one fold of the cross-validation: {error.message}", error.hint)
+    message = f"In one fold of the cross-validation: {error.message}"
+    return FitbenchError(message, error.hint, remedy=error.remedy)
 
 
 def _add_refit(found: _Round, fit: Fit, other: Fit, fold: int, held: Flags) -> None:

@@ -1,19 +1,47 @@
-"""The lines of a script that fit a lasso, ridge or elastic net. They leave `fitted` for each row."""
+"""A lasso, ridge or elastic net as a script: glmnet in R, and scikit-learn in Python."""
 
 from __future__ import annotations
 
 from ..estimators.elastic_net import NetEstimated
+from . import script_python, script_r
 from .script_data import Sheet
-from .script_text import comment, filled
-
-_GLMNET_FAMILIES = {
-    "identity": '"gaussian"',
-    "logit": '"binomial"',
-}
+from .script_ridge import R_HELPERS, own_columns, r_matrix
+from .script_text import comment, filled, preamble
 
 
-def is_net(sheet: Sheet) -> bool:
-    return isinstance(sheet.fit.estimated, NetEstimated)
+def r_net_script(sheet: Sheet, data: str) -> list[str]:
+    used = own_columns(sheet)
+    from_file: dict[str, str | None] = dict.fromkeys(sheet.variables)
+    parts = [
+        preamble(sheet, used),
+        ["library(glmnet)"],
+        script_r.reading_lines(sheet, data, from_file),
+        script_r.complete_row_lines(sheet, used, from_file),
+        [R_HELPERS],
+        r_matrix(sheet),
+        _r_fitting(sheet),
+        script_r.error_lines(sheet, "fitted[rownames(rows)]"),
+    ]
+    return [line for part in parts for line in (*part, "")]
+
+
+def python_net_script(sheet: Sheet, data: str) -> list[str]:
+    used = own_columns(sheet)
+    error = script_python.error_lines(sheet, "fitted[rows]")
+    imports = ["import math"] if any("math." in line for line in error) else []
+    imports += ["from pathlib import Path", "", "import pandas as pd"]
+    if not sheet.fit.family.is_gaussian:
+        imports.append("import statsmodels.api as sm")
+    imports.append("from sklearn import linear_model")
+    parts = [
+        preamble(sheet, used),
+        imports,
+        script_python.reading_lines(sheet, data, used),
+        script_python.matrix_lines(sheet),
+        _python_fitting(sheet),
+        error,
+    ]
+    return [line for part in parts for line in (*part, "")]
 
 
 def _settings(sheet: Sheet, assign: str) -> list[str]:
@@ -27,49 +55,50 @@ def _settings(sheet: Sheet, assign: str) -> list[str]:
     return [*lines, f"alpha {assign} {penalty.lasso_share!r}"]
 
 
-def r_net(sheet: Sheet) -> list[str]:
+def _r_fitting(sheet: Sheet) -> list[str]:
     family = sheet.fit.family
-    on_log_scale = '"poisson"' if family.is_count else 'Gamma(link = "log")'
+    intercept = sheet.fit.design.formula.intercept
+    # By name, glmnet takes its own quick code; it has none for the gamma family.
+    names = {"identity": "gaussian", "logit": "binomial", "log": "poisson" * family.is_count}
+    name = names[family.link]
     arguments = [
-        "x[learn, ]",
+        "x[learns, ]",
         "cbind(1 - y, y)" if family.link == "logit" else "y",
-        f"family = {_GLMNET_FAMILIES.get(family.link, on_log_scale)}",
+        f'family = "{name}"' if name else f"family = {family.r_family}",
         "alpha = alpha",
         "lambda = strength * 2^(10:0)",
         "thresh = 1e-16",
         "maxit = 1e8",
     ]
-    if sheet.weights:
-        arguments.append(f"weights = train${sheet.weights}")
-    if not sheet.fit.design.formula.intercept:
-        arguments.append("intercept = FALSE")
-    offset = ""
-    if sheet.offsets:
-        arguments.append("offset = model.offset(frame)[learn]")
-        offset = ", newoffset = model.offset(frame)"
     lines = [
-        "# Whatever the terms learn, they learn from the training rows.",
-        "frame <- model.frame(terms(model.frame(formula, train)), data, na.action = na.pass)",
-        'learn <- data$partition == "train"',
-        "x <- model.matrix(terms(frame), frame)",
-        'x <- x[, colnames(x) != "(Intercept)", drop = FALSE]',
-        "y <- as.numeric(model.response(frame))[learn]",
+        'learns <- data$partition == "train"',
+        "x <- X[, -1, drop = FALSE]  # glmnet adds the intercept" if intercept else "x <- X",
+        f"y <- train${sheet.response}",
     ]
     if sheet.fit.design.width < 2:
         lines.append("x <- cbind(x, unused = 0)  # glmnet needs two columns")
+    if sheet.weights:
+        arguments.append(f"weights = train${sheet.weights}")
+    if not intercept:
+        arguments.append("intercept = FALSE")
+    if sheet.offsets:
+        lines.append(f"offset <- {' + '.join(f'data${one.columns[0]}' for one in sheet.offsets)}")
+        arguments.append("offset = offset[learns]")
+    offset = ", newoffset = offset" if sheet.offsets else ""
     return [
         *lines,
         "",
         *_settings(sheet, "<-"),
-        "library(glmnet)",
-        "glmnet.control(epsnr = 1e-14, mxitnr = 1000)",
+        "glmnet.control(epsnr = 1e-12, mxitnr = 1000)",
         *filled("fit <- glmnet(", arguments, ")"),
-        "print(as.matrix(coef(fit, s = strength)), digits = 8)",
-        f'data$.fitted <- drop(predict(fit, x, s = strength, type = "response"{offset}))',
+        "estimates <- as.matrix(coef(fit, s = strength))",
+        "print(estimates, digits = 8)",
+        f'fitted <- drop(predict(fit, x, s = strength, type = "response"{offset}))',
+        "names(fitted) <- rownames(data)",
     ]
 
 
-def python_net(sheet: Sheet) -> list[str]:
+def _python_fitting(sheet: Sheet) -> list[str]:
     family = sheet.fit.family
     intercept = sheet.fit.design.formula.intercept
     offset = " + ".join(f'data["{offset.columns[0]}"]' for offset in sheet.offsets)

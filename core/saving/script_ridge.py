@@ -62,7 +62,7 @@ def solve(matrix, vector):
 
 '''
 
-_R_HELPERS = """\
+R_HELPERS = """\
 indicators <- function(f) {
     structure(diag(nlevels(f))[as.integer(f), , drop = FALSE], dimnames = list(NULL, levels(f)))
 }
@@ -121,14 +121,14 @@ def _penalty_runs(sheet: Sheet) -> list[tuple[str, int]]:
     return [(text, len(list(run))) for text, run in groupby(f"{one:.10g}" for one in strengths)]
 
 
-def _own_columns(sheet: Sheet) -> list[str]:
+def own_columns(sheet: Sheet) -> list[str]:
     inputs = [name for variable in sheet.inputs for name in variable.columns]
     weights = [sheet.weights] if sheet.weights else []
     return list(dict.fromkeys([sheet.response, sheet.observed, *inputs, *weights]))
 
 
 def python_ridge_script(sheet: Sheet, data: str) -> list[str]:
-    used = _own_columns(sheet)
+    used = own_columns(sheet)
     error = script_python.error_lines(sheet, "fitted[rows]")
     imports = ["import math"] if any("math." in line for line in error) else []
     imports += ["from pathlib import Path", "", "import numpy as np", "import pandas as pd"]
@@ -167,7 +167,7 @@ def python_ridge_script(sheet: Sheet, data: str) -> list[str]:
 
 
 def r_ridge_script(sheet: Sheet, data: str) -> list[str]:
-    used = _own_columns(sheet)
+    used = own_columns(sheet)
     from_file: dict[str, str | None] = dict.fromkeys(sheet.variables)
     runs = (text if n == 1 else f"rep({text}, {n})" for text, n in _penalty_runs(sheet))
     fitting = [
@@ -189,8 +189,8 @@ def r_ridge_script(sheet: Sheet, data: str) -> list[str]:
         preamble(sheet, used),
         script_r.reading_lines(sheet, data, from_file),
         script_r.complete_row_lines(sheet, used, from_file),
-        [_R_HELPERS],
-        _r_matrix(sheet),
+        [R_HELPERS],
+        r_matrix(sheet),
         [*_ABOUT, *filled("penalty <- c(", runs, ")")],
         fitting,
         ["rownames(fitted) <- rownames(data)"],
@@ -199,7 +199,7 @@ def r_ridge_script(sheet: Sheet, data: str) -> list[str]:
     return [line for part in parts for line in (*part, "")]
 
 
-def _r_matrix(sheet: Sheet) -> list[str]:
+def r_matrix(sheet: Sheet) -> list[str]:
     design = sheet.fit.design
     terms = ['"(Intercept)" = rep(1, nrow(data))'] if design.formula.intercept else []
     for codings, width in zip(design.codings, design.widths, strict=True):

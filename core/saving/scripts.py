@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import FitbenchError
+from ..estimators.elastic_net import NetEstimated
 from ..estimators.penalised import PenalisedEstimated
 from ..models.fit import Fit
 from .files import writing
 from .script_data import Sheet
+from .script_net import python_net_script, r_net_script
 from .script_python import python_script
 from .script_r import r_script
 from .script_ridge import python_ridge_script, r_ridge_script
@@ -41,4 +43,6 @@ def script(fit: Fit, language: Language, data: str) -> str:
     writers = {"r": r_script, "python": python_script}
     if isinstance(fit.estimated, PenalisedEstimated):
         writers = {"r": r_ridge_script, "python": python_ridge_script}
+    elif isinstance(fit.estimated, NetEstimated) and fit.design.width:
+        writers = {"r": r_net_script, "python": python_net_script}
     return "\n".join(writers[language](Sheet(fit), data))
