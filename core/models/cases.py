@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..design.frame import NEW_LEVEL
 from ..errors import FitbenchError, unknown_column
 from ..formula.bases import median
 from ..formula.tree import Name, quote_name
-from ..formula.values import as_labels
+from ..formula.values import as_labels, parse_date
 from ..reading import as_trained, parse_cell
 from ..rows.browse import ShownRows
 from ..rows.split import TRAIN
@@ -41,14 +42,11 @@ def fields(model: Model, table: ShownRows) -> tuple[Field, ...]:
             counts = as_labels(values, node).counts()
             levels = model.design.levels.get(node.text) or tuple(in_level_order(counts))
             levels = tuple(level for level in levels if level != NEW_LEVEL)
-            found.append(
-                Field(
-                    column,
-                    max(levels, key=lambda level: counts.get(level, 0), default=""),
-                    levels,
-                    None,
-                )
-            )
+            typical = max(levels, key=lambda level: counts.get(level, 0), default="")
+            if column.storage == "date" and levels:
+                typical = date_label(float(typical))
+                levels = tuple(date_label(float(level)) for level in levels)
+            found.append(Field(column, typical, levels, None))
         else:
             known = values[~np.isnan(values)]
             write = date_label if column.storage == "date" else number_label
@@ -79,7 +77,7 @@ def predict_cases(model: Model, cases: Sequence[Mapping[str, Cell]]) -> Scores:
 def along(model: Model, case: Mapping[str, Cell], field: Field) -> tuple[list[Cell], Scores]:
     """The case with one input moved over its levels, or over its range and out to the case's own value."""
     name = field.column.name
-    stops: list[Cell] = [parse_cell(level, field.column, field.levels) for level in field.levels]
+    stops: list[Cell] = [_level_value(level, field.column) for level in field.levels]
     if field.span:
         own = case[name]
         ends = [*field.span, *([own] if isinstance(own, float) else [])]
@@ -89,11 +87,16 @@ def along(model: Model, case: Mapping[str, Cell], field: Field) -> tuple[list[Ce
     return stops, predict_cases(model, [{**case, name: stop} for stop in stops])
 
 
+def _level_value(level: str, column: Column) -> Cell:
+    """A level is spelled one way, so it needs none of `parse_cell`'s care, which is slow."""
+    if column.storage == "label":
+        return level
+    return parse_date(level) if column.storage == "date" else float(level)
+
+
 def _column(column: Column, cells: Sequence[Cell]) -> Values:
     if column.storage != "label":
         return np.array([np.nan if cell is None else cell for cell in cells], dtype=float)
-    levels = list(dict.fromkeys(str(cell) for cell in cells if cell is not None))
-    return Labels(
-        np.array([-1 if cell is None else levels.index(str(cell)) for cell in cells], np.int32),
-        levels,
-    )
+    texts = np.array([None if cell is None else str(cell) for cell in cells], dtype=object)
+    codes, levels = pd.factorize(texts)
+    return Labels(codes.astype(np.int32), levels.tolist())

@@ -175,7 +175,7 @@ def summary_items(fit: Fit) -> list[str]:
         items.append(f"var({part['name']}) {figure(part['variance'])} ({percent(part['share'])})")
     if "sigma" in summary:
         items.append(f"resid. se {figure(summary['sigma'])} on {figure(summary['df_residual'])} df")
-    if "f" in summary:
+    if "f" in summary and summary["df_model"]:
         write = compact if summary["f"] >= 1e6 else figure
         items.append(f"F {write(summary['f'])} ({p_phrase(summary['f_p_value'])})")
     labels = {

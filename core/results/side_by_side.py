@@ -86,6 +86,15 @@ def _figures(fits: Sequence[Fit]) -> tuple[list[_PaperRow], list[str]]:
         summary("R²", "r2", 3),
         summary("Adjusted R²", "adj_r2", 3),
     ]
+    if any("within_r2" in fit.summary for fit in fits):
+        rows.append(summary("Within R²", "within_r2", 3))
+    for title, is_random in (("Absorbed effects", False), ("Random intercepts", True)):
+        names = [
+            ", ".join(one.name for one in fit.design.groupings if one.is_random == is_random)
+            for fit in fits
+        ]
+        if any(names):
+            rows.append(words(title, names))
     cautions = []
     first = fits[0]
     same_rows = all(np.array_equal(fit.sample.train, first.sample.train) for fit in fits)
