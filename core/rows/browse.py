@@ -92,16 +92,17 @@ class ShownRows:
         at = slice(place - self._starts[run], place - self._starts[run] + 1)
         rows = self.runs[run]
         block = Block(rows.block.index[at], {name: rows.block.values[name][at] for name in names})
-        one = Rows(block, rows.partition[at], rows.kept[at], rows.marks[at])
+        one = Rows(
+            block=block, partition=rows.partition[at], kept=rows.kept[at], marks=rows.marks[at]
+        )
         return Block(block.index, {name: self.values(name, one) for name in block.values})
 
 
 def sort_order(values: Values, descending: bool) -> Indices:
     """Stable, with missing and sealed values last either way."""
     if isinstance(values, Labels):
-        ranks = values.positions(
-            {level: rank for rank, level in enumerate(in_level_order(values.levels))}
-        )
+        in_order = in_level_order(values.levels)
+        ranks = values.positions({level: rank for rank, level in enumerate(in_order)})
         values = np.where(ranks < 0, np.nan, ranks)
     return np.argsort(-values if descending else values, kind="stable")
 
@@ -132,8 +133,9 @@ def find_rows(table: ShownRows, text: str) -> dict[str, Flags]:
             else:
                 rows = values == cell
             if text == "NA":
-                rows = is_missing(values) & (
-                    (table.partition != TEST) | (column.name not in table.sealed)
-                )
-            found |= {column.name: rows} if rows.any() else {}
+                rows = is_missing(values)
+                if column.name in table.sealed:  # its test rows are hidden, not missing
+                    rows = rows & (table.partition != TEST)
+            if rows.any():
+                found[column.name] = rows
     return found

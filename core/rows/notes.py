@@ -46,7 +46,7 @@ def mending_notes(
     pools = []
     for call in learning_calls(nodes):
         x = arguments_of(call).x
-        state = learned[call.text]
+        state = learned[call.text]  # fill: its value and the rows filled; lump: the levels pooled
         if is_call(call, "fill") and state[1]:
             rows = counted(int(state[1]), "training row")
             fills.append(f"{_filling(x.label, columns.get(x.label), state[0])} in {rows}")

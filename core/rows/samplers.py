@@ -50,19 +50,25 @@ class RStream:
         while size:
             bits = (size - 1).bit_length()
             mask = (1 << bits) - 1
-            further = range(bits // 16)
+            further = range(bits // 16)  # R takes 16 bits from each word
             for word in words:
                 value = word >> 16
                 for _ in further:
                     value = value << 16 | next(words) >> 16
-                if (value := value & mask) < size:
+                value &= mask
+                if value < size:  # or else it is rejected
                     yield value
-                    if (size := size - 1) <= (mask + 1) // 2:
+                    size -= 1
+                    if size <= (mask + 1) // 2:  # one bit fewer will do
                         break
 
 
 def _mersenne_words(seed: int) -> Iterator[int]:
-    scrambled = [seed := (69069 * seed + 1) % 2**32 for _ in range(675)]
+    """R's Mersenne Twister, whose state is the last 624 of 675 steps of a simpler generator."""
+    scrambled = []
+    for _ in range(675):
+        seed = (69069 * seed + 1) % 2**32
+        scrambled.append(seed)
     generator = np.random.MT19937(0)
     generator.state = {
         "bit_generator": "MT19937",

@@ -44,6 +44,7 @@ def _unused(name: str, taken: Collection[str]) -> str:
 
 
 def _plain(name: str) -> str:
+    """An ASCII name that R and Python both accept."""
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     words = "_".join(re.findall("[A-Za-z0-9_.]+", letters))[:60]
     return words if words[:1].isalpha() else f"x{words}"
@@ -58,13 +59,16 @@ class Levels(dict[str, str]):
     def __missing__(self, level: str) -> str:
         text = printable(level).strip() or "(blank)"
         guarded = csv_cell(text).count("'") > text.count("'")
-        self[level] = spelled = _unused("'" * guarded + text, self.taken)
+        spelled = _unused(f"'{text}" if guarded else text, self.taken)
+        self[level] = spelled
         self.taken.add(spelled)
         return spelled
 
 
 @dataclass(frozen=True)
 class Variable:
+    """A variable of the formula, and the columns of the file that hold it."""
+
     node: Node
     columns: tuple[str, ...]  # several for a basis, such as poly()
     levels: tuple[str, ...]  # as spelled in the file, the baseline first; none for numbers
@@ -109,6 +113,18 @@ class Sheet:
         return [*self.variables.values(), *self.offsets]
 
     @property
+    def categories(self) -> dict[str, tuple[str, ...]]:
+        """The levels of each column that holds a category, or the response's classes."""
+        found = {
+            variable.columns[0]: variable.levels
+            for variable in self.variables.values()
+            if variable.levels
+        }
+        if self.classes:
+            found[self.response] = self.classes
+        return found
+
+    @property
     def numbered(self) -> dict[str, Grouping]:
         """The groupings and any clusters, by the column that numbers their levels from 1."""
         found = dict(zip(self.groups, self.fit.design.groupings, strict=True))
@@ -117,6 +133,7 @@ class Sheet:
         return found
 
     def _claim(self, wanted: str) -> str:
+        """A plain name, like the one wanted, that no other column has."""
         name = _unused(_plain(wanted), self._taken)
         self._taken.add(name)
         return name
@@ -133,6 +150,7 @@ class Sheet:
         return Variable(node, columns, tuple(spelling[level] for level in levels))
 
     def _response(self) -> str:
+        """The column that the model is fitted to. This also sets `classes`."""
         design = self.fit.design
         node = design.formula.response
         if is_call(node, "cbind"):
@@ -158,7 +176,8 @@ class Sheet:
             found |= dict.fromkeys(variable.columns, variable.node.label)
         found |= {name: f"a number for each {one.name}" for name, one in self.numbered.items()}
         for name, column in design.columns.items():
-            found[self.names[name]] = name + ", in days since 1970" * (column.storage == "date")
+            is_date = column.storage == "date"
+            found[self.names[name]] = f"{name}, in days since 1970" if is_date else name
         return {name: text for name, text in found.items() if name in used and text != name}
 
     def write(self, stream: BinaryIO) -> None:
@@ -176,6 +195,7 @@ class Sheet:
                 stream.write(b"\n".join(map(b",".join, zip(*cells, strict=True))) + b"\n")
 
     def _columns(self, rows: Rows) -> dict[str, Values]:
+        """Every column of the file for these rows, blank wherever it would break the seal."""
         design = self.fit.design
         block = rows.block
         frame = design.frame(block)
@@ -196,14 +216,14 @@ class Sheet:
         for variable in self.inputs:
             node = variable.node
             value = evaluate_variable(node, block, design.learned).value
-            parts: list[Values] = [as_labels(value, node)] if variable.levels else []
-            if variable.levels and design.takes_new_levels(node):
-                parts = [
-                    Labels(
-                        np.asarray(frame.variables[node.text], np.int32), design.levels[node.text]
-                    )
-                ]
-            parts = parts or list(np.atleast_2d(np.asarray(value, float).T))
+            parts: list[Values]
+            if not variable.levels:
+                parts = list(np.atleast_2d(np.asarray(value, float).T))
+            elif design.takes_new_levels(node):
+                level_codes = np.asarray(frame.variables[node.text], np.int32)
+                parts = [Labels(level_codes, design.levels[node.text])]
+            else:
+                parts = [as_labels(value, node)]
             for name, part in zip(variable.columns, parts, strict=True):
                 found[name] = sealed(part, node.names)
         for name, grouping in self.numbered.items():

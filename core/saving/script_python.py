@@ -58,9 +58,7 @@ def _quoted(text: str) -> str:
 
 
 def reading_lines(sheet: Sheet, data: str, used: list[str]) -> list[str]:
-    categories = {v.columns[0]: v.levels for v in sheet.variables.values() if v.levels}
-    if sheet.classes:
-        categories[sheet.response] = sheet.classes
+    categories = sheet.categories
     lines = []
     if categories:
         lines += ["# The first level of each category is its baseline.", "levels = {"]
@@ -70,18 +68,17 @@ def reading_lines(sheet: Sheet, data: str, used: list[str]) -> list[str]:
     lines += filled("used = [", map(_quoted, used), "]")
     path = _quoted(data) if Path(data).is_absolute() else f"Path(__file__).parent / {_quoted(data)}"
     options = ["keep_default_na=False", 'na_values=[""]', "low_memory=False"]
-    lines += filled(
-        "data = pd.read_csv(",
-        [path, *["dtype=dict.fromkeys(levels, str)"] * bool(categories), *options],
-        ")",
-    )
+    if categories:
+        options.insert(0, "dtype=dict.fromkeys(levels, str)")
+    lines += filled("data = pd.read_csv(", [path, *options], ")")
     lines += ["data = data.dropna(subset=used)"]
     if categories:
         lines += [
-            "for name, known in levels.items():  # a level that training never saw has no estimate"
+            "for name, known in levels.items():  # a level that training never saw has no estimate",
+            "    data = data[data[name].isin(known)]",
         ]
-        lines += ["    data = data[data[name].isin(known)]"]
-    lines += [f'data = data[data["{sheet.weights}"] > 0]'] * bool(sheet.weights)
+    if sheet.weights:
+        lines.append(f'data = data[data["{sheet.weights}"] > 0]')
     return [*lines, 'train = data["partition"] == "train"']
 
 
@@ -94,6 +91,7 @@ def matrix_lines(sheet: Sheet) -> list[str]:
             continue
         lines += _term(sheet, codings)
         parts = [_column_names(sheet, coding) for coding in codings]
+        # The first variable's levels vary fastest, as in R.
         names += [":".join(words[::-1]) for words in itertools.product(*parts[::-1])]
     lines += ["X = pd.DataFrame(columns, index=data.index).astype(float)"]
     kept = set(sheet.fit.estimates.kept.tolist())
@@ -107,40 +105,46 @@ def matrix_lines(sheet: Sheet) -> list[str]:
 
 def _column_names(sheet: Sheet, coding: Coding) -> list[str]:
     variable = sheet.variables[coding.variable.text]
-    return [f"{variable.columns[0]}[{x}]" for x in variable.levels[coding.skipped :]] or (
-        [] if variable.levels else list(variable.columns[coding.part or slice(None)])
-    )
+    if variable.levels:
+        return [f"{variable.columns[0]}[{level}]" for level in variable.levels[coding.skipped :]]
+    return list(variable.columns[coding.part or slice(None)])
 
 
 def _term(sheet: Sheet, codings: tuple[Coding, ...]) -> list[str]:
     """One assignment, inside a loop for each variable that has several columns."""
+    is_interaction = len(codings) > 1
     loops: list[str] = []
-    names, factors = [], []
+    names = []  # the parts of the column's name
+    factors = []  # the parts of its product
     for coding in codings:
-        variable, each = (
-            sheet.variables[coding.variable.text],
-            str(len(loops) + 1) * (len(codings) > 1),
-        )
+        variable = sheet.variables[coding.variable.text]
         name = variable.columns[0]
+        suffix = str(len(loops) + 1) if is_interaction else ""  # of the loop's variable
         if variable.levels:
-            loops.append(f'for level{each} in levels["{name}"]{"[1:]" * bool(coding.skipped)}:')
-            names.append(f"{name}[{{level{each}}}]")
-            test = f'data["{name}"] == level{each}'
-            factors.append(f"({test})" if each else test)
+            without_baseline = "[1:]" if coding.skipped else ""
+            loops.append(f'for level{suffix} in levels["{name}"]{without_baseline}:')
+            names.append(f"{name}[{{level{suffix}}}]")
+            test = f'data["{name}"] == level{suffix}'
+            factors.append(f"({test})" if is_interaction else test)
         elif len(variable.columns) > 1:
             columns = map(_quoted, variable.columns[coding.part or slice(None)])
-            loops.append(f"for name{each} in [{', '.join(columns)}]:")
-            names.append(f"{{name{each}}}")
-            factors.append(f"data[name{each}]")
+            loops.append(f"for name{suffix} in [{', '.join(columns)}]:")
+            names.append(f"{{name{suffix}}}")
+            factors.append(f"data[name{suffix}]")
         else:
             names.append(name)
             factors.append(f'data["{name}"]')
-    key = "name" if names == ["{name}"] else f'{"f" * bool(loops)}"{":".join(names)}"'
-    product = "1.0 * " * (len(factors) > 1) + " * ".join(factors)  # whole numbers could overflow
-    return [
-        "    " * depth + line
-        for depth, line in enumerate([*loops[::-1], f"columns[{key}] = {product}"])
-    ]
+    template = ":".join(names)
+    if template == "{name}":
+        key = "name"
+    elif loops:
+        key = f'f"{template}"'
+    else:
+        key = f'"{template}"'
+    if is_interaction:
+        factors.insert(0, "1.0")  # a product of whole numbers could overflow
+    statements = [*reversed(loops), f"columns[{key}] = {' * '.join(factors)}"]
+    return ["    " * depth + statement for depth, statement in enumerate(statements)]
 
 
 def _fitting(sheet: Sheet) -> list[str]:
@@ -189,8 +193,10 @@ def _glm(sheet: Sheet) -> tuple[list[str], list[str]]:
         arguments.append("offset=offset[train]")
     if sheet.weights:
         arguments.append(f'var_weights=data["{sheet.weights}"][train]')
-    lines = ["# GLM does not estimate a shape, so it is given fitbench's."] * family.has_shape
-    options = "tol=1e-12" + ", use_t=True" * family.has_dispersion
+    lines = []
+    if family.has_shape:
+        lines.append("# GLM does not estimate a shape, so it is given fitbench's.")
+    options = "tol=1e-12, use_t=True" if family.has_dispersion else "tol=1e-12"
     return lines + filled("fit = sm.GLM(", arguments, f").fit({options})"), _ROBUST_GLM
 
 

@@ -7,16 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..formula.arithmetic import ELEMENTWISE
-from ..formula.functions import arguments_of
 from ..formula.terms import Term
-from ..formula.tree import Call, Chain, Name, Node, Number, Prefix
-from ..formula.values import ARITHMETIC, COMPARISONS
-from .script_data import Sheet, Variable
+from .script_data import Sheet
 from .script_groups import r_grouped_fit
+from .script_r_terms import arithmetic_code, column_code, variable_code
 from .script_text import classical_only, comment, filled, in_own_units, judged_on, preamble
 
-_ROW_BY_ROW = {"I", "log", "pmin", "pmax", *ELEMENTWISE}
 _FINDING_ITSELF = [
     "# The data lie beside this script, whether it is sourced or run by Rscript.",
     'run <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))',
@@ -27,12 +23,13 @@ _FINDING_ITSELF = [
 
 def r_script(sheet: Sheet, data: str) -> list[str]:
     design = sheet.fit.design
-    spelled = {key: _variable(sheet, variable) for key, variable in sheet.variables.items()}
-    offsets = [(offset, _arithmetic(sheet, offset.node)) for offset in sheet.offsets]
+    spelled = {key: variable_code(sheet, variable) for key, variable in sheet.variables.items()}
+    offsets = [(offset, arithmetic_code(sheet, offset.node)) for offset in sheet.offsets]
     response = None
     if not (design.classes or sheet.classes):
-        response = _arithmetic(sheet, design.formula.response)
+        response = arithmetic_code(sheet, design.formula.response)
 
+    # The columns of the file that the formula reads.
     used = [sheet.response]
     if response:
         used = [sheet.names[name] for name in design.formula.response.names]
@@ -42,22 +39,25 @@ def r_script(sheet: Sheet, data: str) -> list[str]:
     used += sheet.numbered
 
     aliased = _aliased_terms(sheet)
-    codes = {key: code or _stand_in(sheet.variables[key]) for key, code in spelled.items()}
+    codes = {key: code or column_code(sheet.variables[key]) for key, code in spelled.items()}
     terms = [
         ":".join(codes[node.text] for node in term.variables)
         for term, width in zip(design.formula.terms, design.widths, strict=True)
         if width and term not in aliased
     ]
     terms += [f"offset({code or offset.columns[0]})" for offset, code in offsets]
-    terms = (terms or ["1"]) if design.formula.intercept else ["0", *terms]
+    if not design.formula.intercept:
+        terms.insert(0, "0")
+    elif not terms:
+        terms.append("1")
     formula = [comment(f"{term.label} is left out: other terms determine it.") for term in aliased]
     formula += filled(f"formula <- {response or sheet.response} ~ ", terms, "", " +")
     splines = ["library(splines)"] if any("ns(" in code for code in codes.values()) else []
-    kind = "probs" if sheet.classes else "response"
     if design.groupings:
         fitting, fitted = r_grouped_fit(sheet)
     else:
         fitting = _fitting(sheet)
+        kind = "probs" if sheet.classes else "response"
         fitted = f'predict(fit, rows, type = "{kind}")'
     parts = [
         preamble(sheet, used),
@@ -71,7 +71,8 @@ def r_script(sheet: Sheet, data: str) -> list[str]:
 
 def _aliased_terms(sheet: Sheet) -> list[Term]:
     """Terms with no estimate whose absence changes no other's coding. glm() might keep them."""
-    design, terms = sheet.fit.design, sheet.fit.design.formula.terms
+    design = sheet.fit.design
+    terms = design.formula.terms
     return [
         term
         for position, (term, places) in enumerate(zip(terms, sheet.fit.term_places, strict=True))
@@ -96,110 +97,34 @@ def _quoted_path(path: str) -> str:
     return '"' + "".join(plain) + '"'
 
 
-def _arithmetic(sheet: Sheet, node: Node) -> str | None:
-    """None for whatever involves text, learns, or can turn a missing value into a known one."""
-    inner = [_arithmetic(sheet, child) for child in node.children]
-    parts = [part for part in inner if part is not None]
-    if len(parts) < len(inner):
-        return None
-    match node:
-        case Name() if sheet.fit.design.columns[node.name].storage != "label":
-            return sheet.names[node.name]
-        case Number() if np.isfinite(node.value):
-            return node.text
-        case Prefix():
-            return node.operator + parts[0] + ")" * (node.operator == "(")
-        case Chain() if all(
-            operator in ARITHMETIC or operator in COMPARISONS for operator, _ in node.rest
-        ):
-            operators = (
-                operator if operator in "/^" else f" {operator} " for operator, _ in node.rest
-            )
-            return parts[0] + "".join(
-                operator + part for operator, part in zip(operators, parts[1:], strict=True)
-            )
-        case Call() if node.function in _ROW_BY_ROW:
-            keyed = zip(node.arguments, parts, strict=True)
-            return f"{node.function}({', '.join(f'{key} = {part}' if key else part for (key, _), part in keyed)})"
-    return None
-
-
-def _variable(sheet: Sheet, variable: Variable) -> str | None:
-    """The variable in R's words, or None if it is to be read from its own column of the file."""
-    node = variable.node
-    if not isinstance(node, Call) or node.function not in (
-        "scale",
-        "poly",
-        "ns",
-        "factor",
-        "as.factor",
-    ):
-        return _arithmetic(sheet, node)
-    given = dict(arguments_of(node).given)
-    x = given.pop("x")
-    if (code := _arithmetic(sheet, x)) is None:
-        return None
-    if variable.levels:
-        whole = all(level.isascii() and level.isdigit() for level in variable.levels)
-        plain = whole and not given and isinstance(x, Name) and len(variable.levels) > 1
-        return (
-            f"factor({code})"
-            if plain and list(variable.levels) == sorted(variable.levels, key=int)
-            else None
-        )
-    if "knots" in given:
-        given.pop("df", None)
-    # Arguments hold only constants here. R needs their names, except for a polynomial's degree.
-    rest = [
-        value.text if name == "degree" else f"{name} = {value.text}"
-        for name, value in given.items()
-    ]
-    return f"{node.function}({', '.join([code, *rest])})"
-
-
-def _stand_in(variable: Variable) -> str:
-    if len(variable.levels) == 1:  # R refuses such a factor
-        return f"as.numeric({variable.columns[0]})"
-    return (
-        variable.columns[0]
-        if len(variable.columns) == 1
-        else f"cbind({', '.join(variable.columns)})"
-    )
-
-
 def reading_lines(sheet: Sheet, data: str, spelled: dict[str, str | None]) -> list[str]:
+    """`spelled` has each variable's R code, or None where it is read from the file."""
     categories = {
-        v.columns[0]: v.levels
-        for key, v in sheet.variables.items()
-        if v.levels and not spelled[key]
+        variable.columns[0]: variable.levels
+        for key, variable in sheet.variables.items()
+        if variable.levels and not spelled[key]
     }
     if sheet.classes:
         categories[sheet.response] = sheet.classes
-    absolute = Path(data).is_absolute()
-    arguments = [_quoted_path(data) if absolute else f"file.path(folder, {_quoted_path(data)})"]
-    arguments += [
-        'na.strings = ""',
-        'encoding = "UTF-8"',
-        *["colClasses = text"] * bool(categories),
-    ]
-    lines = [] if absolute else list(_FINDING_ITSELF)
-    lines += (
-        filled("text <- c(", (f'{name} = "character"' for name in categories), ")")
-        if categories
-        else []
-    )
+    lines = []
+    path = _quoted_path(data)
+    if not Path(data).is_absolute():
+        lines += _FINDING_ITSELF
+        path = f"file.path(folder, {path})"
+    arguments = [path, 'na.strings = ""', 'encoding = "UTF-8"']
+    if categories:
+        lines += filled("text <- c(", (f'{name} = "character"' for name in categories), ")")
+        arguments.append("colClasses = text")
     lines += filled("data <- read.csv(", arguments, ")")
     lines += [
         "whole <- vapply(data, is.integer, TRUE)  # a product of R's integers may overflow",
         "data[whole] <- lapply(data[whole], as.numeric)",
     ]
-    lines += [
-        "# The first level is the baseline. One that training never saw becomes missing."
-    ] * bool(categories)
+    if categories:
+        lines += ["# The first level is the baseline. One that training never saw becomes missing."]
     for name, levels in categories.items():
-        lines += filled(
-            f"data${name} <- factor(data${name}, levels = c(", map(_quoted, levels), "))"
-        )
+        opening = f"data${name} <- factor(data${name}, levels = c("
+        lines += filled(opening, map(_quoted, levels), "))")
     return lines
 
 
@@ -212,17 +137,18 @@ def complete_row_lines(sheet: Sheet, used: list[str], spelled: dict[str, str | N
         if (spelled[key] or "").startswith("factor("):
             name = sheet.names[variable.node.names[0]]
             lines += filled(f"data <- data[data${name} %in% c(", variable.levels, "), ]")
-    lines += [f"data <- data[data${sheet.weights} > 0, ]"] * bool(sheet.weights)
+    if sheet.weights:
+        lines.append(f"data <- data[data${sheet.weights} > 0, ]")
     return [*lines, 'train <- data[data$partition == "train", ]']
 
 
 def _tolerance(sheet: Sheet) -> float:
     """The least share of a kept column that the earlier ones leave. lm() drops one below 1e-7."""
     problem = sheet.fit.problem
-    triangle, centre = problem.solution.triangle[:-1, :-1], problem.solution.centre[:-1]
-    lengths = np.hypot(
-        np.hypot.reduce(triangle, axis=0, initial=0), np.sqrt(problem.factor.weight) * centre
-    )
+    triangle = problem.solution.triangle[:-1, :-1]
+    centre = problem.solution.centre[:-1]
+    centred_lengths = np.hypot.reduce(triangle, axis=0, initial=0)
+    lengths = np.hypot(centred_lengths, np.sqrt(problem.factor.weight) * centre)
     return float(np.min(np.abs(triangle.diagonal()) / lengths, initial=1))
 
 

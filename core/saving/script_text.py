@@ -18,7 +18,8 @@ def comment(words: str) -> str:
 def filled(opening: str, items: Iterable[str], closing: str, separator: str = ",") -> list[str]:
     """A list on one line if it fits, and otherwise on indented lines between its brackets."""
     words = list(items)
-    if len(whole := opening + f"{separator} ".join(words) + closing) <= WIDTH:
+    whole = opening + f"{separator} ".join(words) + closing
+    if len(whole) <= WIDTH:
         return [whole]
     margin = " " * (len(opening) - len(opening.lstrip()))
     lines: list[str] = []
@@ -26,7 +27,9 @@ def filled(opening: str, items: Iterable[str], closing: str, separator: str = ",
         if not lines or len(lines[-1]) + len(word) >= WIDTH:
             lines.append(margin + "   ")
         lines[-1] += f" {word}"
-    return [opening.rstrip(), *lines, *[margin + closing] * bool(closing)]
+    if closing:
+        lines.append(margin + closing)
+    return [opening.rstrip(), *lines]
 
 
 def preamble(sheet: Sheet, used: Collection[str]) -> list[str]:
@@ -36,12 +39,11 @@ def preamble(sheet: Sheet, used: Collection[str]) -> list[str]:
         f"A {fit.family.title} regression, exported by fitbench.",
         "",
         f"Formula: {fit.spec.formula}",
+        f"Split: {fit.dataset.split}",
     ]
-    lines += [f"Split: {fit.dataset.split}"]
     lines += [f"Already done to the data: {applied.step}" for applied in fit.dataset.recipe.steps]
-    lines += ["The test rows' responses are sealed, and so blank."] * bool(
-        fit.rows["test"] and not fit.test_open
-    )
+    if fit.rows["test"] and not fit.test_open:
+        lines.append("The test rows' responses are sealed, and so blank.")
     lines += [f"Column {name} holds {meaning}" for name, meaning in sheet.meanings(used).items()]
     return [comment(line).rstrip() for line in lines]
 
@@ -50,9 +52,10 @@ def judged_on(sheet: Sheet) -> tuple[str, str, str]:
     """The partition whose error is printed, its label, and a comment with fitbench's figure."""
     fit = sheet.fit
     name = "validation" if "validation" in fit.tallies else "train"
-    found = f"fitbench found {figure(fit.tallies[name].error, 7)}."
-    absent = "There are no validation rows, so this is the training error. " * (name == "train")
-    return name, f"{name} {fit.family.error_name}", comment(absent + found)
+    remark = f"fitbench found {figure(fit.tallies[name].error, 7)}."
+    if name == "train":
+        remark = f"There are no validation rows, so this is the training error. {remark}"
+    return name, f"{name} {fit.family.error_name}", comment(remark)
 
 
 def classical_only(sheet: Sheet) -> list[str]:
@@ -71,5 +74,6 @@ def in_own_units(design: Design, fitted: str, exp: str, floored_square: str) -> 
     code = (exp if scale.kind == "log" else floored_square).format(inner)
     if design.smearing is not None:
         code += f" {'*' if scale.kind == 'log' else '+'} {design.smearing!r}"
-    code += f" {'-' if scale.shift > 0 else '+'} {abs(scale.shift):.15g}" if scale.shift else ""
+    if scale.shift:
+        code += f" {'-' if scale.shift > 0 else '+'} {abs(scale.shift):.15g}"
     return code if scale.stretch == 1 else f"({code}) / {scale.stretch:.15g}"

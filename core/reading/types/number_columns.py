@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...settings import ColumnType
 from ...table import Column, number_label
 from ..names import is_date_like
 from .clocks import HOURS_FIRST, MINUTES_FIRST
@@ -32,9 +33,10 @@ def settle_numbers(facts: ColumnFacts) -> tuple[Column, Converter]:
         facts.model.type == "binary" if facts.model else facts.given != "number"
     )
     is_id = facts.is_id and not facts.imposed
+    kind: ColumnType = "binary" if is_binary else "number"
     column = Column(
         facts.name,
-        "id" if is_id else "binary" if is_binary else "number",
+        "id" if is_id else kind,
         "number",
         levels=tuple(map(number_label, sorted(numbers))) if is_binary and not is_id else (),
         problem=decimal_problem or unit_problem or stray_problem,

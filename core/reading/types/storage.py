@@ -122,8 +122,10 @@ def settle_strays(facts: ColumnFacts, storage: Storage) -> str:
     cells = facts.cells
     if storage == "number":
         unlike = [Trait.DATE]
+    elif counts_days(facts):
+        unlike = []
     else:
-        unlike = [] if counts_days(facts) else [Trait.NUMBER]
+        unlike = [Trait.NUMBER]
     for (kind, text), seen in cells.strays.items():
         if kind is Trait.MARK:
             facts.note(Decision.MARK, text, seen.row)

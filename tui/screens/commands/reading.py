@@ -97,13 +97,10 @@ def reading_form(
         hint="Literal keeps subtotals, look-alike levels and 20240131 as typed.",
         choices=[AUTOMATIC, "literal"],
     )
+    dropping = "drop the last" if reading.drop_last_total else AUTOMATIC
     totals = Entry(
         "Totals",
-        "keep"
-        if reading.keep_totals
-        else "drop the last"
-        if reading.drop_last_total
-        else AUTOMATIC,
+        "keep" if reading.keep_totals else dropping,
         hint="Automatic drops the rows that add up the rows above them.",
         choices=[AUTOMATIC, "keep", "drop the last"],
     )
