@@ -14,6 +14,7 @@ from ..families import Family
 from ..families.base import Uncertainty
 from ..formula.evaluate import evaluate
 from ..formula.values import as_labels, with_level
+from ..inference.standing import Standing, standing_of
 from ..notes import figure
 from ..rows.recipe import Recipe
 from ..settings import Reading, Spec, Split
@@ -35,10 +36,22 @@ class Model:
     all_rows: bool = False  # refitted on the held-out rows too
     # For a built model: what goes in a hole, in each column that its formula does not fill.
     stand_ins: dict[str, float | str] = field(default_factory=dict)
+    sandwich: Estimates | None = None  # with the robust or clustered covariance, if one was chosen
 
     @property
     def family(self) -> Family:
         return self.design.family
+
+    @property
+    def standing(self) -> Standing:
+        """Of its confidence intervals."""
+        if (
+            self.spec.robust or self.spec.cluster
+        ) and not self.sandwich:  # as in a file of format 1 or 2
+            return Standing("withheld", "Fit the model again for its robust intervals.")
+        if self.sandwich and self.design.groupings:
+            return Standing("withheld", "An absorbed effect has no robust or clustered error.")
+        return standing_of(self.spec, self.design, self.estimates)
 
     @cached_property
     def inputs(self) -> tuple[Column, ...]:
@@ -60,6 +73,8 @@ class Scores:
     predicted: Floats  # (rows,): as `expected`, or the place of the likeliest class
     low: Floats
     high: Floats
+    mean_low: Floats  # the 95% confidence interval of `expected`; NaN where it is withheld
+    mean_high: Floats
     observed: Floats
     notes: dict[int, str]  # by position: why a row has no prediction, or why to doubt it
 
@@ -87,6 +102,9 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
         critical=estimates.critical,
     )
     low, high = map(design.scale.to_own, design.family.interval(linear, uncertainty))
+    mean_low, mean_high = _mean_interval(model, frame, linear, variances)
+    if model.sandwich and not design.family.has_prediction_intervals:
+        low, high = mean_low, mean_high
     expected = design.expected(linear)
     predicted = design.family.predicted(expected)
 
@@ -104,9 +122,27 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
         predicted=predicted,
         low=low,
         high=high,
+        mean_low=mean_low,
+        mean_high=mean_high,
         observed=design.observed(block),
         notes=notes,
     )
+
+
+def _mean_interval(
+    model: Model, frame: Frame, linear: Floats, classical: Floats
+) -> tuple[Floats, Floats]:
+    """Under the chosen covariance. `classical` has each row's classical variance over sigma²."""
+    design = model.design
+    variances = classical
+    if design.family.shape or model.standing.kind == "withheld":
+        return np.full(len(frame), np.nan), np.full(len(frame), np.nan)
+    if model.sandwich:
+        variances = classical.copy()
+        variances[frame.complete] = model.sandwich.variances(design, frame.take(frame.complete))
+    chosen = model.sandwich or model.estimates
+    reach = chosen.critical * chosen.sigma * np.sqrt(variances)
+    return design.expected(linear - reach), design.expected(linear + reach)
 
 
 class _RowNotes(dict[int, str]):

@@ -211,6 +211,7 @@ def model_of(fit: Fit, all_rows: bool = False) -> Model:
         usual_weight=fit.problem.factor.weight / fit.problem.factor.rows,
         all_rows=all_rows,
         stand_ins=_stand_ins(found) if fit.spec.as_built else {},
+        sandwich=None if fit.covariance.kind == "classical" else fit.covariance.estimates,
     )
 
 

@@ -32,6 +32,8 @@ def prediction_phrases(model: Model, scores: Scores) -> tuple[str, str]:
     ends = f"{figure(float(scores.low[0]))} to {figure(float(scores.high[0]))}"
     kind = "prediction" if family.has_prediction_intervals else "confidence"
     interval = f"95% {kind} interval {ends}"
+    if not family.has_prediction_intervals:
+        interval += _remarks(model)
     if np.isnan(scores.low[0]):
         interval = "This model gives no interval."
     if family.has_threshold and classes:
@@ -39,6 +41,22 @@ def prediction_phrases(model: Model, scores: Scores) -> tuple[str, str]:
         return f"P({target} = {classes.positive}) = {figure(value, 3)}, so say {said}", interval
     median = " (a median)" if model.design.predicts == "median" else ""
     return f"{target} = {figure(value)}{median}", interval
+
+
+def mean_phrase(model: Model, scores: Scores) -> str:
+    """The first case's confidence interval, unless `prediction_phrases` has given it."""
+    if not model.family.has_prediction_intervals:
+        return ""
+    if model.standing.kind == "withheld":
+        return f"The {model.design.predicts} has no interval. {model.standing.reason}"
+    ends = f"{figure(float(scores.mean_low[0]))} to {figure(float(scores.mean_high[0]))}"
+    return f"95% confidence interval of the {model.design.predicts} {ends}{_remarks(model)}"
+
+
+def _remarks(model: Model) -> str:
+    words = ["clustered" if model.spec.cluster else "robust"] if model.sandwich else []
+    words += ["optimistic"] if model.standing.kind == "optimistic" else []
+    return f" ({', '.join(words)})" if words else ""
 
 
 def profile_figure(model: Model, case: Mapping[str, cases.Cell], field: cases.Field) -> Figure:

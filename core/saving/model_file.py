@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,14 @@ class _Estimates:
 
 
 @dataclass(frozen=True, kw_only=True)
+class _Sandwich:
+    """A robust or clustered covariance, which is `root rootᵀ`."""
+
+    root: list[list[float]]
+    df: int | float | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class SavedModel:
     family: str  # a key of FAMILIES
     family_fields: dict[str, Any]  # what the family learned
@@ -74,6 +82,7 @@ class SavedModel:
     usual_weight: float
     stand_ins: dict[str, float | str] = field(default_factory=dict)
     groupings: tuple[SavedGrouping, ...] = ()
+    sandwich: _Sandwich | None = None
 
     @property
     def workspace(self) -> Workspace:
@@ -99,6 +108,7 @@ def save_model(model: Model, path: Path, data: Sequence[DataFile]) -> None:
         usual_weight=model.usual_weight,
         stand_ins=model.stand_ins,
         groupings=tuple(map(SavedGrouping.of, model.design.groupings, model.estimates.effects)),
+        sandwich=_saved_sandwich(model.sandwich),
     )
     with writing(path, [file.path for file in data]) as stream:
         stream.write(formats.encode(FORMAT, saved))
@@ -146,6 +156,21 @@ def _saved_estimates(estimates: Estimates) -> _Estimates:
     )
 
 
+def _saved_sandwich(estimates: Estimates | None) -> _Sandwich | None:
+    if estimates is None or not np.isfinite(estimates.root).all():
+        return None
+    return _Sandwich(root=(estimates.sigma * estimates.root).tolist(), df=estimates.df)
+
+
+def _sandwich(saved: _Sandwich | None, estimates: Estimates) -> Estimates | None:
+    if saved is None:
+        return None
+    root = np.array(saved.root, float)
+    if root.ndim != 2 or len(root) != len(estimates.root) or (saved.df or 0) < 0:
+        raise ValueError("its robust covariance is impossible")
+    return replace(estimates, root=root, sigma=1.0, df=saved.df)
+
+
 def _model(saved: SavedModel) -> Model:
     design = _design(saved)
     found = saved.estimates
@@ -170,6 +195,7 @@ def _model(saved: SavedModel) -> Model:
         reach=saved.reach,
         usual_weight=saved.usual_weight,
         stand_ins=saved.stand_ins,
+        sandwich=_sandwich(saved.sandwich, estimates),
         all_rows=saved.all_rows,
     )
 

@@ -70,6 +70,11 @@ def score_columns(model: Model, scores: Scores, residuals: bool) -> dict[str, Fl
     return found | ({"residual": scores.observed - scores.predicted} if residuals else {})
 
 
+def mean_columns(scores: Scores) -> dict[str, Floats | list[str]]:
+    """The confidence interval of the mean, which a score file leaves out."""
+    return {"mean_low": scores.mean_low, "mean_high": scores.mean_high}
+
+
 def _class_names(levels: Sequence[str], places: Floats) -> list[str]:
     names = np.array([*levels, ""], dtype=object)
     return list(names[np.nan_to_num(places, nan=-1).astype(np.intp)].tolist())

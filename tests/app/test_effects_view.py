@@ -26,3 +26,15 @@ async def test_the_cursor_keeps_its_column_when_the_model_changes(app, example):
         assert user.line("Predicted Price by HP")
         await user.formula("Price ~ 1")
         assert user.line("This model has no")
+
+
+async def test_intervals_follow_robust_errors_in_effects_and_predict(app, example):
+    async with app(example("Toyota.csv"), formula="Price ~ Age") as user:
+        await user.press("6")
+        classical = user.line("confidence interval of the mean")
+        await user.press("7")
+        sentence = user.line("Each further")
+        await user.press("M", "right", "enter")
+        assert user.line("Each further") != sentence
+        await user.press("6")
+        assert classical not in user.line(r"confidence interval of the mean .* \(robust\)")

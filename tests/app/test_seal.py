@@ -8,7 +8,7 @@ import pytest
 BEFORE_A_MODEL = ["z", "s", "s", "s|end", "/-999|enter", "/y > 40|enter", "/NA|enter", "gz", "2"]
 BEFORE_A_MODEL += ["c", "cv", "v!", "|escape"]
 WITH_A_MODEL = ["1", "v", "v", "s", "s", "!", "|escape", "i", "|escape", "2", "c", "cj", "jj", "3"]
-WITH_A_MODEL += ["c", "ag|enter", "4", "5", "c", "c", "6", "1Fy > 0|enter", "2", "!"]
+WITH_A_MODEL += ["c", "ag|enter", "4", "5", "c", "c", "6", "7", "j", "c", "1Fy > 0|enter", "2", "!"]
 
 
 def table(family, seed, altered):

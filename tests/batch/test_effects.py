@@ -41,3 +41,21 @@ def test_the_report_and_the_charts_have_the_effects(shell):
     assert "Predicted Price by Age" in Path("age.svg").read_text()
     assert "by FuelType" in shell.text("export m.json --to svg --chart effect-FuelType")
     assert sentence in shell.text("export m.json --to markdown").replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    ("options", "interval"),
+    [("", [11669.6738, 12205.2569]), ("--robust", [11487.9989, 12398.2748])],
+)
+def test_predict_gives_the_confidence_interval_of_the_mean(shell, options, interval):
+    # R's predict(interval = "confidence"), and the same with sandwich's vcovHC().
+    shell.text(f"fit {FIT} --split 100/0/0 {options} --save m.json")
+    found = shell.json("predict m.json Age=40 FuelType=Diesel")
+    assert [found["mean_low"], found["mean_high"]] == pytest.approx(interval)
+    words = f"95% confidence interval of the median {interval[0]:,.0f} to {interval[1]:,.0f}"
+    assert words in shell.text("predict m.json Age=40 FuelType=Diesel")
+
+
+def test_predict_withholds_it_after_a_lasso(shell):
+    shell.text(f"fit {FIT} --penalty lasso --lambda 0.01 --save m.json")
+    assert shell.json("predict m.json Age=40 FuelType=Diesel")["mean_low"] is None

@@ -17,11 +17,11 @@ from ...core.models.cases import predict_cases, read_case
 from ...core.notes import Note, counted
 from ...core.results.document import Block, Facts, Notes, Sentences
 from ...core.results.measures import class_phrase, confusion_of, measure_table
-from ...core.results.prediction import prediction_phrases
+from ...core.results.prediction import mean_phrase, prediction_phrases
 from ...core.results.records import tally_json
 from ...core.saving.files import check_target, writing
 from ...core.saving.model_file import load_model
-from ...core.saving.scores import score_columns, write_scores
+from ...core.saving.scores import mean_columns, score_columns, write_scores
 from ...core.saving.scoring_input import open_for_scoring
 from ...core.settings import Reading
 from ..options import Options, pair
@@ -100,7 +100,8 @@ def predict(options: Options) -> None:
         )
     notes = [Note("outside", f"Take care: {note}.") for note in found.notes.values()]
     if options["as_json"]:
-        columns = score_columns(model, found, residuals=False)
+        columns = score_columns(model, found, residuals=False) | mean_columns(found)
         show_json({name: values[0] for name, values in columns.items()}, notes)
     else:
-        show_document([Sentences(prediction_phrases(model, found)), Notes(notes)])
+        phrases = [*prediction_phrases(model, found), mean_phrase(model, found)]
+        show_document([Sentences(list(filter(None, phrases))), Notes(notes)])

@@ -18,7 +18,12 @@ from ....core.errors import FitbenchError
 from ....core.models import cases
 from ....core.results.numbers import datum
 from ....core.results.plot import Figure
-from ....core.results.prediction import prediction_phrases, profile_figure, profile_mark
+from ....core.results.prediction import (
+    mean_phrase,
+    prediction_phrases,
+    profile_figure,
+    profile_mark,
+)
 from ....core.results.table import Table, TableColumn, Tone
 from ...render.lines import Line, cells, wrap
 from ...render.tables import TableLayout
@@ -154,7 +159,7 @@ class CaseField(Field):
 
 
 class AnswerPane(Pane):
-    DEFAULT_CSS = "AnswerPane { height: 4; }"
+    DEFAULT_CSS = "AnswerPane { height: 5; }"
     heading = "Prediction"
 
     def __init__(self, results: Results, case: Case) -> None:
@@ -171,8 +176,10 @@ class AnswerPane(Pane):
         if math.isnan(scores.predicted[0]):
             raise FitbenchError(f"No prediction: {scores.notes[0]}.")
         value, interval = prediction_phrases(model, scores)
+        phrases = filter(None, [interval, mean_phrase(model, scores)])
+        intervals = [line for words in phrases for line in wrap(words, width - 1)]
         doubts = wrap(f"Take care: {scores.notes[0]}.", width - 1, "warn") if scores.notes else []
-        return inset([*wrap(value, width - 1, "marked"), *wrap(interval, width - 1), *doubts])
+        return inset([*wrap(value, width - 1, "marked"), *intervals, *doubts])
 
 
 class ProfilePane(ChartPane):
