@@ -251,7 +251,9 @@ def load_model(path: str | Path) -> Model:
     return model_file.load_model(Path(path))
 
 
-def score(model: Fit | Model, data: Data, *, reading: Reading | None = None) -> pd.DataFrame:
+def score(
+    model: Fit | Model, data: Data, *, reading: Reading | None = None, mean_interval: bool = False
+) -> pd.DataFrame:
     """One row for each row of `data`, with the columns that a score file appends."""
     model = _model(model)
     reading = scoring_input.reading_for(model, reading or Reading())
@@ -263,6 +265,8 @@ def score(model: Fit | Model, data: Data, *, reading: Reading | None = None) -> 
         remarks = np.full(len(block), "", dtype=object)
         remarks[list(found.notes)] = list(found.notes.values())
         columns = scores.score_columns(model, found, scores.has_residuals(model, source))
+        if mean_interval:
+            columns |= scores.mean_columns(found)
         frames.append(
             pd.DataFrame({**columns, "note": remarks}, index=pd.Index(block.index + 1, name="row"))
         )

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -68,3 +69,9 @@ def test_the_studentised_range_is_scipys(means, df):
     assert tukey_p_values(statistics, means, np.full(3, df)) == close(wanted, 3e-4)
     edge = tukey_critical(means, np.array([df], dtype=float))[0] * 2**0.5
     assert stats.studentized_range.sf(edge, means, df) == close(0.05, 3e-4)
+
+
+def test_score_can_add_the_confidence_interval_of_the_mean():
+    case = pd.DataFrame({"Age": [40], "FuelType": ["Diesel"]})
+    scores = core.score(toyota("log(Price) ~ Age + FuelType"), case, mean_interval=True)
+    assert [scores.mean_low[0], scores.mean_high[0]] == close([11669.6738, 12205.2569])
