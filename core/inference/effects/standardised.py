@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...design.frame import NEW_LEVEL
 from ...design.penalty_groups import is_penalised
 from ...models.fit import Fit
 
@@ -35,7 +36,7 @@ def standardised_coefficients(fit: Fit) -> list[Standardised]:
     scale_of = {
         name: float(scale)
         for name, scale, term in zip(design.names, scales, design.term_of, strict=True)
-        if not is_penalised(term)
+        if not is_penalised(term) and f"[{NEW_LEVEL}]" not in name
     }
     return [
         Standardised(

@@ -39,7 +39,7 @@ def effect_figure(effect: Effect, cells: int | None = None) -> Figure:
     traces = list(_traces(effect))
     title = estimates_title(effect)
     if effect.standing.kind == "optimistic":
-        title += " (optimistic intervals)"
+        title += " (optimistic)"
     outcome = Axis(outcome_name(effect.fit.design))
     if not effect.of.levels:
         if len(traces) > len(_TONES):
