@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 
 from .errors import Remedy
 
@@ -16,6 +16,7 @@ class Note:
     kind: str
     message: str
     effect: float = 0.0  # 0 to 1; notes are ranked by it
+    _: KW_ONLY
     row: int | None = None  # counted from 1
     column: str | None = None
     formula: str | None = None

@@ -108,7 +108,7 @@ class Part:
     rows: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Source:
     columns: tuple[Column, ...]
     parts: tuple[Part, ...]

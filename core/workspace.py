@@ -47,7 +47,7 @@ class Workspace:
         return replace(self, recipe=tuple(step for step in self.recipe if not step.row))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ViewState:
     """What is saved but never undone: where the user was, and what they have seen."""
 

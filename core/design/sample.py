@@ -204,7 +204,7 @@ def _notes(census: Census, needs: Needs, formula: Formula, rows: int) -> Iterato
             f"{needs.response.label} is not a whole count in {census.fractional}, so the tests and"
             " intervals are wrong. For a rate, predict the count, with offset(log(exposure))."
         )
-        yield Note("fractional", message, 0.8, census.fractional.first[0])
+        yield Note("fractional", message, 0.8, row=census.fractional.first[0])
 
 
 def _lost_rows(census: Census, needs: Needs, formula: Formula, rows: int) -> Note:
@@ -220,4 +220,4 @@ def _lost_rows(census: Census, needs: Needs, formula: Formula, rows: int) -> Not
     if remedy:
         message += " Keep them with fill(), or with --fill . for every predictor."
     row = census.lost.first[0]
-    return Note("missing", message, 0.2 + share, row, worst.names[0], remedy=remedy)
+    return Note("missing", message, 0.2 + share, row=row, column=worst.names[0], remedy=remedy)

@@ -36,7 +36,7 @@ class Influence:
     standardised_residual: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LevelError:
     level: str
     rows: int
@@ -154,10 +154,10 @@ def errors_by_level(fit: Fit, labels: Labels, rows: Flags) -> list[LevelError]:
     misses = np.bincount(codes, (shown.observed - shown.predicted)[rows])
     return [
         LevelError(
-            labels.levels[code],
-            int(counts[code]),
-            fit.family.error(losses[code] / counts[code]),
-            np.nan if fit.family.shape else misses[code] / counts[code],
+            level=labels.levels[code],
+            rows=int(counts[code]),
+            error=fit.family.error(losses[code] / counts[code]),
+            bias=np.nan if fit.family.shape else misses[code] / counts[code],
         )
         for code in np.flatnonzero(counts).tolist()
     ]

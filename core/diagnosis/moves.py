@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -32,6 +32,7 @@ SIGNAL = 1e-4  # the p-value at which a model has found something
 class Idea:
     move: str
     formula: str
+    _: KW_ONLY
     error: float = np.nan  # cross-validated
     gain: float = np.nan  # the share of the present error that it saves
     crosses: bool = False

@@ -37,7 +37,7 @@ def dominant_rows(sample: ResidualSample, partition: str, among: Flags) -> Itera
     why = f": {_cell(sample, name, int(rows[0]))} is out of range" if name else ""
     which = "training" if partition == "train" else partition
     message = f"{who} is {percent(share)} of {which} error{why}. Check it."
-    yield Note("outlier", message, 0.4 + share / 2, first, name)
+    yield Note("outlier", message, 0.4 + share / 2, row=first, column=name)
 
 
 def influential_rows(sample: ResidualSample) -> Iterator[Note]:
@@ -80,7 +80,9 @@ def _influence(sample: ResidualSample, row: int) -> Note | None:
     cell = f" ({_cell(sample, name, row)})" if name else ""
     move = f"from {figure(slope - changes[place], 3)} to {figure(slope, 3)}"
     message = f"Row {number}{cell} moves the {design.names[column]} slope {move}. Check it."
-    return Note("influence", message, 0.45 + min(float(shifts[place]), 20) / 100, number, name)
+    return Note(
+        "influence", message, 0.45 + min(float(shifts[place]), 20) / 100, row=number, column=name
+    )
 
 
 def _beyond_chance(sample: ResidualSample, among: int) -> float:

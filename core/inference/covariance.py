@@ -83,7 +83,7 @@ def _robust(problem: Problem, estimated: Estimated) -> Covariance:
     notes: tuple[Note, ...] = ()
     if alone := sum((rows for _, rows in parts), RowSet()):
         message = f"HC3 is undefined at leverage 1 ({alone}): the ordinary variance stands in."
-        notes = (Note("robust", message, 0.3, alone.first[0]),)
+        notes = (Note("robust", message, 0.3, row=alone.first[0]),)
     sandwich = replace(estimates, root=estimates.root @ meat.T, sigma=1.0)
     return Covariance(kind="robust", estimates=sandwich, notes=notes)
 

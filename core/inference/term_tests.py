@@ -54,7 +54,7 @@ def term_tests(
         return tuple(
             TermTest(term=term.label, df=len(own)) for term, own in zip(terms, places, strict=True)
         )
-    tester = _Tester(problem, estimated, covariance, places)
+    tester = _Tester(problem=problem, estimated=estimated, covariance=covariance, places=places)
     vifs = inflation_factors(estimated.estimates, places)
     return tuple(tester.test(term, vif) for term, vif in enumerate(vifs))
 
@@ -78,7 +78,7 @@ class _Hypothesis:
         return (self.contrasts @ by_column[self.places]).reshape(-1, root.shape[1])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _Tester:
     problem: Problem
     estimated: Estimated

@@ -20,39 +20,44 @@ from ..table import Block, Column, Labels, Values, date_label, in_level_order, n
 from .model import Model, Scores, predict
 
 Cell = float | str | None
-STEPS = 60
+STEPS = 60  # along the range of a number
 
 
-@dataclass(frozen=True)
-class Field:
+@dataclass(frozen=True, kw_only=True)
+class CaseInput:
+    """A column that a case must give, with what the training rows say about it."""
+
     column: Column
     typical: str  # the training median, or the commonest level
     levels: tuple[str, ...]  # the choices, where there are few
-    span: tuple[float, float] | None
+    span: tuple[float, float] | None  # of a number: its least and greatest value
 
 
-def fields(model: Model, table: ShownRows) -> tuple[Field, ...]:
+def fields(model: Model, table: ShownRows) -> tuple[CaseInput, ...]:
+    """One for each column that a case must give."""
     train = table.kept & ((table.partition == TRAIN) | model.all_rows)
-    found = []
-    for column in model.inputs:
-        values, node = table.column(column.name)[train], Name((0, 0), column.name)
-        as_factor = any(f"factor({node.text}" in key for key in model.design.levels)
-        as_factor |= any(column.name in grouping.ids for grouping in model.design.groupings)
-        if isinstance(values, Labels) or column.levels or as_factor:
-            counts = as_labels(values, node).counts()
-            levels = model.design.levels.get(node.text) or tuple(in_level_order(counts))
-            levels = tuple(level for level in levels if level != NEW_LEVEL)
-            typical = max(levels, key=lambda level: counts.get(level, 0), default="")
-            if column.storage == "date" and levels:
-                typical = date_label(float(typical))
-                levels = tuple(date_label(float(level)) for level in levels)
-            found.append(Field(column, typical, levels, None))
-        else:
-            known = values[~np.isnan(values)]
-            write = date_label if column.storage == "date" else number_label
-            typical = write(median(known)) if len(known) else ""
-            found.append(Field(column, typical, (), model.ranges.get(column.name)))
-    return tuple(found)
+    return tuple(_field(model, column, table.column(column.name)[train]) for column in model.inputs)
+
+
+def _field(model: Model, column: Column, values: Values) -> CaseInput:
+    """`values` are those of the training rows."""
+    design = model.design
+    node = Name((0, 0), column.name)
+    is_factor = any(f"factor({node.text}" in key for key in design.levels)
+    is_grouping = any(column.name in grouping.ids for grouping in design.groupings)
+    if isinstance(values, Labels) or column.levels or is_factor or is_grouping:
+        counts = as_labels(values, node).counts()
+        levels = design.levels.get(node.text) or tuple(in_level_order(counts))
+        levels = tuple(level for level in levels if level != NEW_LEVEL)
+        typical = max(levels, key=lambda level: counts.get(level, 0), default="")
+        if column.storage == "date" and levels:
+            typical = date_label(float(typical))
+            levels = tuple(date_label(float(level)) for level in levels)
+        return CaseInput(column=column, typical=typical, levels=levels, span=None)
+    known = values[~np.isnan(values)]
+    label = date_label if column.storage == "date" else number_label
+    typical = label(median(known)) if len(known) else ""
+    return CaseInput(column=column, typical=typical, levels=(), span=model.ranges.get(column.name))
 
 
 def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, Cell]:
@@ -74,16 +79,18 @@ def predict_cases(model: Model, cases: Sequence[Mapping[str, Cell]]) -> Scores:
     return predict(model, *model.replayed.apply(Block(np.arange(len(cases)), values)))
 
 
-def along(model: Model, case: Mapping[str, Cell], field: Field) -> tuple[list[Cell], Scores]:
-    """The case with one input moved over its levels, or over its range and out to the case's own value."""
+def along(model: Model, case: Mapping[str, Cell], field: CaseInput) -> tuple[list[Cell], Scores]:
+    """The values and predictions of the case, as one input moves.
+
+    It moves over its levels, or over its range and out to the case's own value.
+    """
     name = field.column.name
     stops: list[Cell] = [_level_value(level, field.column) for level in field.levels]
     if field.span:
         own = case[name]
         ends = [*field.span, *([own] if isinstance(own, float) else [])]
-        stops = list(
-            (2 * np.linspace(min(ends) / 2, max(ends) / 2, STEPS)).tolist()
-        )  # halves cannot overflow
+        halves = np.linspace(min(ends) / 2, max(ends) / 2, STEPS)  # halves cannot overflow
+        stops = list((2 * halves).tolist())
     return stops, predict_cases(model, [{**case, name: stop} for stop in stops])
 
 

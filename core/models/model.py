@@ -214,7 +214,7 @@ def _flag_outside(model: Model, block: Block, frame: Frame, notes: _RowNotes) ->
                 notes.add(outside, f"outside the training range of {name} ({span})")
 
 
-def shares(model: Model, block: Block) -> tuple[float, list[float]]:
+def term_contributions(model: Model, block: Block) -> tuple[float, list[float]]:
     """One row's linear predictor: that of the average training row, and what each term adds.
 
     Any offset is in the first part, and absorbed effects follow the terms. With several classes it

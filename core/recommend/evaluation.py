@@ -89,7 +89,7 @@ def hold_out(baskets: Baskets, seed: int) -> HoldOut:
         baskets.matrix.shape,
     )
     return HoldOut(
-        training=Baskets(baskets.items, baskets.users, baskets.matrix - hidden),
+        training=Baskets(items=baskets.items, users=baskets.users, matrix=baskets.matrix - hidden),
         users=users,
         eligible=len(eligible),
         hidden=hidden[users],

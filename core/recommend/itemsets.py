@@ -59,7 +59,7 @@ def frequent_sets(baskets: Baskets, least: int, budget: Budget) -> tuple[Indices
     """
     order = np.argsort(baskets.popularity, kind="stable")
     items = order[baskets.popularity[order] >= least]
-    tree = _PrefixTree(least, budget, longest=budget.sets.bit_length())
+    tree = _PrefixTree(least=least, budget=budget, longest=budget.sets.bit_length())
     singles = Itemsets(
         parent=np.zeros_like(items), last=np.arange(len(items)), count=baskets.popularity[items]
     )
@@ -72,7 +72,7 @@ def frequent_sets(baskets: Baskets, least: int, budget: Budget) -> tuple[Indices
     return items, [_joined(run) for run in tree.runs.values()]
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _PrefixTree:
     """The sets found so far.
 

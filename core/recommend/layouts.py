@@ -107,7 +107,7 @@ def _from_long(source: Source, user: str, item: str) -> Baskets:
     if repeats := len(rows) - matrix.nnz:
         message = f"Ignored {counted(repeats, 'repeat purchase')}: an item counts once a basket."
         notes.append(Note("repeats", message))
-    return Baskets(items, users, matrix, tuple(notes))
+    return Baskets(items=items, users=users, matrix=matrix, notes=tuple(notes))
 
 
 def _from_wide(source: Source, user: str | None) -> Baskets:
@@ -129,7 +129,7 @@ def _from_wide(source: Source, user: str | None) -> Baskets:
         columns = counted(len(unused), "column")
         message = f"Left out {columns} with values other than 0/1 or yes/no: {listed(unused)}."
         notes.append(Note("left_out", message, column=unused[0]))
-    return Baskets(tuple(ticked), users, matrix, tuple(notes))
+    return Baskets(items=tuple(ticked), users=users, matrix=matrix, notes=tuple(notes))
 
 
 def _item_columns(source: Source, names: Sequence[str]) -> dict[str, NDArray[np.int32]]:

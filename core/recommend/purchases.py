@@ -19,7 +19,7 @@ Integers = NDArray[np.integer]
 NEIGHBOURS = 500  # names either side of a mistyped one that are compared with it
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Baskets:
     """One basket for each user.
 

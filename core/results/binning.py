@@ -84,8 +84,9 @@ def spread_by_level(labels: Labels, y: Floats, shares: bool = False) -> list[Int
 
 
 def _wilson(values: Floats) -> tuple[float, float, float]:
+    """The lower end of the 95% interval, the share and the upper end."""
     share = float(values.mean())
-    pull = 1.959964**2 / len(values)
-    centre = (share + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return centre - reach, share, centre + reach
+    z2_over_n = 1.959964**2 / len(values)
+    centre = (share + z2_over_n / 2) / (1 + z2_over_n)
+    half_width = np.sqrt(z2_over_n * share * (1 - share) + z2_over_n**2 / 4) / (1 + z2_over_n)
+    return centre - half_width, share, centre + half_width

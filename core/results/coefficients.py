@@ -114,12 +114,7 @@ def coefficient_outline(
     of_groups = _grouping_rows(fit)
     rows += of_groups
     tested = {test.term: test.p_value for test in tests if test.term in folded}
-    chances = [
-        row.coefficient.p_value
-        if row.coefficient
-        else tested.get(row.term.label if row.term else "")
-        for row in rows
-    ]
+    p_values = [_p_value(row, tested) for row in rows]
     tones: list[Tone] = ["" if row.coefficient else "bold" for row in rows]
     written = [row.name for row in rows]
     names = [
@@ -128,13 +123,19 @@ def coefficient_outline(
     first = TableColumn(
         "name", "", names, kind="name", least=NAME_WIDTH, tone=tones, written=written
     )
-    figures = _figures(fit, [row.coefficient for row in rows], chances)
+    figures = _figures(fit, [row.coefficient for row in rows], p_values)
     if fit.estimated.effective is not None and not fit.estimator.has_tests:
         figures[0] = _with_shapes(fit, rows, figures[0])
     if of_groups:
         written = [*figures[0].texts[: -len(of_groups)], *_grouping_words(fit)]
         figures[0] = replace(figures[0], written=written)
     return Outline(Table([first, *figures], "Coefficients"), rows)
+
+
+def _p_value(row: OutlineRow, of_terms: Mapping[str, float]) -> float | None:
+    if row.coefficient:
+        return row.coefficient.p_value
+    return of_terms.get(row.term.label) if row.term else None
 
 
 def _grouping_rows(fit: Fit) -> list[OutlineRow]:
@@ -222,7 +223,7 @@ def _footnotes(fit: Fit) -> list[str]:
 
 
 def _figures(
-    fit: Fit, rows: Sequence[Coefficient | None], chances: Sequence[float | None] | None = None
+    fit: Fit, rows: Sequence[Coefficient | None], p_values: Sequence[float | None] | None = None
 ) -> list[TableColumn]:
     def cells(field: str) -> list[float | None]:
         return [None if row is None else getattr(row, field) for row in rows]
@@ -236,16 +237,16 @@ def _figures(
     ratio = TableColumn("ratio", fit.family.ratio_name, cells("ratio"), spare=spare)
     if not fit.estimator.has_tests:
         return [estimate, ratio] if has("ratio") else [estimate]
-    chances = cells("p_value") if chances is None else chances
-    tones: list[Tone] = ["" if p is not None and p < 0.05 else "dim" for p in chances]
+    p_values = cells("p_value") if p_values is None else p_values
+    tones: list[Tone] = ["" if p is not None and p < 0.05 else "dim" for p in p_values]
     interval = 5 if has("ratio") else 2
     statistic = "z" if fit.covariance.estimates.df is None else "t"
     columns = [
         estimate,
         TableColumn("std_error", _ERROR_HEADS[fit.covariance.kind], cells("std_error"), spare=3),
         TableColumn("statistic", statistic, cells("statistic"), kind="decimals", digits=2, spare=4),
-        TableColumn("p_value", "p", chances, kind="p", tone=tones),
-        TableColumn("", "", chances, kind="stars", tone="accent", joined=True),
+        TableColumn("p_value", "p", p_values, kind="p", tone=tones),
+        TableColumn("", "", p_values, kind="stars", tone="accent", joined=True),
         TableColumn("low", "95% low", cells("low"), spare=interval),
         TableColumn("high", "high", cells("high"), spare=interval, joined=True),
     ]

@@ -82,9 +82,9 @@ def difference_sentences(comparison: Comparison, found: Difference, other: str) 
             f"Validation {error} is {gap} than {other}: {verdict} ({p_phrase(found.p_value)})."
         )
     if found.nested:
-        name, statistic, df, chance = found.nested
-        verdict = "matter" if chance < 0.05 else "add nothing clear"
-        test = f"{name} = {figure(statistic)} on {df} df, {p_phrase(chance)}"
+        name, statistic, df, p_value = found.nested
+        verdict = "matter" if p_value < 0.05 else "add nothing clear"
+        test = f"{name} = {figure(statistic)} on {df} df, {p_phrase(p_value)}"
         sentences.append(f"Nested: the extra terms {verdict} ({test}).")
     return sentences
 

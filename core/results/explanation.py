@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..formula.terms import Term
-from ..models.model import Model, Scores, shares
+from ..models.model import Model, Scores, term_contributions
 from ..notes import figure
 from ..table import Block
 from .numbers import cell_text, signed
@@ -17,7 +17,7 @@ BAR_CELLS = 16
 def contribution_table(model: Model, row: Block) -> Table:
     """What each term adds to the average row's prediction, the largest first."""
     design = model.design
-    start, parts = shares(model, row)
+    start, parts = term_contributions(model, row)
     terms = [*design.formula.terms, *(Term((node,)) for node in design.formula.absorbed)]
     ranked = sorted(zip(terms, parts, strict=True), key=lambda pair: -abs(pair[1]))
     adds = [float(part) for _, part in ranked]

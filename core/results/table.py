@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -113,4 +114,4 @@ class Table:
 
 def known(value: float | None) -> float | None:
     """A cell that is blank, not NA, where there is no value."""
-    return value if value == value else None
+    return None if value is None or math.isnan(value) else value

@@ -24,7 +24,7 @@ SHOWN_WHEN_STREAMED = 100_000
 _SAMPLE_SEED = 2**40
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Rows:
     """A cleaned block, with each row's part in the work."""
 
@@ -52,16 +52,21 @@ class Rows:
         return np.where(seen, values, np.nan)
 
     def take(self, rows: Indices | Flags | slice) -> Rows:
-        return Rows(self.block.take(rows), self.partition[rows], self.kept[rows], self.marks[rows])
+        return Rows(
+            block=self.block.take(rows),
+            partition=self.partition[rows],
+            kept=self.kept[rows],
+            marks=self.marks[rows],
+        )
 
 
 def join_rows(runs: Iterable[Rows]) -> Rows:
     parts = list(runs)
     return Rows(
-        join_blocks([part.block for part in parts]),
-        np.concatenate([part.partition for part in parts]),
-        np.concatenate([part.kept for part in parts]),
-        np.concatenate([part.marks for part in parts]),
+        block=join_blocks([part.block for part in parts]),
+        partition=np.concatenate([part.partition for part in parts]),
+        kept=np.concatenate([part.kept for part in parts]),
+        marks=np.concatenate([part.marks for part in parts]),
     )
 
 
@@ -138,7 +143,12 @@ class Dataset:
             name: column for name, column in self.columns.items() if name in rows.block.values
         }
         piece = _Gathered(Block(np.arange(len(rows)), rows.block.values))
-        source = Source(tuple(columns.values()), (Part("sample", len(rows)),), (piece,), held=True)
+        source = Source(
+            columns=tuple(columns.values()),
+            parts=(Part("sample", len(rows)),),
+            pieces=(piece,),
+            held=True,
+        )
         keys = None if self.split_keys is None else self.split_keys[rows.block.index]
         return replace(
             self,
@@ -188,7 +198,7 @@ def _run(
     piece, partition, marks = task
     raw = piece.load(names)
     block, kept = recipe.apply(raw)
-    rows = Rows(block, partition, kept, marks)
+    rows = Rows(block=block, partition=partition, kept=kept, marks=marks)
     return work(replace(rows, kept=_spared(recipe, sealed, raw, rows)) if sealed else rows)
 
 

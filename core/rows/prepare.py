@@ -97,7 +97,7 @@ def _edit(dataset: Dataset, step: Step) -> Outcome:
             )
         else:
             column = replace(column, type="number", levels=())
-    return Applied(step, cell), column
+    return Applied(step, cell=cell), column
 
 
 def _parsed(dataset: Dataset, step: Step) -> tuple[Step, Node]:
@@ -198,7 +198,7 @@ def _fill(dataset: Dataset, step: Step) -> Outcome:
     if cell == MISSING and column.levels and MISSING not in column.levels:
         column = replace(column, type="category", levels=(*column.levels, MISSING))
     holes = sum(dataset.map(partial(_count_holes, column.name), [column.name], "Filling"))
-    return Applied(step, cell, filled=holes), column
+    return Applied(step, cell=cell, filled=holes), column
 
 
 def _count_holes(name: str, rows: Rows) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -24,6 +24,7 @@ class Applied:
     """A step, with whatever it learned from the training rows or parsed from the user's text."""
 
     step: Step
+    _: KW_ONLY
     cell: float | str | None = None  # of an edit or a fill; None is missing
     learned: dict[str, State] = field(default_factory=dict)
     filled: int = 0  # how many training and validation rows a fill changed

@@ -8,7 +8,11 @@ from fitbench.core.recommend import Baskets
 def _from_table(table):
     table = np.asarray(table, dtype=np.int32)
     items = tuple(f"i{number}" for number in range(table.shape[1]))
-    return Baskets(items, tuple(f"u{number}" for number in range(len(table))), csr_array(table))
+    return Baskets(
+        items=items,
+        users=tuple(f"u{number}" for number in range(len(table))),
+        matrix=csr_array(table),
+    )
 
 
 @pytest.fixture

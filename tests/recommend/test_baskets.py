@@ -50,9 +50,9 @@ def source_of(**cells):
     )
     rows = np.arange(len(next(iter(cells.values()))))
     return Source(
-        columns,
-        (),
-        tuple(Rows(rows[start : start + 2], cells, texts) for start in rows[::2]),
+        columns=columns,
+        parts=(),
+        pieces=tuple(Rows(rows[start : start + 2], cells, texts) for start in rows[::2]),
         held=True,
     )
 

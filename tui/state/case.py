@@ -38,28 +38,28 @@ class Case:
         )
         return replace(found, spec=fit.spec)
 
-    def inputs(self) -> Sequence[cases.Field]:
+    def inputs(self) -> Sequence[cases.CaseInput]:
         model = self.model()
         table = self._results.built.table
         return self._results.tasks.need(
             "fields", model.estimates, lambda: cases.fields(model, table), self._results.is_small
         )
 
-    def text(self, field: cases.Field) -> str:
+    def text(self, field: cases.CaseInput) -> str:
         return self.typed.get(field.column.name, field.typical)
 
     def values(self) -> dict[str, cases.Cell]:
         texts = {field.column.name: self.text(field) for field in self.inputs()}
         return cases.read_case(self.model(), texts)
 
-    def enter(self, field: cases.Field, text: str) -> None:
+    def enter(self, field: cases.CaseInput, text: str) -> None:
         """The start of a level is enough, if only one level starts so."""
         begun = [level for level in field.levels if level.casefold().startswith(text.casefold())]
         if text and len(begun) == 1 and field.column.storage == "label":
             text = begun[0]
         self.retype(self.typed | {field.column.name: text})
 
-    def step(self, field: cases.Field, steps: int) -> None:
+    def step(self, field: cases.CaseInput, steps: int) -> None:
         """To the next level, or by a round amount of about a tenth of a number's range."""
         name = field.column.name
         if field.levels:

@@ -21,7 +21,7 @@ FEW_ROWS = 200  # a smaller table has too few rows to hold any out
 RESUMED = "Resumed your work. --fresh starts over."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Example:
     about: str
     formula: str | None = None
@@ -31,15 +31,19 @@ class Example:
 
 EXAMPLE_FILES = {
     "Toyota.csv": Example(
-        "used car prices, 10 columns", "Price ~ .", Split((90, 10, 0), 42, "r-old")
+        about="used car prices, 10 columns",
+        formula="Price ~ .",
+        split=Split((90, 10, 0), 42, "r-old"),
     ),
-    "ToyotaCorolla.csv": Example("the same cars, all 39 columns"),
-    "WestRoxbury.csv": Example("house values, with a leak", "`TOTAL VALUE` ~ ."),
+    "ToyotaCorolla.csv": Example(about="the same cars, all 39 columns"),
+    "WestRoxbury.csv": Example(about="house values, with a leak", formula="`TOTAL VALUE` ~ ."),
     "UniversalBank.csv": Example(
-        "who takes a loan", "`Personal Loan` ~ . - `ZIP Code`", Split((60, 40, 0))
+        about="who takes a loan",
+        formula="`Personal Loan` ~ . - `ZIP Code`",
+        split=Split((60, 40, 0)),
     ),
-    "Flights.csv": Example("time in the air, with holes and many levels", view="Columns"),
-    "Cosmetics.csv": Example("shopping baskets", view="Recommend"),
+    "Flights.csv": Example(about="time in the air, with holes and many levels", view="Columns"),
+    "Cosmetics.csv": Example(about="shopping baskets", view="Recommend"),
 }
 
 

@@ -53,7 +53,7 @@ class CasePane(TablePane):
         self.case = case
 
     @property
-    def field(self) -> cases.Field:
+    def field(self) -> cases.CaseInput:
         return self.case.inputs()[self.cursor]
 
     def labels(self) -> Sequence[str]:
@@ -92,7 +92,7 @@ class CasePane(TablePane):
         return 1 + layout.widths[0] + layout.gap, 2 + self.cursor - shown.start, layout.widths[1]
 
 
-def _training_values(field: cases.Field) -> str:
+def _training_values(field: cases.CaseInput) -> str:
     ends = (datum(end, field.column, 4) for end in field.span or ())
     return ", ".join(field.levels[:20]) or " to ".join(ends)
 

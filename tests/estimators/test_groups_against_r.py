@@ -9,7 +9,7 @@ from fitbench import core
 from support_core import dataset
 from support_groups import panel
 
-R = json.loads(Path(__file__).with_name("r_values.json").read_text())
+R = json.loads(Path(__file__).with_name("groups_r_values.json").read_text())
 pytestmark = pytest.mark.filterwarnings("error")
 
 

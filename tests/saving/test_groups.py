@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from fitbench import core
-from fitbench.core.models.model import shares
+from fitbench.core.models.model import term_contributions
 from fitbench.core.saving.scripts import write_script
 from support_core import dataset
 from support_groups import panel
@@ -59,7 +59,7 @@ def test_a_new_level_is_named():
 def test_a_rows_shares_add_up_to_its_prediction(formula):
     fit = core.fit(dataset(panel()), formula)
     row = fit.dataset.source.pieces[0].load(fit.design.columns).take(slice(1))
-    start, parts = shares(core.final_model(fit), row)
+    start, parts = term_contributions(core.final_model(fit), row)
     assert len(parts) == 4
     assert start + sum(parts) == pytest.approx(fit.predictions.predicted[0])
 
