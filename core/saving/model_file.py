@@ -47,7 +47,7 @@ class _Encoding:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Estimates:
+class _SavedEstimates:
     kept: list[int]
     centre: list[float]
     parameters: list[float]  # flattened
@@ -76,7 +76,7 @@ class SavedModel:
     columns: tuple[Column, ...]
     recipe: tuple[Applied, ...]
     encoding: _Encoding
-    estimates: _Estimates
+    estimates: _SavedEstimates
     ranges: dict[str, tuple[float, float]]
     reach: float
     usual_weight: float
@@ -145,8 +145,8 @@ def _saved_encoding(design: Design) -> _Encoding:
     )
 
 
-def _saved_estimates(estimates: Estimates) -> _Estimates:
-    return _Estimates(
+def _saved_estimates(estimates: Estimates) -> _SavedEstimates:
+    return _SavedEstimates(
         kept=estimates.kept.tolist(),
         centre=estimates.centre.tolist(),
         parameters=estimates.parameters.ravel().tolist(),
