@@ -88,7 +88,9 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
     order_p = float(2 * special.ndtr(-abs(order - 2) * np.sqrt(len(errors)) / 2))
     or_log = "" if fit.design.scale.gives_medians else ", or a log"
     advice = f"try robust errors{or_log}"
-    if fit.covariance.kind != "classical":
+    if not fit.estimator.has_tests:
+        advice = "intervals are only rough"
+    elif fit.covariance.kind != "classical":
         advice = f"the {fit.covariance.kind} errors allow for that"
     elif fit.design.groupings:
         advice = f"try clustered errors{or_log}" if fit.design.formula.absorbed else "doubt p"

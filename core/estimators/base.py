@@ -20,11 +20,18 @@ from .satterthwaite import Satterthwaite
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class FoldFactors:
+    folds: Folds
+    factors: Sequence[Factor]  # of the rows in each fold
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Problem:
     dataset: Dataset
     spec: Spec
     sample: Sample
     factor: Factor  # of `[X y]` in the training rows
+    by_fold: FoldFactors | None = None  # where `factor` was summed from folds
 
     @property
     def design(self) -> Design:
@@ -52,12 +59,6 @@ class Estimated:
     satterthwaite: Satterthwaite | None = None  # where each contrast has its own degrees of freedom
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class FoldFactors:
-    folds: Folds
-    factors: Sequence[Factor]  # of the rows in each fold
-
-
 class Estimator:
     """A way to find the coefficients. `choice.estimator_for` picks one."""
 
@@ -66,6 +67,10 @@ class Estimator:
     can_be_searched = False  # it is plain least squares or maximum likelihood
     reuses_factors = False  # it has `estimate_folds`; otherwise each fold is fitted afresh
     has_leverage_shortcut = False  # a row's leverage gives its prediction without it
+
+    def own_folds(self, dataset: Dataset, sample: Sample) -> int | None:
+        """How many folds it tunes itself on, if their factors are best made with the whole one."""
+        return None
 
     def estimate(self, problem: Problem) -> Estimated:
         raise NotImplementedError

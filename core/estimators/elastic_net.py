@@ -13,23 +13,28 @@ import numpy as np
 from ..design.encoding import Design
 from ..design.penalty_groups import is_penalised
 from ..design.remedies import SHRINK
+from ..design.sample import Sample
 from ..errors import FitbenchError, Remedy
 from ..families.tallies import ratio
 from ..notes import Note, figure
-from ..rows.folds import Folds, make_folds, usual_folding
+from ..rows.dataset import Dataset
+from ..rows.folds import make_folds, usual_folding
 from ..settings import Penalty
 from ..table import Floats
-from .base import Estimated, Estimator, Problem
+from .base import Estimated, Estimator, FoldFactors, Problem
 from .coordinate_descent import DAMPING
 from .estimates import Estimates
 from .factor import inverse_of, triangle_of
 from .fold_paths import FoldPaths, LikelihoodPaths, LinearPaths
+from .folding import factors_by_fold
 from .glm import Glm
 from .lambda_path import LambdaPath, trace_path
 from .least_squares import response_sums
 from .maximum_likelihood import likelihood_summary, pearson_squares
 from .reweighting import Submodel
 from .standardised import LikelihoodNet, LinearNet, Moments
+
+TALL = 100  # rows for each column
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,14 +60,20 @@ class ElasticNet(Estimator):
     needs_more_rows_than_columns = False
     has_tests = False
 
+    def own_folds(self, dataset: Dataset, sample: Sample) -> int | None:
+        """With few rows, a second pass costs less than summing wide factors."""
+        count = usual_folding(dataset, sample.train).folds
+        is_tall = sample.train.sum() > TALL * sample.design.width
+        return count if count >= 2 and is_tall else None
+
     def estimate(self, problem: Problem) -> NetEstimated:
         alpha = self.penalty.lasso_share
         strength = self.penalty.strength
         is_gaussian = problem.design.family.is_gaussian
-        folds = _folds(problem) if is_gaussian or isinstance(strength, str) else None
+        by_fold = _by_fold(problem) if is_gaussian or isinstance(strength, str) else None
         paths: FoldPaths | None = None
-        if folds is not None:
-            paths = (LinearPaths if is_gaussian else LikelihoodPaths)(problem, folds, alpha)
+        if by_fold is not None:
+            paths = (LinearPaths if is_gaussian else LikelihoodPaths)(problem, by_fold, alpha)
         path = None
         start = None
         held_out = None
@@ -100,9 +111,16 @@ def check_elastic_net(penalty: Penalty, design: Design) -> None:
         raise FitbenchError(message, "Use --penalty shrink.", span, formula.text, SHRINK)
 
 
-def _folds(problem: Problem) -> Folds | None:
-    count = usual_folding(problem.dataset, problem.sample.train).folds
-    return make_folds(problem.dataset, problem.sample.train, count) if count >= 2 else None
+def _by_fold(problem: Problem) -> FoldFactors | None:
+    """None if there are too few rows or groups for folds."""
+    if problem.by_fold:
+        return problem.by_fold
+    dataset = problem.dataset
+    sample = problem.sample
+    count = usual_folding(dataset, sample.train).folds
+    if count < 2:
+        return None
+    return factors_by_fold(dataset, sample, make_folds(dataset, sample.train, count))
 
 
 def _least_squares(

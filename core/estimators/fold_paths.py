@@ -8,11 +8,9 @@ from functools import partial
 import numpy as np
 
 from ..families import Family
-from ..rows.folds import Folds
 from ..table import Floats
-from .base import Problem
+from .base import FoldFactors, Problem
 from .coordinate_descent import ROUGH
-from .folding import fold_factors
 from .glm import Glm
 from .likelihood import Likelihood, Query
 from .model_matrix import Chunk
@@ -39,13 +37,13 @@ class FoldPaths:
     null_deviance: float
     largest_pull: float  # the least lambda at which a lasso on all the rows has no slopes
 
-    def __init__(self, problem: Problem, folds: Folds, alpha: float) -> None:
+    def __init__(self, problem: Problem, by_fold: FoldFactors, alpha: float) -> None:
+        folds = by_fold.folds
+        factors = by_fold.factors
         self.folds = folds
         self.alpha = alpha
         self.intercept = problem.design.formula.intercept
-        self.marks = np.where(problem.sample.train, folds.of_row, -1)
-        factors = fold_factors(problem.dataset, problem.design, self.marks)
-        parts = [Moments.of(factor) for factor in factors.values()]
+        parts = [Moments.of(factor) for factor in factors]
         self.held_out = [parts[fold] for fold in folds.scored]
         self.held_out_rows = sum(factors[fold].rows for fold in folds.scored)
         self.whole = Moments.of(problem.factor)
@@ -61,8 +59,8 @@ class FoldPaths:
 class LinearPaths(FoldPaths):
     """It reads no rows once it has the folds' factors. Parameters start with the intercept."""
 
-    def __init__(self, problem: Problem, folds: Folds, alpha: float) -> None:
-        super().__init__(problem, folds, alpha)
+    def __init__(self, problem: Problem, by_fold: FoldFactors, alpha: float) -> None:
+        super().__init__(problem, by_fold, alpha)
         self.nets = [LinearNet(moments, self.intercept, alpha) for moments in self.training]
         self.null_deviance = self.nets[-1].total
         self.largest_pull = float(np.abs(self.nets[-1].products).max(initial=0))
@@ -82,9 +80,11 @@ class LinearPaths(FoldPaths):
 class LikelihoodPaths(FoldPaths):
     """The models share each pass over the rows. Parameters start with the level at the centre."""
 
-    def __init__(self, problem: Problem, folds: Folds, alpha: float) -> None:
-        super().__init__(problem, folds, alpha)
-        self.glm = Glm.on(problem.dataset, problem.design, self.marks, problem.factor)
+    def __init__(self, problem: Problem, by_fold: FoldFactors, alpha: float) -> None:
+        super().__init__(problem, by_fold, alpha)
+        folds = self.folds
+        marks = np.where(problem.sample.train, folds.of_row, -1)
+        self.glm = Glm.on(problem.dataset, problem.design, marks, problem.factor)
         every = np.arange(folds.count)
         self.trains = [*(np.isin(every, folds.trains(fold)) for fold in folds.scored), every >= 0]
         self.nets = [

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from ..design.encoding import Design
 from ..design.frame import Frame
+from ..design.sample import Sample
 from ..errors import FitbenchError
 from ..formula.values import LARGEST
 from ..rows.dataset import Dataset, Rows
 from ..rows.folds import Folds
 from ..table import Flags, Floats
+from .base import FoldFactors
 from .by_level import ByLevel
 from .factor import Factor
 
@@ -31,6 +33,11 @@ def fold_factors(dataset: Dataset, design: Design, folds: Marks) -> dict[int, Fa
         if factors:
             _refuse_extremes(design, list(factors.values()))
     return factors
+
+
+def factors_by_fold(dataset: Dataset, sample: Sample, folds: Folds) -> FoldFactors:
+    factors = fold_factors(dataset, sample.design, np.where(sample.train, folds.of_row, -1))
+    return FoldFactors(folds=folds, factors=list(factors.values()))
 
 
 def factor_of(dataset: Dataset, design: Design, rows: Flags) -> Factor | None:

@@ -18,7 +18,7 @@ from ..design.frame import Frame
 from ..errors import FitbenchError
 from ..estimators.base import FoldFactors
 from ..estimators.estimates import Estimates
-from ..estimators.folding import Marks
+from ..estimators.folding import Marks, factors_by_fold
 from ..families.tallies import Tally
 from ..formula.functions import FUNCTIONS
 from ..formula.mending import USUAL_LUMP
@@ -32,7 +32,7 @@ from ..rows.prepare import relearned
 from ..settings import Folding, Spec
 from ..table import Flags, Floats
 from .accounting import with_pooling
-from .fit import Fit, factors_are_small, factors_by_fold, fit_model, too_few_rows
+from .fit import Fit, factors_are_small, fit_model, too_few_rows
 from .fold_levels import rows_with_known_levels
 
 MOST_REFITS = 5_000

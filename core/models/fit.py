@@ -19,7 +19,7 @@ from ..estimators.base import Estimated, Estimator, FoldFactors, Problem
 from ..estimators.choice import estimator_for
 from ..estimators.estimates import Estimates
 from ..estimators.factor import Factor
-from ..estimators.folding import factor_of, fold_factors
+from ..estimators.folding import factor_of, factors_by_fold
 from ..families import Family
 from ..families.tallies import Tally, ratio
 from ..inference.coefficients import Coefficient, coefficients
@@ -28,7 +28,7 @@ from ..inference.inflation import inflation_factors, term_places
 from ..inference.term_tests import TermTest, term_tests
 from ..notes import Note, counted, ranked
 from ..rows.dataset import Dataset
-from ..rows.folds import Folds, make_folds
+from ..rows.folds import make_folds
 from ..rows.prepare import relearned
 from ..rows.split import PARTITIONS, TRAIN, UNUSED
 from ..settings import FamilyName, Spec
@@ -144,10 +144,11 @@ def fit_model(
         raise too_few_rows(size, rows)
 
     by_fold = None
-    if folds and estimator.reuses_factors and factors_are_small(sample.design, folds):
+    folds = folds if estimator.reuses_factors else estimator.own_folds(dataset, sample)
+    if folds and factors_are_small(sample.design, folds):
         by_fold = factors_by_fold(dataset, sample, make_folds(dataset, sample.train, folds))
     factor = reduce(add, by_fold.factors) if by_fold else _whole_factor(dataset, sample, earlier)
-    problem = Problem(dataset=dataset, spec=spec, sample=sample, factor=factor)
+    problem = Problem(dataset=dataset, spec=spec, sample=sample, factor=factor, by_fold=by_fold)
 
     estimated = with_smearing(problem, estimator.estimate(problem))
     covariance = covariance_of(problem, estimator, estimated)
@@ -186,11 +187,6 @@ def refit_on_all_rows(fit: Fit) -> Fit:
 
 def factors_are_small(design: Design, folds: int) -> bool:
     return folds * design.width**2 <= KEPT_FACTOR_CELLS
-
-
-def factors_by_fold(dataset: Dataset, sample: Sample, folds: Folds) -> FoldFactors:
-    factors = fold_factors(dataset, sample.design, np.where(sample.train, folds.of_row, -1))
-    return FoldFactors(folds=folds, factors=list(factors.values()))
 
 
 def too_few_rows(size: int, rows: int) -> FitbenchError:

@@ -21,10 +21,19 @@ DegreeErrors = Sequence[tuple[int, float, float, float]]  # degree, training, va
 
 
 def short_name(comparison: Comparison, entry: ComparedModel) -> str:
-    """A long formula is told by how it was chosen, or by how it differs from the one before."""
-    before = comparison.entries[max(comparison.entries.index(entry) - 1, 0)]
     if entry.spec.as_built:
         return f"built from {entry.spec.built_from}"
+    terms = _short_formula(comparison, entry)
+    penalty = entry.spec.penalty
+    if penalty is None or entry.position is None:
+        return terms
+    strength = penalty.strength if isinstance(penalty.strength, str) else figure(penalty.strength)
+    return f"{penalty.kind}{'' if strength == 'min' else f' {strength}'}: {terms}"
+
+
+def _short_formula(comparison: Comparison, entry: ComparedModel) -> str:
+    """A long formula is told by how it was chosen, or by how it differs from the one before."""
+    before = comparison.entries[max(comparison.entries.index(entry) - 1, 0)]
     if entry.spec.chosen_by:
         return f"{entry.spec.chosen_by.method} by {entry.spec.chosen_by.by}"
     if len(entry.spec.formula) <= 24 or before.position is None:

@@ -13,6 +13,7 @@ from ..models.fit import Fit
 from ..notes import figure
 from ..rows.split import VALIDATION
 from .coefficients import SIGNIFICANCE, full_name
+from .lambda_path import penalty_phrase
 from .numbers import decimals, stars
 from .table import Cell, Table, TableColumn
 
@@ -47,7 +48,10 @@ def side_by_side(fits: Sequence[Fit], heads: Sequence[str] = ()) -> Table:
         columns.append(TableColumn(head, head, cells, written=written))
     footnotes = ["Standard errors are in parentheses."]
     for head, fit in zip(heads, fits, strict=True):
-        if fit.spec.cluster:
+        if not fit.estimator.has_tests:
+            penalty = penalty_phrase(fit) or "on some terms"
+            footnotes.append(f"{head} has none, as it is penalised ({penalty}).")
+        elif fit.spec.cluster:
             footnotes.append(f"In {head} they are clustered by {fit.spec.cluster}.")
         elif fit.spec.robust:
             footnotes.append(f"In {head} they are robust (HC3).")

@@ -12,11 +12,10 @@ import numpy as np
 from ..distributions import chi_square_tail, f_tail
 from ..errors import FitbenchError
 from ..estimators.factor import Factor, solve
-from ..estimators.folding import training_factors
+from ..estimators.folding import factors_by_fold, training_factors
 from ..estimators.glm import Glm
 from ..estimators.least_squares import response_sums
 from ..families.tallies import ratio
-from ..models.fit import factors_by_fold
 from ..rows.folds import make_folds, most_folds
 from ..rows.split import VALIDATION
 from ..settings import Criterion, Search

@@ -34,3 +34,16 @@ async def test_a_penalised_model_opens_on_its_own_path_and_a_search_lifts_the_pe
         assert "stepwise by aic" in user.text
         await user.press("enter", "1")
         assert "lambda" not in user.text
+
+
+async def test_the_options_set_a_penalty_and_refuse_a_bad_lambda(app):
+    async with app(formula="Price ~ Age + KM") as user:
+        await user.press("M", "up", "up", "up", "right", "tab")
+        await user.type("-1", "enter")
+        assert "Lambda cannot be -1" in user.text
+        await user.press("ctrl+u")
+        await user.type("9000", "enter")
+        assert user.line(r"^.Age ").split()[1] == "0"
+        assert "lasso, lambda 9,000" in user.text
+        await user.press("5")
+        assert "lasso 9,000: Price" in user.text

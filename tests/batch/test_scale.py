@@ -98,6 +98,8 @@ def lab():
         "fit {} -f 'y ~ x | g + round(z, 1)' --cluster z --cv 2",
         "fit {} -f 'y ~ x + (1 | g) + (1 | round(z, 1))'",
         "fit {} -f 'y > 1 ~ x + g' --stratify g",
+        "fit {} -f 'y ~ x + g + noise' --penalty lasso",
+        "fit {} -f 'y > 1 ~ x + g' --penalty elastic --lambda 0.01",
         "select {} -f 'y ~ x + g + noise' --method exhaustive --by validation --group z --split 50/50",
     ],
 )

@@ -191,3 +191,11 @@ def test_a_penalty_that_leaves_nothing_says_so():
 def test_what_cannot_be_combined_is_refused(family, terms, options, message):
     with pytest.raises(FitbenchError, match=message):
         fitted(family, (terms, None), penalty="lasso", **options)
+
+
+def test_a_tall_table_chooses_on_the_folds_that_made_its_factor(monkeypatch):
+    expected = fitted("linear", penalty="lasso")
+    monkeypatch.setattr("fitbench.core.estimators.elastic_net.TALL", 1)
+    fit = fitted("linear", penalty="lasso")
+    assert fit.problem.by_fold
+    assert fit.estimated.path.errors == close(expected.estimated.path.errors)

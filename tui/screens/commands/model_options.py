@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import cast, get_args
 
 from ....core.models.fit import Fit
-from ....core.settings import FamilyName, Spec
+from ....core.settings import FamilyName, Penalty, PenaltyKind, Spec, changed_penalty
 from ...state.app_state import AppState
 from ...state.specs import spec_with_family
 from ..dialogs.form import AUTOMATIC, NONE, Entry, Form
@@ -71,7 +71,61 @@ def _positive_class(fit: Fit) -> Option:
     return Option(entry, lambda spec: replace(spec, positive=entry.chosen))
 
 
-OPTIONS: list[Callable[[Fit], Option]] = [_errors, _cluster, _weights, _family, _positive_class]
+def _penalty(fit: Fit) -> Option:
+    entry = Entry(
+        "Penalty",
+        fit.spec.penalty.kind if fit.spec.penalty else NONE,
+        hint="A lasso drops columns, a ridge only shrinks them, and elastic mixes the two.",
+        choices=[NONE, *get_args(PenaltyKind)],
+    )
+
+    def apply(spec: Spec) -> Spec:
+        kind = cast(PenaltyKind, entry.chosen or "none")
+        return replace(spec, penalty=changed_penalty(spec.penalty, kind))
+
+    return Option(entry, apply)
+
+
+def _strength(fit: Fit) -> Option:
+    entry = Entry(
+        "Lambda",
+        str(fit.spec.penalty.strength if fit.spec.penalty else "min"),
+        hint="For lasso, ridge, elastic: a number, or min or 1se to choose by ten folds.",
+    )
+
+    def apply(spec: Spec) -> Spec:
+        if spec.shrinks or not spec.penalty:
+            return spec
+        return replace(spec, penalty=changed_penalty(spec.penalty, None, entry.value or "min"))
+
+    return Option(entry, apply)
+
+
+def _alpha(fit: Fit) -> Option:
+    entry = Entry(
+        "Alpha",
+        str((fit.spec.penalty or Penalty).alpha),
+        hint="For elastic: the lasso's share, from 0 to 1.",
+    )
+
+    def apply(spec: Spec) -> Spec:
+        if not spec.penalty or spec.penalty.kind != "elastic":
+            return spec
+        return replace(spec, penalty=replace(spec.penalty, alpha=entry.number("Alpha")))
+
+    return Option(entry, apply)
+
+
+OPTIONS: list[Callable[[Fit], Option]] = [
+    _errors,
+    _cluster,
+    _weights,
+    _family,
+    _positive_class,
+    _penalty,
+    _strength,
+    _alpha,
+]
 
 
 def edit_options(state: AppState) -> None:
