@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-Span = tuple[int, int]
+TextSpan = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class FitbenchError(Exception):
         self,
         message: str,
         hint: str = "",
-        span: Span | None = None,
+        span: TextSpan | None = None,
         text: str = "",
         remedy: Remedy | None = None,
     ) -> None:
@@ -47,7 +47,7 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     return folded[matches[0]] if matches else None
 
 
-def unknown_column(name: str, known: Iterable[str], span: Span | None = None) -> FitbenchError:
+def unknown_column(name: str, known: Iterable[str], span: TextSpan | None = None) -> FitbenchError:
     names = list(known)
     guess = nearest(name, names)
     listed = ", ".join(names[:8]) + (", ..." if len(names) > 8 else ".")

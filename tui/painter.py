@@ -19,7 +19,7 @@ from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
 from textual.geometry import Size
 from textual.strip import Strip
 
-Cell = tuple[str, Style | None]
+ScreenCell = tuple[str, Style | None]
 SKIPPED_CELLS = 8  # fewer unchanged cells cost less to send again than to jump over
 
 
@@ -101,8 +101,8 @@ def _is_narrow(text: str) -> bool:
     return all(cell_len(character) == 1 for character in set(text))
 
 
-def _cells(line: Strip) -> list[Cell]:
-    cells: list[Cell] = []
+def _cells(line: Strip) -> list[ScreenCell]:
+    cells: list[ScreenCell] = []
     for text, full_style, _ in line:
         style = _visible(full_style)
         on_space = style if _shows_on_spaces(style) else None
@@ -130,7 +130,7 @@ def _shows_on_spaces(style: Style | None) -> bool:
     return bool(style and (style.bgcolor or style.underline or style.reverse))
 
 
-def _joined(cells: list[Cell]) -> Strip:
+def _joined(cells: list[ScreenCell]) -> Strip:
     """In as few runs as it can be, since each costs an escape sequence."""
     segments: list[Segment] = []
     for style, run in groupby(cells, key=lambda cell: cell[1]):

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from ..design.encoding import Design
-from ..design.frame import Frame, Variable
+from ..design.frame import Frame, VariableValues
 from ..design.sample import estimation_sample
 from ..estimators.base import Estimated, Problem
 from ..estimators.choice import estimator_for
@@ -128,7 +128,7 @@ class Trials:
         self.observed = bare.observed(self.block)
         self._learned: dict[str, State] = dict(bare.learned)
         self._levels: dict[str, tuple[str, ...]] = {}
-        self._values: dict[str, Variable] = {}
+        self._values: dict[str, VariableValues] = {}
         self._designs: dict[tuple[Response, tuple[str, ...]], Design] = {}
 
     @property

@@ -18,7 +18,7 @@ from ..formula.terms import Formula, Term
 from ..formula.tree import Name, Node, RandomIntercept, is_call
 from ..formula.values import as_labels, as_numbers
 from ..table import Block, Column, Flags, Floats, Indices, Labels
-from .frame import NEW_LEVEL, UNSEEN, Frame, Variable
+from .frame import NEW_LEVEL, UNSEEN, Frame, VariableValues
 from .groupings import Grouping
 from .response import Classes, Scale, response_values, scale_of
 
@@ -28,7 +28,7 @@ WIDE_CATEGORY = 40  # columns; from here on, a category is cheaper by level than
 CROSSED_CURVES = {1: 5, 2: 5, 3: 3}
 
 # A column of the design, or one for each row; and its values, or None for ones.
-Entry = tuple[int | Indices, Floats | None]
+MatrixEntries = tuple[int | Indices, Floats | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,7 +245,7 @@ class Design:
 
     def frame(self, block: Block) -> Frame:
         """A block without the response gets a missing one; one without the weights gets none."""
-        variables: dict[str, Variable] = {}
+        variables: dict[str, VariableValues] = {}
         known = np.ones(len(block), dtype=bool)
         groups = tuple(grouping.codes(block, self.learned) for grouping in self.groupings)
         for codes in groups:
@@ -278,7 +278,7 @@ class Design:
             groups=groups,
         )
 
-    def entries(self, frame: Frame, term: int) -> Iterator[Entry]:
+    def entries(self, frame: Frame, term: int) -> Iterator[MatrixEntries]:
         """A term's non-zero cells. Rows at a baseline point one past the last column."""
         if not self.widths[term]:
             return

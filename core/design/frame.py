@@ -14,12 +14,12 @@ from ..table import Flags, Floats, Indices, as_places
 UNSEEN = -2  # the code of a level that training never saw; a missing one is -1
 NEW_LEVEL = "(new)"  # where levels are shrunk, those that training never saw get this one
 Codes = NDArray[np.int32]
-Variable = Floats | Codes  # numbers, (rows,) or (rows, columns); or codes of levels
+VariableValues = Floats | Codes  # numbers, (rows,) or (rows, columns); or codes of levels
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Frame:
-    variables: dict[str, Variable]
+    variables: dict[str, VariableValues]
     known: Flags  # rows that have a known level of every category
     response: Floats  # on the fitted scale
     weights: Floats | None

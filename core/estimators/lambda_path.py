@@ -12,8 +12,8 @@ from ..jobs import checkpoint, quietly
 from ..table import Floats
 from .fold_paths import FoldPaths, Stretch
 
-Rule = Literal["min", "1se"]
-RULES: tuple[Rule, ...] = ("min", "1se")
+LambdaRule = Literal["min", "1se"]
+RULES: tuple[LambdaRule, ...] = ("min", "1se")
 
 RATIO = 1e-4 ** (1 / 99)  # between one lambda and the next, as in glmnet
 LEAST_ALPHA = 1e-3  # no lambda makes a ridge's slopes zero, so its path starts where this one would
@@ -58,7 +58,7 @@ class LambdaPath:
     def nearest(self, strength: float) -> int:
         return int(np.abs(np.log(self.strengths / strength)).argmin())
 
-    def place(self, rule: Rule) -> int:
+    def place(self, rule: LambdaRule) -> int:
         """The lambda of least error, or the largest that is within a standard error of that."""
         best = int(self.errors.argmin())
         if rule == "min":

@@ -169,7 +169,8 @@ def satterthwaite(best: Point, root: Floats) -> Satterthwaite:
     hessian = np.diag(bends)
     for one, other in combinations(range(len(steps)), 2):
         crossed = either_side(steps[one] + steps[other])[0] - bends[one] - bends[other]
-        hessian[one, other] = hessian[other, one] = crossed / 2
+        hessian[one, other] = crossed / 2
+        hessian[other, one] = crossed / 2
     curvatures, directions = np.linalg.eigh(hessian)
     estimated = curvatures > FLAT
     errors = directions[:, estimated] * np.sqrt(2 / curvatures[estimated])

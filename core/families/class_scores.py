@@ -37,7 +37,7 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class ClassScores:
-    """The runs stay as the blocks made them: one sorted copy of many rows would double the memory."""
+    """The runs stay as the blocks made them, since one sorted copy would double the memory."""
 
     positive_runs: tuple[Floats, ...]  # the probabilities of the positive rows, each run sorted
     negative_runs: tuple[Floats, ...]

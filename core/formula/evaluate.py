@@ -136,7 +136,7 @@ def no_rows(columns: Sequence[Column]) -> Block:
 
 
 class Evaluator:
-    """Walks an expression over one block. Functions know it as an `Evaluation`."""
+    """Walks an expression over one block. Functions know it as a `RowContext`."""
 
     def __init__(self, block: Block, learned: Learned) -> None:
         self.block = block

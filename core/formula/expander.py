@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 
 from .. import limits
-from ..errors import FitbenchError, Span
+from ..errors import FitbenchError, TextSpan
 from .mending import filling
 from .tree import Call, Chain, Dot, Name, Node, Number, Prefix, RandomIntercept, is_call
 
@@ -115,16 +115,16 @@ class Expander:
             crossed = self.distinct(self.cross(base, crossed, node.span), node.span)
         return crossed
 
-    def cross(self, left: list[int], right: list[int], span: Span) -> list[int]:
+    def cross(self, left: list[int], right: list[int], span: TextSpan) -> list[int]:
         self.spend(len(left) * len(right), span)
         return [one | other for one in left for other in right]
 
-    def distinct(self, terms: Iterable[int], span: Span) -> list[int]:
+    def distinct(self, terms: Iterable[int], span: TextSpan) -> list[int]:
         found = list(dict.fromkeys(terms))
         self.spend(len(found) if len(found) <= limits.TERMS else self.budget + 1, span)
         return found
 
-    def spend(self, steps: int, span: Span) -> None:
+    def spend(self, steps: int, span: TextSpan) -> None:
         self.budget -= steps
         if self.budget < 0:
             message = f"This expands to more than the limit of {limits.TERMS:,} terms."

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from .. import limits
-from ..errors import FitbenchError, Span
+from ..errors import FitbenchError, TextSpan
 from .spellings import our_name
 from .tokens import Token, refuse_unquoted_names, tokenize
 from .tree import (
@@ -173,7 +173,7 @@ class _Parser:
             return NamedNumber(span, NAMED_NUMBERS[value], value)
         return Dot(span) if (kind, value) == ("name", ".") else Name(span, value)
 
-    def prefix(self, operator: str, span: Span) -> Node:
+    def prefix(self, operator: str, span: TextSpan) -> Node:
         if operator == "(":
             inside = self.expression()
             whole = (span[0], self.close(span))
@@ -184,7 +184,7 @@ class _Parser:
         operand = self.expression(_PRECEDENCE["!" if operator == "!" else "sign"])
         return Prefix((span[0], operand.span[1]), operator, operand)
 
-    def call(self, function: str, span: Span) -> Node:
+    def call(self, function: str, span: TextSpan) -> Node:
         opening = self.take().span
         arguments: list[tuple[str | None, Node]] = []
         while not self.at(")") and self.next.kind != "end":
@@ -201,7 +201,7 @@ class _Parser:
         whole = (span[0], self.close(opening))
         return Call(whole, our_name(function, len(arguments)), tuple(arguments))
 
-    def close(self, opening: Span) -> int:
+    def close(self, opening: TextSpan) -> int:
         if self.next.kind == "end":
             raise FitbenchError("This bracket is never closed.", "Add a ).", opening)
         if not self.at(")"):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..errors import FitbenchError, Span
+from ..errors import FitbenchError, TextSpan
 from .tree import NAME, quote_name
 
 _TOKEN = re.compile(
@@ -25,7 +25,7 @@ _LIKE_ARITHMETIC = re.compile(r"[\w.]+([-+*/][\w.]+)+")
 class Token(NamedTuple):
     kind: str
     value: str
-    span: Span
+    span: TextSpan
 
 
 def tokenize(text: str) -> Iterator[Token]:

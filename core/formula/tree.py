@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeGuard
 
-from ..errors import Span
+from ..errors import TextSpan
 
 # The ranges are combining marks, which \w leaves out.
 NAME = r"(?:[^\W\d]|\.(?!\d))[\w.\u0300-\u036f\u0900-\u0e7f]*"
@@ -31,7 +31,7 @@ def quote_text(text: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    span: Span
+    span: TextSpan
 
     @property
     def children(self) -> tuple[Node, ...]:

@@ -37,12 +37,14 @@ from .fold_levels import rows_with_known_levels
 
 MOST_REFITS = 5_000
 Chooser = Callable[[Flags], Spec]  # the model to fit, given the rows that it may learn from
-Predictor = Callable[[Frame, Marks], Floats]  # each row's linear predictor, without its own fold
+FoldPredictor = Callable[
+    [Frame, Marks], Floats
+]  # each row's linear predictor, without its own fold
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CrossValidation:
-    """`predicted` and `losses` are out of fold, for the rows that are shown, in the first repeat."""
+    """`predicted` and `losses` are out of fold, for the shown rows, in the first repeat."""
 
     folding: Folding
     tally: Tally  # pooled over every out-of-fold prediction
@@ -215,7 +217,7 @@ def _by_leverage(design: Design, estimates: Estimates, frame: Frame, fold: Marks
     return frame.response - (frame.response - estimates.fitted(design, frame)) / room
 
 
-def _score(fit: Fit, folds: Folds, wanted: Flags, predict: Predictor) -> _Round:
+def _score(fit: Fit, folds: Folds, wanted: Flags, predict: FoldPredictor) -> _Round:
     work = partial(_score_block, fit.design, predict, folds.count, fit.dataset.shown_share)
     marks = np.where(wanted, folds.of_row, -1)
     parts = list(fit.dataset.map(work, fit.design.columns, "Cross-validating", marks))
@@ -230,7 +232,7 @@ def _score(fit: Fit, folds: Folds, wanted: Flags, predict: Predictor) -> _Round:
 
 
 def _score_block(
-    design: Design, predict: Predictor, count: int, share: float, rows: Rows
+    design: Design, predict: FoldPredictor, count: int, share: float, rows: Rows
 ) -> _Round:
     family = design.family
     expected = design.expected(predict(design.frame(rows.block), rows.marks))

@@ -104,7 +104,8 @@ def predict(model: Model, block: Block, kept: Flags | None = None) -> Scores:
     low, high = map(design.scale.to_own, design.family.interval(linear, uncertainty))
     mean_low, mean_high = _mean_interval(model, frame, linear, variances)
     if model.sandwich and not design.family.has_prediction_intervals:
-        low, high = mean_low, mean_high
+        low = mean_low
+        high = mean_high
     expected = design.expected(linear)
     predicted = design.family.predicted(expected)
 

@@ -60,7 +60,7 @@ class _ChunkTask:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Result:
+class _ChunkResult:
     parsed: Parsed
     cells: dict[int, CellSummary]
     ids: dict[int, Hashes]  # of the columns that have no repeats
@@ -107,7 +107,7 @@ def first_pass(
     return found
 
 
-def _add(own: TableSummary, result: _Result, start: int) -> None:
+def _add(own: TableSummary, result: _ChunkResult, start: int) -> None:
     parsed = result.parsed
     own.ids = {place: runs for place, runs in own.ids.items() if place in result.ids}
     for place, runs in own.ids.items() if own.rows.total() < ID_ROWS else ():
@@ -121,7 +121,7 @@ def _add(own: TableSummary, result: _Result, start: int) -> None:
         own.skipped[kind] = (earlier + count, first)
 
 
-def _parse(reading: Reading, keep: bool, task: _ChunkTask) -> _Result:
+def _parse(reading: Reading, keep: bool, task: _ChunkTask) -> _ChunkResult:
     parsed = task.chunk.parse()
     decimal = task.chunk.decimal
     cells = {}
@@ -134,7 +134,7 @@ def _parse(reading: Reading, keep: bool, task: _ChunkTask) -> _Result:
         summaries[place].add(summarise(marks, decimal, reading)[1])
     files = np.repeat(np.arange(len(parsed.sizes)) + task.chunk.first_file, parsed.sizes)
     hashes = {place: _hashes(cells[place], files) for place in task.ids}
-    return _Result(
+    return _ChunkResult(
         parsed=replace(parsed, cells=cells if keep else {}, marks={}),
         cells=summaries,
         ids={place: found for place, found in hashes.items() if _differ(found)},

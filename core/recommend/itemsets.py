@@ -18,7 +18,7 @@ from ..jobs import checkpoint
 from ..table import Indices
 from .purchases import Baskets, Integers
 
-Bits = NDArray[np.uint64]  # (sets, words): a bit for each basket, set if it holds the set
+BasketBits = NDArray[np.uint64]  # (sets, words): a bit for each basket, set if it holds the set
 
 # Work is counted, never timed, so that a search which passes once always passes.
 # The unit of work is one word of bits.
@@ -91,7 +91,7 @@ class _PrefixTree:
         self.runs.setdefault(depth, []).append(sets)
         self.sizes[depth] += len(sets.last)
 
-    def grow(self, depth: int, sets: Itemsets, bits: Bits) -> None:
+    def grow(self, depth: int, sets: Itemsets, bits: BasketBits) -> None:
         """Add these sets and all that start with them, by joining sets that share a parent."""
         offset = self.sizes[depth]
         self.budget.spend(CALL_WORK, sets=len(sets.last))
@@ -129,7 +129,7 @@ def _joined(chunks: list[Itemsets]) -> Itemsets:
 
 def _partners(
     baskets: Baskets, items: Indices, least: int, budget: Budget
-) -> Iterator[tuple[Indices, Bits]]:
+) -> Iterator[tuple[Indices, BasketBits]]:
     """For each item, the later items that it is often with, and their bits (partners, words).
 
     A partner has one bit for each of the first item's baskets.
@@ -161,7 +161,7 @@ def _partners(
         yield partners, np.packbits(flags, axis=1).view(np.uint64)
 
 
-def _ones(bits: Bits) -> Indices:
+def _ones(bits: BasketBits) -> Indices:
     """(sets,): the number of bits that are set in each row."""
     counts: Indices = np.einsum("ij->i", np.bitwise_count(bits), dtype=np.intp)
     return counts

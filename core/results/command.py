@@ -10,7 +10,7 @@ from pathlib import Path
 from ..models.fit import Fit
 from ..settings import Folding, Reading, Spec, Split, Step
 
-Option = tuple[str, ...]
+OptionWords = tuple[str, ...]
 WIDTH = 88
 
 
@@ -18,7 +18,7 @@ def fit_command(fit: Fit, files: Sequence[str], folding: Folding | None = None) 
     """Files go by their names alone, so that a report does not give away anyone's folders."""
     dataset = fit.dataset
     names = [Path(file).name for file in files] or ["-"]
-    options: list[Option] = [
+    options: list[OptionWords] = [
         *((f"./{name}" if name.startswith("-") and name != "-" else name,) for name in names),
         *_model(fit.spec),
         *(_split(Split((100, 0, 0))) if uses_all_rows(fit) else _split(dataset.split)),
@@ -46,7 +46,7 @@ def _number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
-def _model(spec: Spec) -> Iterator[Option]:
+def _model(spec: Spec) -> Iterator[OptionWords]:
     yield "-f", spec.formula
     for name in ("family", "positive", "weights", "cluster", "threshold", "miss_cost"):
         if (value := getattr(spec, name)) is not None:
@@ -63,7 +63,7 @@ def _model(spec: Spec) -> Iterator[Option]:
             yield "--alpha", _number(penalty.alpha)
 
 
-def _split(split: Split) -> Iterator[Option]:
+def _split(split: Split) -> Iterator[OptionWords]:
     if split.method != "column":
         yield "--split", "/".join(map(_number, split.shares))
     yield "--seed", str(split.seed)
@@ -81,7 +81,7 @@ def _split(split: Split) -> Iterator[Option]:
         yield ("--in-order",)
 
 
-def _reading(reading: Reading) -> Iterator[Option]:
+def _reading(reading: Reading) -> Iterator[OptionWords]:
     """Each field is set by the option of its own name."""
     for field in fields(reading):
         value = getattr(reading, field.name)
@@ -98,7 +98,7 @@ def _reading(reading: Reading) -> Iterator[Option]:
             yield option, "tab" if value == "\t" else str(value)
 
 
-def _step(step: Step) -> Option:
+def _step(step: Step) -> OptionWords:
     assignment = f"{step.column}={step.value}"
     return {
         "edit": ("--set", f"{step.row}:{assignment}"),

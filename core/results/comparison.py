@@ -10,7 +10,8 @@ import numpy as np
 
 from ..errors import FitbenchError
 from ..notes import figure
-from ..selection.compare import ComparedModel, Comparison, Difference
+from ..selection.compare import ComparedModel, Comparison
+from ..selection.differences import Difference
 from .numbers import p_phrase
 from .plot import Axis, Interval, Intervals, Plot, Series, by_estimate, extent
 from .selection import criterion_column

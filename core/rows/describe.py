@@ -48,7 +48,7 @@ class Description:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Moments:
+class _ColumnMoments:
     """A summary of some rows of one column. Those of two blocks add up to that of both."""
 
     count: int
@@ -60,18 +60,18 @@ class _Moments:
     high: float = -np.inf
 
     @staticmethod
-    def of(column: Column, values: Values) -> _Moments:
+    def of(column: Column, values: Values) -> _ColumnMoments:
         levels: Counter[str] = Counter()
         if column.levels:
             levels.update(as_labels(values, Name((0, 0), column.name)).counts())
         if isinstance(values, Labels):
             count = int(np.count_nonzero(values.codes >= 0))
-            return _Moments(count=count, missing=len(values) - count, levels=levels)
+            return _ColumnMoments(count=count, missing=len(values) - count, levels=levels)
         known = values[~np.isnan(values)]
         if not len(known):
-            return _Moments(count=0, missing=len(values), levels=levels)
+            return _ColumnMoments(count=0, missing=len(values), levels=levels)
         with np.errstate(over="ignore", invalid="ignore"):
-            return _Moments(
+            return _ColumnMoments(
                 count=len(known),
                 missing=len(values) - len(known),
                 levels=levels,
@@ -81,12 +81,12 @@ class _Moments:
                 high=float(known.max()),
             )
 
-    def __add__(self, other: _Moments) -> _Moments:
+    def __add__(self, other: _ColumnMoments) -> _ColumnMoments:
         count = self.count + other.count
         gap = other.mean - self.mean
         share = other.count / (count or 1)
         between = gap * gap * self.count * share
-        return _Moments(
+        return _ColumnMoments(
             count=count,
             missing=self.missing + other.missing,
             levels=self.levels + other.levels,
@@ -112,7 +112,7 @@ def describe(table: ShownRows, training_only: bool = False) -> Description:
     bounds = [bounds for _, bounds in sketches] if table.is_sample else None
     work = partial(_block_moments, columns, table.sealed, training_only, bounds)
     rows = 0
-    sums = [_Moments(count=0, missing=0, levels=Counter()) for _ in columns]
+    sums = [_ColumnMoments(count=0, missing=0, levels=Counter()) for _ in columns]
     near = [[_NearQuartile() for _ in QUARTILES] for _ in columns]
     for count, found, close in dataset.map(work, dataset.columns, "Describing"):
         rows += count
@@ -169,12 +169,12 @@ def _block_moments(
     training_only: bool,
     bounds: list[Floats] | None,
     rows: Rows,
-) -> tuple[int, list[_Moments], list[tuple[int, Floats]]]:
+) -> tuple[int, list[_ColumnMoments], list[tuple[int, Floats]]]:
     sums = []
     near = []
     for place, column in enumerate(columns):
         values = _wanted(sealed, column.name, rows, training_only)
-        sums.append(_Moments.of(column, values))
+        sums.append(_ColumnMoments.of(column, values))
         if bounds is not None:
             x = np.empty(0) if isinstance(values, Labels) else values
             near += [
@@ -184,7 +184,11 @@ def _block_moments(
 
 
 def _profile(
-    column: Column, moments: _Moments, sample: Floats, bounds: Floats, near: list[_NearQuartile]
+    column: Column,
+    moments: _ColumnMoments,
+    sample: Floats,
+    bounds: Floats,
+    near: list[_NearQuartile],
 ) -> Profile:
     levels = None
     if column.levels:
@@ -211,7 +215,7 @@ def _profile(
     )
 
 
-def _quartiles(moments: _Moments, bounds: Floats, near: list[_NearQuartile]) -> list[float]:
+def _quartiles(moments: _ColumnMoments, bounds: Floats, near: list[_NearQuartile]) -> list[float]:
     """`near` is empty if the bounds (3, 2) are the quartiles already."""
     quartiles: list[float] = bounds[:, 0].tolist()
     for number, found in enumerate(near):

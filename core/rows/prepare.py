@@ -73,10 +73,10 @@ def relearned(dataset: Dataset) -> Dataset:
     return with_steps(dataset, [applied.step for applied in dataset.recipe.steps])
 
 
-Outcome = tuple[Applied, Column | None]
+PreparedStep = tuple[Applied, Column | None]
 
 
-def _exclude(dataset: Dataset, step: Step) -> Outcome:
+def _exclude(dataset: Dataset, step: Step) -> PreparedStep:
     if not 1 <= step.row <= dataset.rows:
         raise FitbenchError(
             f"There is no row {step.row:,}.", f"Rows run from 1 to {dataset.rows:,}."
@@ -84,7 +84,7 @@ def _exclude(dataset: Dataset, step: Step) -> Outcome:
     return Applied(step), None
 
 
-def _edit(dataset: Dataset, step: Step) -> Outcome:
+def _edit(dataset: Dataset, step: Step) -> PreparedStep:
     _exclude(dataset, step)
     column = find_column(dataset.source.columns, step.column)
     column = dataset.columns[column.name]
@@ -107,7 +107,7 @@ def _parsed(dataset: Dataset, step: Step) -> tuple[Step, Node]:
     return step if same else replace(step, value=node.text), node
 
 
-def _where(dataset: Dataset, step: Step) -> Outcome:
+def _where(dataset: Dataset, step: Step) -> PreparedStep:
     step, node = _parsed(dataset, step)
     if not is_logical(check(node, dataset.columns)):
         raise FitbenchError(
@@ -133,7 +133,7 @@ def _check_levels(condition: Node, dataset: Dataset) -> None:
                     raise no_such_level(column.name, text.value, column.levels, text)
 
 
-def _derive(dataset: Dataset, step: Step) -> Outcome:
+def _derive(dataset: Dataset, step: Step) -> PreparedStep:
     if not step.column or step.column in dataset.columns:
         raise FitbenchError(
             f"The new column cannot be called {step.column!r}.",
@@ -179,7 +179,7 @@ def _inspect(node: Node, learned: Learned, rows: Rows) -> tuple[RowSet, set[str]
     )
 
 
-def _fill(dataset: Dataset, step: Step) -> Outcome:
+def _fill(dataset: Dataset, step: Step) -> PreparedStep:
     if step.fills_predictors:
         return Applied(step), None
     column = find_column(dataset.columns.values(), step.column)
@@ -206,7 +206,7 @@ def _count_holes(name: str, rows: Rows) -> int:
     return int((is_missing(rows.block.values[name]) & rows.kept & (rows.partition < TEST)).sum())
 
 
-def _baseline(dataset: Dataset, step: Step) -> Outcome:
+def _baseline(dataset: Dataset, step: Step) -> PreparedStep:
     column = find_column(dataset.columns.values(), step.column)
     if column.storage != "label" or not column.levels:
         raise FitbenchError(
@@ -217,7 +217,7 @@ def _baseline(dataset: Dataset, step: Step) -> Outcome:
     return Applied(step), replace(column, levels=tuple(dict.fromkeys([step.value, *column.levels])))
 
 
-_STEPS: dict[str, Callable[[Dataset, Step], Outcome]] = {
+_STEPS: dict[str, Callable[[Dataset, Step], PreparedStep]] = {
     "edit": _edit,
     "exclude": _exclude,
     "where": _where,

@@ -50,7 +50,7 @@ def _plain(name: str) -> str:
     return words if words[:1].isalpha() else f"x{words}"
 
 
-class Levels(dict[str, str]):
+class LevelSpellings(dict[str, str]):
     """Each level as the file spells it: on one line, harmless in a spreadsheet, and distinct."""
 
     def __init__(self) -> None:
@@ -81,7 +81,7 @@ class Sheet:
         design = fit.design
         self.fit = fit
         self._taken = set(_RESERVED.split())
-        self._levels: dict[str, Levels] = {}
+        self._levels: dict[str, LevelSpellings] = {}
         names = [name for name, column in fit.dataset.columns.items() if not column.problem]
         plain_first = sorted(names, key=lambda name: _plain(name) != name)
         claimed = {name: self._claim(name) for name in plain_first}
@@ -146,7 +146,7 @@ class Sheet:
             columns = (self._claim(node.text),)
         else:
             columns = tuple(self._claim(f"{node.text} {number + 1}") for number in range(width))
-        spelling = self._levels.setdefault(columns[0], Levels())
+        spelling = self._levels.setdefault(columns[0], LevelSpellings())
         return Variable(node, columns, tuple(spelling[level] for level in levels))
 
     def _response(self) -> str:
@@ -236,7 +236,7 @@ class Sheet:
     def _cells(self, name: str, values: Values) -> list[bytes]:
         if not isinstance(values, Labels):
             return number_cells(values, whole=True)
-        spelling = self._levels.get(name, Levels())
+        spelling = self._levels.get(name, LevelSpellings())
         codes, places = np.unique(values.codes, return_inverse=True)
         cells = [
             csv_cell(spelling[values.levels[code]]).encode() if code >= 0 else b""

@@ -1,4 +1,4 @@
-"""Models side by side on the rows that all of them can use, and how much of a gap is chance."""
+"""Models side by side on the rows that all of them can use."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 
 from ..design.encoding import Design
-from ..distributions import chi_square_tail, f_tail
 from ..errors import FitbenchError
 from ..families import Family
 from ..families.tallies import ratio
@@ -51,13 +50,6 @@ class Comparison:
     notes: tuple[Note, ...]
 
 
-@dataclass(frozen=True)
-class Difference:
-    gap: float  # the first model's validation error less the second's
-    p_value: float  # paired, on each row's loss
-    nested: tuple[str, float, int, float] | None  # the test's name, statistic, df and p-value
-
-
 @np.errstate(all="ignore")
 def compare(
     dataset: Dataset,
@@ -95,7 +87,7 @@ def compare(
             validations.append(_cross_validated(fits[-1], folding) if with_cv else None)
     with quietly():
         errors, uneven = _common_cv_errors(fits, validations, folding)
-    entries = list(map(partial(_entry, main.family), listed_specs, fits, errors))
+    entries = list(map(partial(_compared_model, main.family), listed_specs, fits, errors))
     rows = int((shared.partition == TRAIN).sum()), int((shared.partition == VALIDATION).sum())
     skipped = [position + 1 for position in range(len(specs)) if position not in listed_specs]
     return Comparison(
@@ -179,7 +171,9 @@ def _common_cv_errors(
     return errors, int((np.logical_or.reduce(scored) & ~common).sum())
 
 
-def _entry(reference: Family, position: int | None, fit: Fit, cv_error: float) -> ComparedModel:
+def _compared_model(
+    reference: Family, position: int | None, fit: Fit, cv_error: float
+) -> ComparedModel:
     design = fit.design
     roles = fit.dataset.partition[fit.dataset.shown_index]
     losses = fit.predictions.losses[roles == VALIDATION]
@@ -196,13 +190,14 @@ def _entry(reference: Family, position: int | None, fit: Fit, cv_error: float) -
     terms = [term.key for term in design.formula.terms]
     if design.formula.intercept:
         terms.append(frozenset())
+    size = len(fit.estimates.kept)
+    if fit.spec.penalty:
+        size = int(np.count_nonzero(fit.estimates.slopes))
     return ComparedModel(
         position=position,
         spec=fit.spec,
         family=fit.family,
-        size=int(np.count_nonzero(fit.estimates.slopes))
-        if fit.spec.penalty
-        else len(fit.estimates.kept),
+        size=size,
         figures=figures,
         losses=losses,
         deviance=fit.estimated.deviance,
@@ -291,35 +286,3 @@ def _notes(
         yield Note("compare", "AIC and BIC cannot rank counts against amounts: go by the errors.")
     if any(entry.spec.chosen_by and entry.spec.chosen_by.by == "validation" for entry in entries):
         yield Note("optimistic", "A model chosen by its validation error has an optimistic one.")
-
-
-@np.errstate(all="ignore")
-def difference(comparison: Comparison, one: ComparedModel, other: ComparedModel) -> Difference:
-    gaps = one.losses - other.losses
-    gaps = gaps[np.isfinite(gaps)]
-    chance = math.nan
-    if len(gaps) > 2:
-        paired = ratio(float(gaps.mean()), float(gaps.std(ddof=1)) / math.sqrt(len(gaps)))
-        chance = f_tail(paired**2, 1, len(gaps) - 1)
-    gap = one.figures["validation"] - other.figures["validation"]
-    return Difference(gap, chance, _nested_test(one, other))
-
-
-def _nested_test(one: ComparedModel, other: ComparedModel) -> tuple[str, float, int, float] | None:
-    small, large = sorted((one, other), key=lambda entry: -entry.df)
-    df = round(small.df - large.df)
-    classical = all(e.plain and not (e.spec.robust or e.spec.cluster) for e in (one, other))
-    if not (df and classical and small.terms < large.terms):
-        return None
-    if small.family.has_shape and small.family.name == large.family.name:
-        # Each has its own shape, so their deviances differ in scale, but their AICs do not.
-        alike = small.scale[2:] == large.scale[2:]
-        gain = max(small.figures["aic"] - large.figures["aic"] + 2 * df, 0)
-        return ("LR", gain, df, chi_square_tail(gain, df)) if alike else None
-    if small.scale != large.scale:
-        return None
-    gain = max(small.deviance - large.deviance, 0)
-    if not large.family.has_dispersion:
-        return "LR", gain, df, chi_square_tail(gain, df)
-    f = ratio(gain / df, ratio(large.deviance, large.df))
-    return "F", f, df, f_tail(f, df, large.df)

@@ -13,7 +13,8 @@ from fitbench.core.diagnosis.ideas import find_ideas
 from fitbench.core.families import FAMILIES
 from fitbench.core.rows.folds import make_folds
 from fitbench.core.saving.scripts import script, write_script
-from fitbench.core.selection.compare import compare, difference
+from fitbench.core.selection.compare import compare
+from fitbench.core.selection.differences import difference
 from fitbench.core.settings import FamilyName, Spec
 from support_core import NO_WARNINGS, close, dataset, estimates
 from support_families import RESPONSES, responses
@@ -77,7 +78,7 @@ def test_compare(key):
     mean, small, large = found.entries
     for name in ("cv", "aic"):
         assert mean.figures[name] > small.figures[name] > large.figures[name]
-    assert difference(found, small, large).nested[3] < 1e-6
+    assert difference(small, large).nested[3] < 1e-6
 
 
 def test_checks(key):

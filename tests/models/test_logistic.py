@@ -35,7 +35,7 @@ def test_random_designs_agree_with_statsmodels(seed):
 
 
 def test_hard_likelihoods_are_maximised_or_called_separated():
-    """A linear programme is the judge: separation is a direction in which no row is on the wrong side."""
+    """A linear programme looks for a direction in which no row is on the wrong side."""
     verdicts = []
     for seed in range(150):
         rng, rows = np.random.default_rng(seed), (20, 100)[seed % 2]

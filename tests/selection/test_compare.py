@@ -5,6 +5,7 @@ from scipy import stats
 from fitbench import core
 from fitbench.core.rows.split import TRAIN, VALIDATION
 from fitbench.core.selection import compare, variations
+from fitbench.core.selection.differences import difference
 from fitbench.core.settings import Spec
 from support_core import NO_WARNINGS, close, dataset, each, mixed
 
@@ -16,10 +17,11 @@ def test_a_nested_pair_gets_its_f_test_and_a_paired_t_test():
     found = compare.compare(DATA, [Spec("y ~ x + g"), Spec("y ~ x"), Spec("c ~ x"), Spec("y ~ z")])
     assert each(found.entries, "position") == [None, 0, 1, 3]
     _, large, small, other = found.entries
-    difference, test = compare.difference(found, large, small), core.fit(DATA, "y ~ x + g").terms[1]
-    assert difference.nested[1:] == close([test.statistic, test.df, test.p_value])
-    assert difference.p_value == close(stats.ttest_rel(large.losses, small.losses).pvalue)
-    assert compare.difference(found, large, other).nested is None
+    gap = difference(large, small)
+    test = core.fit(DATA, "y ~ x + g").terms[1]
+    assert gap.nested[1:] == close([test.statistic, test.df, test.p_value])
+    assert gap.p_value == close(stats.ttest_rel(large.losses, small.losses).pvalue)
+    assert difference(large, other).nested is None
     assert large.figures["low"] < large.figures["validation"] < large.figures["high"]
     variance = core.fit(DATA, "y ~ x + g + z").summary["sigma"] ** 2
     assert small.figures["cp"] == close(small.deviance / variance - 84 + 4)

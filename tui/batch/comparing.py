@@ -11,6 +11,7 @@ from ...core.results.document import Block, Facts, Notes, Sentences
 from ...core.results.side_by_side import side_by_side
 from ...core.selection import compare as core
 from ...core.selection import variations
+from ...core.selection.differences import difference
 from ...core.settings import Spec
 from ..options import Options
 from .console import show_document, show_json
@@ -29,7 +30,7 @@ def compare(options: Options) -> None:
         message = f"{specs[others[0]].formula} and {last.spec.formula} predict different things."
         raise FitbenchError(message, "Give every formula the same response, or its log or sqrt.")
     names = ["mean only" if e.position is None else str(e.position + 1) for e in entries]
-    differences = [core.difference(found, entry, last) for entry in entries[:-1]]
+    differences = [difference(entry, last) for entry in entries[:-1]]
     error = found.reference.family.error_name
     result: dict[str, Any] = {
         "error": error,

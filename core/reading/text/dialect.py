@@ -14,7 +14,7 @@ from itertools import accumulate
 
 from ...errors import FitbenchError
 from ..bytes.store import Spool, Store
-from ..types.shapes import Shape, is_value, shapes_of
+from ..types.shapes import CellShape, is_value, shapes_of
 from ..types.traits import Trait
 from .scan import scan
 
@@ -46,7 +46,7 @@ class Row:
         return list(filter(None, self.cells))
 
     @cached_property
-    def shapes(self) -> list[Shape]:
+    def shapes(self) -> list[CellShape]:
         return shapes_of(self.cells)
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..types.numbers import NumberShape
-from ..types.shapes import Shape, is_value, shapes_of
+from ..types.shapes import CellShape, is_value, shapes_of
 from ..types.traits import Trait
 from .dialect import Row, usual_width, without_comments
 
@@ -38,7 +38,7 @@ class Top:
         return [list(filter(None, cells)) for cells in columns]
 
     @cached_property
-    def shapes(self) -> list[list[Shape]]:
+    def shapes(self) -> list[list[CellShape]]:
         return list(map(shapes_of, self.columns))
 
     @cached_property

@@ -18,7 +18,9 @@ from .dates import DateShape, date_shape
 from .numbers import NumberShape, number_shape
 from .traits import Trait
 
-Shape = NumberShape | ClockShape | DateShape | Trait  # a cell that is no value has only its kind
+CellShape = (
+    NumberShape | ClockShape | DateShape | Trait
+)  # a cell that is no value has only its kind
 
 # Words that say that there is no value. They are levels in a column of text.
 NO_VALUE = frozenset(
@@ -48,7 +50,7 @@ def _outlines(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _shape_of(outline: str) -> Shape:
+def _shape_of(outline: str) -> CellShape:
     folded = outline.lower()
     if folded in _MARKS:
         return Trait.MARK
@@ -59,23 +61,23 @@ def _shape_of(outline: str) -> Shape:
     return number_shape(outline) or date_shape(outline) or clock_shape(outline) or Trait.ODD
 
 
-def shapes_of(cells: Sequence[str]) -> list[Shape]:
+def shapes_of(cells: Sequence[str]) -> list[CellShape]:
     """The shape of each of a few cells."""
     return list(map(_shape_of, _outlines(_plain(cells)))) if cells else []
 
 
-def is_value(shape: Shape) -> bool:
+def is_value(shape: CellShape) -> bool:
     return not isinstance(shape, Trait)
 
 
-def by_shape(cells: Sequence[str]) -> Iterator[tuple[Shape, Indices, list[str]]]:
+def by_shape(cells: Sequence[str]) -> Iterator[tuple[CellShape, Indices, list[str]]]:
     """Each shape, the ascending places of its cells, and those cells in plain digits and signs."""
     if not cells:
         return
     text = _plain(cells)
     plain = np.array(cells if all(map(str.isascii, cells)) else text.split("\0"), dtype=object)
     codes, outlines = pd.factorize(np.array(_outlines(text), dtype=object))
-    shapes: dict[Shape, int] = {}
+    shapes: dict[CellShape, int] = {}
     groups = np.array([shapes.setdefault(_shape_of(one), len(shapes)) for one in outlines])[codes]
     for shape, group in shapes.items():
         places = np.flatnonzero(groups == group)

@@ -14,7 +14,7 @@ from .clocks import HOURS_FIRST, MINUTES_FIRST, ClockShape
 from .converter import Converter
 from .dates import DateShape
 from .numbers import FRACTION, PERCENT, NumberShape
-from .shapes import Shape, shapes_of
+from .shapes import CellShape, shapes_of
 from .traits import EITHER, OTHER_MARK
 
 
@@ -59,7 +59,7 @@ def parse_cell(text: str, column: Column, levels: Collection[str] = ()) -> float
     return number
 
 
-def _suits(shape: Shape, column: Column) -> bool:
+def _suits(shape: CellShape, column: Column) -> bool:
     if isinstance(shape, DateShape):
         is_clear = "first" not in shape.fields or column.day_first is not None
         return column.storage == "date" and is_clear and not shape.with_year_first()
@@ -69,7 +69,7 @@ def _suits(shape: Shape, column: Column) -> bool:
     return isinstance(shape, NumberShape) and shape.unit in units
 
 
-def _decimal(text: str, shape: Shape, column: Column) -> str:
+def _decimal(text: str, shape: CellShape, column: Column) -> str:
     """The point, as the app has it, unless the cell is spelled as only the file would spell it."""
     if not isinstance(shape, NumberShape) or (column.decimal != "," and column.thousands != "."):
         return "."

@@ -29,14 +29,14 @@ from .help import show_help, show_palette
 from .reading import edit_reading
 
 FAR = 10**12  # a move to either end
-Run = Callable[[View], None]
+ViewAction = Callable[[View], None]
 
 
-def _of_state(run: Callable[[AppState], None]) -> Run:
+def _of_state(run: Callable[[AppState], None]) -> ViewAction:
     return lambda view: run(view.state)
 
 
-def _show(name: str) -> Run:
+def _show(name: str) -> ViewAction:
     return lambda view: view.state.show_view(name)
 
 

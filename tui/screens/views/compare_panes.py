@@ -15,6 +15,7 @@ from ....core.results.measures import fold_phrase
 from ....core.results.plot import Figure
 from ....core.results.table import Table
 from ....core.selection import compare, variations
+from ....core.selection.differences import difference
 from ...render.lines import Line, wrap
 from ...state.tasks import Pending, Stopped
 from ...widgets.chart_pane import ChartPane
@@ -122,9 +123,7 @@ class VerdictPane(Pane):
         place = positions.index(self._models.present) if self._models.present in positions else 0
         other = found.entries[place - 1 if entry is found.entries[place] else place]
         name = "the mean alone" if other.position is None else f"model {other.position + 1}"
-        sentences = tables.difference_sentences(
-            found, compare.difference(found, entry, other), name
-        )
+        sentences = tables.difference_sentences(found, difference(entry, other), name)
         if not np.isnan(entry.figures["low"]):
             ends = f"{figure(entry.figures['low'])} to {figure(entry.figures['high'])}"
             sentences.insert(0, f"95% interval of its validation error: {ends}.")
