@@ -18,7 +18,8 @@ MOST_SHUFFLED_ROWS = 2_000
 
 def _ranks(values: Floats) -> Floats:
     """From 0 to 1, with holes in the middle."""
-    return np.nan_to_num(pd.Series(values).rank(pct=True).to_numpy(), nan=0.5)
+    ranks: Floats = pd.Series(values).rank(pct=True).to_numpy()
+    return np.nan_to_num(ranks, nan=0.5)
 
 
 def _standard(columns: Floats) -> Floats:

@@ -132,7 +132,8 @@ def _product_strengths(trial: Trial, parts: Sequence[Floats]) -> Floats:
     columns = np.hstack(parts)
     squares = columns**2
     membership = np.repeat(np.eye(len(parts)), [part.shape[1] for part in parts], axis=0)
-    excess = noise = np.zeros((columns.shape[1],) * 2)
+    excess = np.zeros((columns.shape[1],) * 2)
+    noise = np.zeros_like(excess)
     for outcome, scores in enumerate(trial.scores.T / math.sqrt(trial.dispersion)):
         sums = (columns * scores[:, None]).T @ columns
         seen = (squares * scores[:, None] ** 2).T @ squares

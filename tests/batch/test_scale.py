@@ -100,7 +100,8 @@ def lab():
         "fit {} -f 'y > 1 ~ x + g' --stratify g",
         "fit {} -f 'y ~ x + g + noise' --penalty lasso",
         "fit {} -f 'y > 1 ~ x + g' --penalty elastic --lambda 0.01",
-        "select {} -f 'y ~ x + g + noise' --method exhaustive --by validation --group z --split 50/50",
+        "select {} -f 'y ~ x + g + noise' --method exhaustive --by validation "
+        "--group z --split 50/50",
     ],
 )
 def test_a_cluster_gives_the_same_answers(shell, assert_alike, parts, lab, line):

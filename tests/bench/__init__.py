@@ -1,1 +1,4 @@
-"""The benchmark: `make bench`, or `make bench ARGS="large search"` for some sections. docs/performance.md explains."""
+"""The benchmark, which docs/performance.md explains.
+
+Run `make bench`, or `make bench ARGS="large search"` for some sections.
+"""

@@ -61,7 +61,8 @@ def _commands(path, formula):
 
 
 def _calls(path, formula):
-    script = f"import time, fitbench.core as fb, fitbench.core.api\npath, formula = {path!r}, {formula!r}\n"
+    script = "import time, fitbench.core as fb, fitbench.core.api\n"
+    script += f"path, formula = {path!r}, {formula!r}\n"
     script += "".join(
         f"t = time.time(); {call}; print(time.time() - t)\n" for call in CALLS.values()
     )

@@ -75,9 +75,8 @@ def refit(saved: Path, workspace: Workspace) -> Fit:
             )
             raise FitbenchError(message, _OTHER_DATA)
     source = open_source([file.path for file in workspace.files], workspace.reading)
-    fit = fit_model(
-        prepare(source, workspace.reading, workspace.split, workspace.recipe), workspace.spec
-    )
+    dataset = prepare(source, workspace.reading, workspace.split, workspace.recipe)
+    fit = fit_model(dataset, workspace.spec)
     if formats.read(saved)[0] != model_file.FORMAT:
         return fit
     model = model_file.load_model(saved)

@@ -158,7 +158,7 @@ class ReferenceGrid:
             return np.zeros((count, design.widths[term]))  # the average group
         block, groups, weights = self._crossed(names, cells, count)
         frame = partial_frame(design, block, [term])
-        means = term_sums(design, frame, term, weights, groups, count)
+        means = term_sums(design, frame, term, weights=weights, groups=groups, count=count)
         means[groups[~frame.complete]] = np.nan
         return means
 

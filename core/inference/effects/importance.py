@@ -119,8 +119,8 @@ def _summed_losses(
     totals: dict[str | None, float] = {None: float(before.sum()) / shuffles}
     for name in inputs.names:
         checkpoint()
-        shuffled = _contribution(fit, inputs, slopes, pool, name, own, donors)
-        change = shuffled - _contribution(fit, inputs, slopes, pool, name, own, own)
+        shuffled = _contribution(fit, inputs, slopes, pool, name=name, own=own, donors=donors)
+        change = shuffled - _contribution(fit, inputs, slopes, pool, name=name, own=own, donors=own)
         # A row that is given a level that the model lacks keeps its own.
         after = losses(linear + np.nan_to_num(change))
         totals[name] = float(after.sum()) / shuffles

@@ -83,7 +83,7 @@ def partial_frame(
 
 
 def term_sums(
-    design: Design, frame: Frame, term: int, weights: Floats, groups: Indices, count: int
+    design: Design, frame: Frame, term: int, *, weights: Floats, groups: Indices, count: int
 ) -> Floats:
     """Weighted sums of a term's columns, in each of `count` groups of rows: (count, columns)."""
     span = design.spans[term]

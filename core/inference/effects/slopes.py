@@ -118,9 +118,10 @@ def _gradient(design: Design, estimates: Estimates, frame: Frame, pull: Floats) 
     """Of the rows' linear predictors, summed with these weights, by the parameters: (1 + kept,)."""
     one_group = np.zeros(len(frame), np.intp)
     terms = range(len(design.spans))
-    sums = np.concatenate(
-        [term_sums(design, frame, t, pull, one_group, 1)[0] for t in terms] or [[]]
-    )
+    by_term = [
+        term_sums(design, frame, term, weights=pull, groups=one_group, count=1)[0] for term in terms
+    ]
+    sums = np.concatenate(by_term) if by_term else np.zeros(0)
     gradient = np.append(pull.sum(), sums[estimates.kept] - pull.sum() * estimates.centre)
     for effects, codes in zip(estimates.effects, frame.groups, strict=True):
         gradient -= np.bincount(codes, pull, len(effects.values)) @ effects.shifts
