@@ -18,6 +18,7 @@ from ..families.tallies import Tally
 from ..formula.evaluate import no_rows
 from ..jobs import each
 from ..models.model import Model, Scores, predict
+from ..models.new_levels import NewLevels, new_level_notes, new_levels
 from ..notes import Note, counted
 from ..reading import csv_cell
 from ..rows.dataset import Dataset
@@ -40,6 +41,7 @@ class _ScoredPiece:
     rows: int
     unscored: int
     doubtful: int  # rows that have a prediction and a note
+    new_levels: NewLevels
     tally: Tally
 
 
@@ -112,14 +114,16 @@ def _write(
     rows = 0
     unscored = 0
     doubtful = 0
+    new = NewLevels()
     tally: Tally | None = None
     for piece in each(work, list(zip(source.pieces, wanted, strict=True)), "Scoring"):
         stream.write(piece.lines)
         rows += piece.rows
         unscored += piece.unscored
         doubtful += piece.doubtful
+        new.update(piece.new_levels)
         tally = piece.tally if tally is None else tally + piece.tally
-    notes = []
+    notes = list(new_level_notes(model.design, new))
     see = f"see the {header[-1]} column"
     if unscored:
         message = f"{counted(unscored, 'row')} could not be scored: {see}."
@@ -165,7 +169,12 @@ def _score_piece(
     known = ~unscored & ~np.isnan(scores.observed)
     tally = model.family.tally(scores.observed[known], scores.expected[known])
     return _ScoredPiece(
-        lines=lines, rows=len(records), unscored=int(unscored.sum()), doubtful=doubtful, tally=tally
+        lines=lines,
+        rows=len(records),
+        unscored=int(unscored.sum()),
+        doubtful=doubtful,
+        new_levels=new_levels(model.design, block),
+        tally=tally,
     )
 
 
