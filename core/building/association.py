@@ -18,7 +18,7 @@ MOST_SHUFFLED_ROWS = 2_000
 
 def _ranks(values: Floats) -> Floats:
     """From 0 to 1, with holes in the middle."""
-    ranks: Floats = pd.Series(values).rank(pct=True).to_numpy()
+    ranks: Floats = pd.Series(values).rank(pct=True).to_numpy(dtype=np.float64)
     return np.nan_to_num(ranks, nan=0.5)
 
 
