@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from functools import partial
 
@@ -15,7 +16,8 @@ from .predictors import Predictor
 
 MOST_ROWS = 16_000
 MOST_CELLS = 4_000_000  # of the table that is searched
-FEWEST_ROWS = 2_000
+MOST_ROWS_BY_PAIRS = 50_000  # a fit passes over the rows once for each pair of classes
+FEWEST_ROWS = 1_500
 ROWS_OF_A_RARE_CLASS = 1_000
 
 
@@ -23,7 +25,9 @@ def rows_to_search(dataset: Dataset, sample: Sample, names: Collection[str]) -> 
     """The usable training rows or, of many, a random share in which no class is too rare."""
     design = sample.design
     rows = int(sample.train.sum())
-    share = np.clip(MOST_CELLS / max(len(names), 1), FEWEST_ROWS, MOST_ROWS) / rows
+    pairs_of_classes = math.comb(max(len(design.family.levels), 2), 2)
+    affordable = min(MOST_CELLS / max(len(names), 1), MOST_ROWS_BY_PAIRS / pairs_of_classes)
+    share = np.clip(affordable, FEWEST_ROWS, MOST_ROWS) / rows
     shares = {}
     if share < 1 and design.family.classifies:
         counts = sample.level_counts[design.formula.response.text]

@@ -146,7 +146,7 @@ class FormulaSearch:
 
     def _shorten_tails(self) -> None:
         wild = with_long_tails(self.best, self.predictors)
-        if not wild:
+        if not wild or self.best.design.family.shape:  # with several classes, a fit is too dear
             return
         tamed = {one: replace(one, is_winsorised=True) for one in wild}
         respelled = {old.straight: new.straight for old, new in tamed.items()}

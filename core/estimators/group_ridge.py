@@ -24,6 +24,8 @@ MOST_STEPS = 300
 MOST_POOLED_STEPS = 30  # later ones only creep towards an exact fit of more columns than rows
 STEPS_PER_PASS = 5  # the weights change with the next pass over the rows, so more would be wasted
 TUNING_PASSES = 25
+POOLED_TUNING_PASSES = 10
+LONGEST_STEP = 3.0  # of a standardised coefficient; a rare class would otherwise overshoot
 LARGEST_ON_A_LINK = 400.0  # a variance; without a limit, separation would raise it for ever
 
 
@@ -59,7 +61,7 @@ class GroupRidge:
         self.variances = np.array([start.get(group.key, usual) for group in groups])
         self.effective = np.zeros((design.width + 1) * self.classes)  # degrees of freedom
         self.effective[self.free] = 1
-        self._passes = 0
+        self._tuning_passes = POOLED_TUNING_PASSES if design.shrinks else TUNING_PASSES
 
     def _places(self, rows: Indices) -> Indices:
         return (rows[:, None] * self.classes + np.arange(self.classes)).ravel()
@@ -125,13 +127,14 @@ class GroupRidge:
         known = 1.0
         if self.family.has_dispersion:
             known = max(at.deviance, 1e-300) / max(self.rows - self.effective.sum(), 1)
-        self._passes += 1
-        steps = STEPS_PER_PASS if self._passes <= TUNING_PASSES else 0
+        self._tuning_passes -= 1
+        steps = STEPS_PER_PASS if self._tuning_passes >= 0 else 0
         self.tune(root, root.T @ (root @ point) + at.score, Dispersion(known), steps)
         step = np.zeros(len(point))
         gradient = (at.score - self._pull(point))[self.used]
         step[self.used] = solve_information(self.penalised_root(root), gradient)
-        return step
+        longest = np.abs(step[self.penalised] / np.repeat(self.scales, self.classes)).max()
+        return step * min(1, LONGEST_STEP / (longest + 1e-300))
 
 
 def _of_columns(triangle: Floats, columns: Indices) -> Floats:
