@@ -138,12 +138,15 @@ def fit(
     penalty: PenaltyKind | None = None,
     strength: float | Literal["min", "1se"] | None = None,
     alpha: float | None = None,
+    predicts: Literal["median", "mean"] = "median",
     test: bool = False,
     **options: Any,
 ) -> Fit:
     """Fit on the training rows and measure on the validation rows. `test` opens the test set."""
     spec = _spec(formula, family, positive, weights, robust=robust, miss_cost=miss_cost)
     _check_choice("penalty", penalty, PenaltyKind)
+    _check_choice("prediction", predicts, Literal["median", "mean"])
+    spec = replace(spec, predicts=predicts)
     spec = replace(spec, cluster=cluster, penalty=changed_penalty(None, penalty, strength, alpha))
     return PrintableFit.of(fit_model(_dataset(data, options), spec, test_open=test))
 

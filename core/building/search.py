@@ -19,7 +19,8 @@ from .screening import those_that_fit
 from .tails import with_long_tails
 from .trials import Response, Trial, Trials
 
-MOST_PARAMETERS = 1_400  # the time to learn the variances grows as the cube of this
+MOST_PARAMETERS = 1_200  # the time to learn the variances grows as the cube of this
+MOST_REWEIGHTED_PARAMETERS = 850  # where each fit makes a dozen passes
 MOST_WORK = 4e9  # rows times parameters squared
 COLUMNS_OF_A_CURVE = 8
 MOST_CURVES = 60
@@ -43,7 +44,9 @@ class FormulaSearch:
         self.mean = self._fit(trials.as_typed, [])
         self.best = self.mean
         self.steps: list[BuildStep] = []
-        parameters = min(MOST_PARAMETERS, max(math.sqrt(MOST_WORK / trials.rows), 700))
+        is_gaussian = trials.as_typed.family.is_gaussian
+        most = MOST_PARAMETERS if is_gaussian else MOST_REWEIGHTED_PARAMETERS
+        parameters = min(most, max(math.sqrt(MOST_WORK / trials.rows), 700))
         self.room = int(parameters / math.prod(trials.as_typed.family.shape))  # for columns
         self.predictors = those_that_fit(predictors, self.mean.scores, int(0.85 * self.room))
         self.screened_out = len(predictors) - len(self.predictors)

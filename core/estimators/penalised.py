@@ -77,6 +77,10 @@ class PenalisedTerms(Estimator):
             estimates = replace(estimates, sigma=math.sqrt(solved.dispersion), df=df)
         strengths = np.zeros(design.width)
         strengths[penalised] = ridge.strengths
+        withheld = None
+        if not design.shrinks:  # the free columns get mgcv's tests, from the Bayesian covariance
+            withheld = np.zeros(parameters.shape, dtype=bool)
+            withheld[1:][strengths[kept] > 0] = True
         return PenalisedEstimated(
             design=solved.design,
             estimates=estimates,
@@ -84,6 +88,7 @@ class PenalisedTerms(Estimator):
             deviance=solved.deviance,
             summary=solved.summary,
             aliases=aliases,
+            withheld=withheld,
             notes=solved.notes,
             variances=dict(zip((g.key for g in groups), ridge.variances.tolist(), strict=True)),
             strengths=strengths,

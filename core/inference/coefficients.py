@@ -43,6 +43,7 @@ def coefficients(
     """By class, if there are several, and then by column."""
     design = estimated.design
     parameters = estimated.estimates.parameters
+    tested = tested or estimated.withheld is not None  # under a penalty, some columns may be free
     withheld = np.full(parameters.shape, not tested or not covariance.estimates.has_covariance)
     if estimated.withheld is not None:
         withheld |= estimated.withheld

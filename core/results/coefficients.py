@@ -213,8 +213,13 @@ def _baseline(design: Design, codings: Sequence[Coding]) -> str:
     return design.levels[codings[0].variable.text][0] if is_main_effect else ""
 
 
+def _has_tests(fit: Fit) -> bool:
+    """For some coefficients at least."""
+    return fit.estimator.has_tests or fit.estimated.withheld is not None
+
+
 def _footnotes(fit: Fit) -> list[str]:
-    notes = [SIGNIFICANCE] if fit.estimator.has_tests else []
+    notes = [SIGNIFICANCE] if _has_tests(fit) else []
     if fit.family.levels:
         notes.append(f"Each class's odds are against {fit.family.levels[0]}.")
     if absent := sum(math.isnan(row.estimate) for row in fit.coefficients):
@@ -235,7 +240,7 @@ def _figures(
     # A logged response's ratio is a help; under a link, it is how the model is read.
     spare = 1 if fit.family.is_gaussian else 0
     ratio = TableColumn("ratio", fit.family.ratio_name, cells("ratio"), spare=spare)
-    if not fit.estimator.has_tests:
+    if not _has_tests(fit):
         return [estimate, ratio] if has("ratio") else [estimate]
     p_values = cells("p_value") if p_values is None else p_values
     tones: list[Tone] = ["" if p is not None and p < 0.05 else "dim" for p in p_values]

@@ -60,12 +60,8 @@ def printed_coefficients(fit: Fit) -> Table:
     dropped = len(coefficients) - len(kept)
     if not isinstance(fit.estimated, NetEstimated) or dropped <= MOST_ZEROS_LISTED:
         return coefficients
-    columns = [
-        replace(column, cells=[column.cells[place] for place in kept])
-        for column in coefficients.columns
-    ]
     footnotes = [f"The other {dropped:,} are 0.", *coefficients.footnotes]
-    return replace(coefficients, columns=columns, footnotes=footnotes)
+    return replace(coefficients.taking(kept), footnotes=footnotes)
 
 
 def penalty_json(fit: Fit) -> dict[str, Any]:

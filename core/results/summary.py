@@ -37,9 +37,18 @@ def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Block]:
 def estimate_tables(
     fit: Fit, coefficients: Callable[[Fit], Table] = coefficient_table
 ) -> list[Block]:
-    """Where every term is penalised, the table of terms stands for their many coefficients."""
-    terms = filled([penalised_term_table(fit)])
-    return terms if terms and fit.design.shrinks else [coefficients(fit), *terms]
+    """The table of penalised terms stands for their many coefficients."""
+    terms = penalised_term_table(fit)
+    if not len(terms):
+        return [coefficients(fit)]
+    if fit.design.shrinks:
+        return [terms]
+    table = coefficients(fit)
+    hidden = set(terms["term"].cells)
+    columns = zip(fit.design.names, fit.design.term_of, strict=True)
+    hidden |= {name for name, term in columns if term.label in hidden}
+    free = [row for row, name in enumerate(table["name"].cells) if name not in hidden]
+    return [table.taking(free), terms]
 
 
 def notes_with_cv(fit: Fit, cv: CrossValidation | None) -> list[Note]:

@@ -97,6 +97,18 @@ class Table:
     def without(self, *keys: str) -> Table:
         return replace(self, columns=[c for c in self.columns if c.key not in keys])
 
+    def taking(self, rows: Sequence[int]) -> Table:
+        columns = [
+            replace(
+                column,
+                cells=[column.cells[row] for row in rows],
+                tone=[column.tones[row] for row in rows],
+                written=column.written and [column.written[row] for row in rows],
+            )
+            for column in self.columns
+        ]
+        return replace(self, columns=columns, rules=())
+
     def changed(self, key: str, **changes: Any) -> Table:
         """The same table, with some fields of one column replaced."""
         columns = [replace(c, **changes) if c.key == key else c for c in self.columns]

@@ -16,12 +16,13 @@ def test_the_key_list_is_current():
     assert (DOCS / "keys.md").read_text() == keys_page(), "run make docs"
 
 
-async def test_the_tutorial_shows_what_it_says(app):
-    steps = re.findall(
-        r"^\| (`.*`) \| .* \| `(.*)` \|$", (DOCS / "tutorial.md").read_text(), re.MULTILINE
-    )
-    assert len(steps) > 10
-    async with app() as user:
+@pytest.mark.parametrize(
+    ("page", "files"), [("tutorial.md", []), ("build.md", [str(ROOT / "data/Flights.csv")])]
+)
+async def test_a_tutorial_shows_what_it_says(app, page, files):
+    steps = re.findall(r"^\| (`.*`) \| .* \| `(.*)` \|$", (DOCS / page).read_text(), re.MULTILINE)
+    assert len(steps) > 3
+    async with app(*files) as user:
         for keys, seen in steps:
             for key in re.findall("`(.*?)`", keys):
                 await (user.press(key.lower()) if key in NAMED_KEYS else user.type(key))

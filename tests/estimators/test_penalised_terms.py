@@ -37,7 +37,9 @@ def test_a_smooth_is_close_to_mgcvs():
     assert [term.df for term in fit.terms] == pytest.approx([6.204, 1], abs=0.3)
     assert fit.metrics["train"]["rmse"] == close(1627.703, 1e-3)
     assert by_name(fit)["Age"] == close(-148.615, 1e-2)
-    assert np.isnan([row.p_value for row in fit.coefficients]).all()
+    errors = {row.name: row.std_error for row in fit.coefficients}
+    assert errors["Age"] == close(3.052529, 1e-2)
+    assert np.isnan(errors["s(KM)[curve 1]"])
 
 
 def test_a_logistic_random_intercept_is_mgcvs():

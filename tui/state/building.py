@@ -41,15 +41,15 @@ def plain_or_built(engine: Engine, dataset: Dataset, spec: Spec) -> Outcome:
     """The model as it is, unless that is refused or loses too many rows."""
     plain = _attempt(engine, dataset, spec)
     if isinstance(plain, FitbenchError):
-        why = plain.message
+        why = f"Built, as {spec.formula} is refused. {plain.message}"
         listed: tuple[Spec, ...] = ()
     elif (lost := _lost_share(plain)) >= MOST_LOST:
-        why = f"{spec.formula} loses {percent(lost)} of the rows to holes or new levels."
+        why = f"Built, as {spec.formula} loses {percent(lost)} of the rows. B lists the steps."
         listed = (spec,)
     else:
         return Outcome((spec,))
     built = build_spec(dataset, _without_estimator(spec))
-    return Outcome((*listed, built), f"{why} So this model was built: B lists the steps.")
+    return Outcome((*listed, built), why)
 
 
 def _without_estimator(spec: Spec) -> Spec:

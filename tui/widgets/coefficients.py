@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ...core.design.penalty_groups import is_penalised
 from ...core.errors import FitbenchError
 from ...core.formula.terms import Term
 from ...core.inference.term_tests import TermTest
@@ -50,10 +51,15 @@ class CoefficientsPane(TablePane, OnTerm):
             return fit.design.shrinks or len(fit.coefficients) > MOST_UNFOLDED
         return self._all_folded
 
+    def _is_folded(self, term: Term) -> bool:
+        """A penalised term's coefficients mean little one by one, so it starts folded."""
+        usually = self._starts_folded() or (self._all_folded is None and is_penalised(term))
+        return usually != (term.label in self._exceptions)
+
     def outline(self) -> Outline:
         fit = self.results.fit
-        labels = frozenset(term.label for term in fit.design.formula.terms)
-        folded = labels - self._exceptions if self._starts_folded() else labels & self._exceptions
+        terms = fit.design.formula.terms
+        folded = frozenset(term.label for term in terms if self._is_folded(term))
         tests: Sequence[TermTest] = ()
         if folded:
             with suppress(Pending, FitbenchError):
@@ -100,10 +106,9 @@ class CoefficientsPane(TablePane, OnTerm):
     def move(self, down: int, right: int) -> None:
         """Right unfolds a term, and left folds it."""
         super().move(down, right)
-        if right and (term := self.outline().rows[self.cursor].term):
-            folded = self._starts_folded() != (term.label in self._exceptions)
-            if folded == (right > 0):
-                self.toggle_fold()
+        term = self.outline().rows[self.cursor].term if right else None
+        if term and self._is_folded(term) == (right > 0):
+            self.toggle_fold()
 
     def pick(self, x: int, y: int) -> None:
         """A click on a term's arrow folds or unfolds it."""
