@@ -24,6 +24,9 @@ def build_notes(fit: Fit) -> Iterator[Note]:
         without = " - ".join([fit.spec.built_from or "", *map(quote_name, report.leaks)])
         remedy = Remedy(f"Build without {it}", ("--formula", without), builds=True)
         yield Note("leak", message, 0.95, column=report.leaks[0], remedy=remedy)
+    for name in report.unreadable:
+        if (column := fit.dataset.columns.get(name)) and column.problem:
+            yield Note("left-out", f"Build left {name} out. {column.problem}", 0.5, column=name)
     if not fit.design.formula.terms:
         message = f"No column predicts {response} better than noise would: the model is the mean."
         yield Note("noise", message, 0.9)

@@ -203,3 +203,14 @@ def test_a_wide_table_is_narrowed_to_the_few_columns_that_matter():
     frame = pd.DataFrame(rng.normal(size=(100, 120))).add_prefix("x")
     fit = core.build(frame.assign(y=3 * frame.x0 - 2 * frame.x1 + rng.normal(size=100)), "y ~ .")
     assert labels(fit) == {frozenset(["x0"]), frozenset(["x1"])}
+
+
+def test_a_column_that_could_not_be_read_is_left_out_and_named(tmp_path):
+    frame = mixed(rows=200)[["y", "x", "z"]].astype({"z": object})
+    frame.loc[5, "z"] = "c168"
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    fit = core.build(tmp_path / "t.csv", "y ~ .")
+    assert labels(fit) == {frozenset("x")}
+    assert "Build left z out" in notes_of(fit, "left-out")[0].message
+    with pytest.raises(core.FitbenchError, match="c168"):
+        core.build(tmp_path / "t.csv", "y ~ x + z")
