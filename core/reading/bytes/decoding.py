@@ -8,32 +8,30 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+import chardet
+
 from ...errors import FitbenchError
 from .store import BLOCK, Spool, Store
 
-_WESTERN = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_OTHER_SCRIPTS = ("cp1251", "gb18030", "cp932")
-_STRETCH = 1 << 17
+# The Turkish page, which nearly equals the Western one, keeps lone accents from passing as Russian.
+_ENCODINGS = (
+    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1254", "cp1251", "gb18030", "cp932"),
+)
+_STRETCH = 1 << 18
 _HINT = "Name the file's encoding with --encoding, or save the table again as UTF-8 CSV."
 
 
 def encoding_of(store: Store, most_blocks: int | None) -> str:
-    sample = _telling_bytes(store, most_blocks)
-    if not sample:
-        return "utf-8"
-    import chardet
-
-    # Offered other scripts for a few lone accents, chardet misreads one Western file in thirteen.
-    is_dense = re.search(rb"(?:[\x80-\xff]\S?){3}", sample)
-    offered = _WESTERN + _OTHER_SCRIPTS if is_dense else _WESTERN
-    found = chardet.detect(sample, include_encodings=offered, compat_names=False)
+    sample = _sample(store, most_blocks)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise FitbenchError(f"{store.name} is not text in an encoding that fitbench knows.", _HINT)
     return found["encoding"]
 
 
-def _telling_bytes(store: Store, most_blocks: int | None) -> bytes:
-    """The distinct words that are not ASCII: among rows of numbers, chardet would lose them."""
+def _sample(store: Store, most_blocks: int | None) -> bytes:
+    """The first words that are not ASCII. Among rows of numbers, chardet would lose them."""
     head = store.read(0, 4096)
     if head.count(b"\0") > 1:  # wide characters cannot be cut into words as bytes
         return head
@@ -42,7 +40,7 @@ def _telling_bytes(store: Store, most_blocks: int | None) -> bytes:
             text = store.read(start, start + 2 * _STRETCH).removeprefix(codecs.BOM_UTF8)
             words = re.split(rb'[\s,;|"]+', text)
             whole = words if start + 2 * _STRETCH >= store.size else words[:-1]
-            return b" ".join(word for word in dict.fromkeys(whole) if not word.isascii())
+            return b"".join(word + b"\t" for word in dict.fromkeys(whole) if not word.isascii())
     return b""
 
 
