@@ -33,11 +33,12 @@ class Reading:
     table: int | None = None  # which of a file's tables, from 1; 0 reads the whole file as one
     keep_totals: bool = False  # rows that add up the rows above are data too
     drop_last_total: bool = False  # last rows called Total or Mean go, even if they do not add up
+    skip_rows: tuple[int, ...] = ()  # that are no data; from 1, counted before any is left out
 
     @property
     def numbering(self) -> tuple[object, ...]:
         """The settings that decide which lines are rows, and so which number each row has."""
-        totals = (self.literal, self.keep_totals, self.drop_last_total)
+        totals = (self.literal, self.keep_totals, self.drop_last_total, self.skip_rows)
         return (self.header, self.sheet, self.separator, self.table, *totals)
 
 

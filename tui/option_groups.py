@@ -165,6 +165,14 @@ READING = together(
     _reading("--keep-totals", is_flag=True, help="Keep rows that add up the rows above."),
     _reading("--drop-last-total", is_flag=True, help="Drop a last Total that does not add up."),
     _reading(
+        "--skip-row",
+        "skip_rows",
+        type=click.IntRange(1),
+        multiple=True,
+        metavar="N",
+        help="Drop a row that is no data.",
+    ),
+    _reading(
         "--type", "types", multiple=True, metavar="COL=TYPE", help="Overrule a column's type."
     ),
 )

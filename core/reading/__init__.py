@@ -6,7 +6,7 @@ every chunk and summarises its cells, `types` settles each column from those sum
 """
 
 from .formats.workbooks import sheet_names
-from .opening import first_rows, from_frame, open_source
+from .opening import first_rows, from_frame, open_source, possible_totals
 from .records import csv_cell
 from .types.typed_cell import as_trained, parse_cell
 
@@ -17,5 +17,6 @@ __all__ = [
     "from_frame",
     "open_source",
     "parse_cell",
+    "possible_totals",
     "sheet_names",
 ]

@@ -61,7 +61,15 @@ def first_rows(files: Sequence[str | Path], reading: Reading, count: int) -> Sou
     (table,) = _open(files[:1], reading, max(count, 1))
     names = match_names([table], reading.literal).order
     types = tuple(pair for pair in reading.types if pair[0] in names and pair[1] != "binary")
-    return _source([table], replace(reading, types=types), (), hold=True)
+    skipped = tuple(row for row in reading.skip_rows if row <= min(count, table.rows // 2))
+    return _source([table], replace(reading, types=types, skip_rows=skipped), (), hold=True)
+
+
+def possible_totals(files: Sequence[str | Path], reading: Reading) -> list[PossibleTotal]:
+    """The rows that might be totals, each with its verdict, counted before any is left out."""
+    tables = list(joined(_open(files, reading)))
+    found = first_pass(tables, match_names(tables, reading.literal), reading, hold=False)
+    return _totals(tables, found, reading, ())
 
 
 def _open(
@@ -80,10 +88,12 @@ def _source(
     names = match_names(tables, reading.literal, [column.name for column in like])
     reading = _with_checked_types(reading, names)
     found = first_pass(tables, names, reading, hold)
-    totals, doubts = _totals(tables, found, reading, like)
-    notes = [*_file_notes(files), *_notes_on_totals(totals, doubts, found)]
-    if totals:
-        tables = _without(totals, tables, found)
+    possible = _totals(tables, found, reading, like)
+    notes = [*_file_notes(files), *_notes_on_rows(possible, reading.skip_rows, found)]
+    left_out = [one.row for one in possible if one.is_total]
+    left_out += [row - 1 for row in reading.skip_rows]
+    if left_out:
+        tables = _without(left_out, tables, found)
         del found  # its cells make room for the new ones
         found = first_pass(tables, names, reading, hold)
     parts = tuple(
@@ -124,32 +134,36 @@ def _with_checked_types(reading: Reading, names: Names) -> Reading:
 
 def _totals(
     tables: Sequence[RawTable], found: FirstPass, reading: Reading, like: Sequence[Column]
-) -> tuple[list[PossibleTotal], list[PossibleTotal]]:
+) -> list[PossibleTotal]:
     levels = tuple(level for column in like for level in column.levels)
     reading = replace(reading, not_missing=reading.not_missing + levels)
-    totals = []
-    doubts = []
+    possible = []
     for number, own in enumerate(found.tables):
         if own.may_hold_totals:
             runs = [run for run in found.runs if run.table == number]
             numeric = [place for place, cells in own.cells.items() if cells.count(Trait.NUMBER)]
             width = len(tables[number].headers)
-            sure, doubtful = find_totals(runs, width, numeric, reading, scoring=bool(like))
-            totals += sure
-            doubts += doubtful
-    return totals, doubts
+            own_totals = find_totals(runs, width, numeric, reading, scoring=bool(like))
+            earlier = sum(len(table.files) for table in tables[:number])
+            possible += [replace(one, file=earlier + one.file) for one in own_totals]
+    return possible
 
 
 def _without(
-    totals: Sequence[PossibleTotal], tables: Sequence[RawTable], found: FirstPass
+    left_out: Sequence[int], tables: Sequence[RawTable], found: FirstPass
 ) -> list[RawTable]:
-    rows = np.array([total.row for total in totals])
+    rows = np.unique(left_out)
+    count = sum(own.rows.total() for own in found.tables)
+    if not 0 <= rows[0] <= rows[-1] < count:
+        raise FitbenchError(f"The rows run from 1 to {count:,}.", "Check --skip-row.")
     chunks = defaultdict(list)
     for run in found.runs:
         chunk = run.chunk
         own = rows[(rows >= run.start) & (rows < run.start + sum(run.sizes))] - run.start
         if isinstance(chunk, TextChunk):
-            chunk = replace(chunk, totals=tuple(own.tolist()))
+            chunk = replace(chunk, left_out=tuple(own.tolist()))
+        elif len(own):
+            raise FitbenchError("--skip-row is for text files and workbooks.", "Use --where.")
         chunks[run.table].append(chunk)
     return [replace(table, chunks=chunks[number]) for number, table in enumerate(tables)]
 
@@ -186,10 +200,14 @@ def _notes_on_lines(found: FirstPass, parts: Sequence[Part]) -> Iterator[Note]:
         yield Note("reading", f"There are no rows in {listed(empty, 3)}.", 0.3)
 
 
-def _notes_on_totals(
-    totals: Sequence[PossibleTotal], doubts: Sequence[PossibleTotal], found: FirstPass
+def _notes_on_rows(
+    possible: Sequence[PossibleTotal], skipped: Sequence[int], found: FirstPass
 ) -> Iterator[Note]:
-    if totals:
+    if skipped:
+        rows = listed(f"row {row:,}" for row in skipped)
+        yield Note("reading", f"Left out the file's {rows}, as --skip-row asks.", 0.3)
+    doubts = [one for one in possible if one.is_doubtful and one.row + 1 not in skipped]
+    if totals := [one for one in possible if one.is_total]:
         first = totals[0]
         label = f' ("{first.label}")' if first.label else ""
         message = (

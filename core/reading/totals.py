@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter, deque
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,9 +33,12 @@ class PossibleTotal:
     """A row that might be a total."""
 
     row: int  # in the stacked table
+    file: int
     label: str  # empty for a last row that has none
     covers: int  # the rows that it adds up; 0 if it does not
     at_end: bool  # only other candidates follow it in its file
+    is_total: bool = False  # the verdict
+    is_doubtful: bool = False  # a last row that is called a total, but does not add up
 
 
 def may_hold_totals(cells: Mapping[int, Values], sizes: Sequence[int], decimal: str) -> bool:
@@ -52,13 +55,13 @@ def may_hold_totals(cells: Mapping[int, Values], sizes: Sequence[int], decimal: 
 
 def find_totals(
     runs: Sequence[Run], width: int, numeric: Sequence[int], reading: Reading, scoring: bool
-) -> tuple[list[PossibleTotal], list[PossibleTotal]]:
-    """The totals in one table, and the last rows that are called so but are kept.
+) -> list[PossibleTotal]:
+    """The rows of one table that might be totals, each with its verdict.
 
     A file that is being scored loses only labelled sums: a mean is too easily met by chance.
     """
     last_runs = {run.chunk.first_file + n: run for run in runs for n in range(len(run.sizes))}
-    ledgers = {file: _Ledger(reading.not_missing, scoring) for file in last_runs}
+    ledgers = {file: _Ledger(file, reading.not_missing, scoring) for file in last_runs}
     for run in runs:
         checkpoint("Looking for totals")
         cells = run.cells(range(width))
@@ -73,21 +76,14 @@ def find_totals(
             if size and numbers:
                 first_row = run.start + stop - size
                 ledgers[file].read(part, np.transpose(numbers), first_row, last_runs[file] is run)
-    totals = []
-    doubts = []
-    for ledger in ledgers.values():
-        found = ledger.totals(reading)
-        named = ledger.named_last_rows()
-        totals += found + named * reading.drop_last_total
-        doubts += [] if scoring or reading.drop_last_total or reading.keep_totals else named
-    rows = {total.row: total for total in totals}
-    return [rows[row] for row in sorted(rows)], [doubt for doubt in doubts if doubt.row not in rows]
+    return [one for ledger in ledgers.values() for one in ledger.verdicts(reading)]
 
 
 class _Ledger:
     """The running sums of one file. Arrays are 2 by columns: the sums, and the counts of cells."""
 
-    def __init__(self, kept: Collection[str], only_sums: bool) -> None:
+    def __init__(self, file: int, kept: Collection[str], only_sums: bool) -> None:
+        self.file = file
         self.kept = kept
         self.only_sums = only_sums
         self.above: Floats = np.zeros((2, 1))
@@ -121,27 +117,30 @@ class _Ledger:
             self.hits[label] += covers > 0
             self.marks.append(self.above)
             self.candidates.append(
-                PossibleTotal(row=first_row + row, label=label, covers=covers, at_end=at_end)
+                PossibleTotal(
+                    row=first_row + row, file=self.file, label=label, covers=covers, at_end=at_end
+                )
             )
             done = row + 1 if covers or _STATISTIC.fullmatch(label) else row
         self._add(numbers[done:])
 
-    def totals(self, reading: Reading) -> list[PossibleTotal]:
-        if reading.keep_totals or not any(one.covers > 1 for one in self.candidates):
-            return []
-        found = []
+    def verdicts(self, reading: Reading) -> Iterator[PossibleTotal]:
+        has_totals = not reading.keep_totals and any(one.covers > 1 for one in self.candidates)
+        sums = {one for one in self.candidates if has_totals and self._is_sum(one, reading.literal)}
+        ends_in_sum = any(one.at_end for one in sums)
         for one in self.candidates:
-            is_usual = 2 * self.hits[one.label] > self.uses[one.label]
-            is_last_sum = one.at_end and one.covers > 2 and not _is_mean(one.label)
-            if one.covers and (is_usual or is_last_sum) and (one.at_end or not reading.literal):
-                found.append(one)
-        if any(one.at_end for one in found):  # a median or a maximum goes with the sum beside it
-            found += [x for x in self.candidates if x.at_end and _STATISTIC.fullmatch(x.label)]
-        return found
+            # A median or a maximum goes with the sum beside it.
+            is_beside = one.at_end and ends_in_sum and bool(_STATISTIC.fullmatch(one.label))
+            is_lone = one.at_end and self.uses[one.label] == 1
+            is_named = is_lone and bool(_BARE_LABEL.fullmatch(one.label))
+            is_total = one in sums or is_beside or (is_named and reading.drop_last_total)
+            is_doubtful = is_named and not (is_total or self.only_sums or reading.keep_totals)
+            yield replace(one, is_total=is_total, is_doubtful=is_doubtful)
 
-    def named_last_rows(self) -> list[PossibleTotal]:
-        ending = [one for one in self.candidates if one.at_end and self.uses[one.label] == 1]
-        return [one for one in ending if _BARE_LABEL.fullmatch(one.label)]
+    def _is_sum(self, one: PossibleTotal, literal: bool) -> bool:
+        is_usual = 2 * self.hits[one.label] > self.uses[one.label]
+        is_last_sum = one.at_end and one.covers > 2 and not _is_mean(one.label)
+        return one.covers > 0 and (is_usual or is_last_sum) and (one.at_end or not literal)
 
     def _add(self, numbers: Floats) -> None:
         self.above = self.above + np.array([np.nansum(numbers, 0), (numbers == numbers).sum(0)])

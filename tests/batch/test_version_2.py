@@ -48,8 +48,10 @@ LARGE = "g,x\n" + "a,2\n" * 70_000 + "a total,140000\nb,1\nb,2\n"
         ("s,a,b,c\n" + NUMBERS + "Total,1,1,9\n", 9),
         ("s,a,b,c\n" + "".join(NUMBERS.splitlines(True)[:8]) + "\ns,d,e,f\n" + NUMBERS, 18),
         (LARGE, 70_003),
+        ("s,a,b,c\nAlba,no data,no data,no data\n" + NUMBERS, 9),
+        ("s,a,b\n" + "x,1,2\ny,3,6\nz,8,1\nMean,4,3\n" * 3 + "w,1,1\n", 13),
     ],
-    ids=["numbers as names", "a total that does not add up", "two tables", "a large group"],
+    ids=["numbers as names", "a false total", "two tables", "a large group", "no data", "means"],
 )
 def test_a_version_2_project_keeps_the_rows_that_it_had(text, rows):
     Path("old.csv").write_text(text)
@@ -60,3 +62,28 @@ def test_a_version_2_project_keeps_the_rows_that_it_had(text, rows):
     }
     Path("old.fitbench").write_text(json.dumps(saved))
     assert reopened("old.fitbench").rows == rows != fb.load("old.csv").rows
+
+
+def saved_with_an_edit(*texts):
+    for number, text in enumerate(texts):
+        Path(f"old{number}.csv").write_text(text)
+    saved = json.loads(Path("project.fitbench").read_text())
+    saved["workspace"] |= {
+        "files": [{"path": f"old{number}.csv"} for number in range(len(texts))],
+        "recipe": [{"kind": "edit", "column": "a", "value": "99", "row": 11}],
+    }
+    Path("old.fitbench").write_text(json.dumps(saved))
+    return "old.fitbench"
+
+
+def test_an_edit_keeps_its_row_across_stacked_files_that_are_now_read_otherwise():
+    first = "s,a,b,c\n" + NUMBERS + "Total,1,1,9\n"
+    second = "s,a,b,c\nAlba,no data,no data,no data\n" + NUMBERS
+    source = reopened(saved_with_an_edit(first, second)).source
+    records = [record for piece in source.pieces for record in piece.records()]
+    assert records == NUMBERS.encode().split() * 2
+
+
+def test_edits_whose_rows_cannot_be_restored_are_refused():
+    with pytest.raises(fb.FitbenchError, match="edits by row"):
+        reopened(saved_with_an_edit("Spectra\n\nsample,400,410,420\n" + NUMBERS * 2))

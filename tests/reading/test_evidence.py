@@ -29,6 +29,13 @@ def test_last_rows_that_add_up_are_left_out(read, footer):
     assert read(ROWS + footer).cells["name"] == list("ABCD")
 
 
+def test_any_row_can_be_skipped(read):
+    table = read(ROWS + "Total,20,40\n", skip_rows=(2,))
+    assert table.cells["name"] == list("ACD") and "row 2, as --skip-row asks" in table.notes
+    with pytest.raises(FitbenchError, match="from 1 to 4"):
+        read(ROWS, skip_rows=(5,))
+
+
 def test_a_firm_called_total_counts_toward_the_real_total(read):
     table = read(ROWS + "Total,6,9\nE,1,1\nTotal,27,50\n")
     assert table.cells["name"] == [*"ABCD", "Total", "E"]

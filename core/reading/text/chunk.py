@@ -61,7 +61,7 @@ class TextChunk:
     layout: Layout
     textual: frozenset[int]  # columns known to hold more than plain numbers
     first_file: int = 0
-    totals: tuple[int, ...] = ()  # rows to leave out, counted as if none were
+    left_out: tuple[int, ...] = ()  # rows, counted as if none were
     regular: bool = False  # known to need no tidying
 
     @property
@@ -128,7 +128,7 @@ class TextChunk:
                 keep[place] = False
             elif count != self.layout.width:
                 mended[place] = self._mended(record, count, text, start)
-        kept = np.delete(np.flatnonzero(keep), list(self.totals))
+        kept = np.delete(np.flatnonzero(keep), list(self.left_out))
         if len(kept) == len(keep) and not mended:
             return _RowBytes(found.data, found.starts, {})
         records = found.records()

@@ -120,7 +120,8 @@ def _found_header(top: Top, rows: list[Row]) -> tuple[Row | None, int, list[Note
     if between := subheadings(top, header):
         lines = listed(f"line {row.line}" for row in between)
         message = f"Skipped {lines}, as units or headings; --header {line} keeps all that follows."
-        is_survey = not describes_values(top, between[0]) and between[0].filled[0][0].isalpha()
+        worded = [row for row in between if any(map(str.isalpha, "".join(row.cells)))]
+        is_survey = not all(describes_values(top, row) for row in worded)
         kind = "second header" if is_survey else "reading"
         notes.append(overruled(message, f"Keep {lines}", "--header", line, kind=kind))
     return header, [header, *between][-1].stop, notes

@@ -104,6 +104,11 @@ def reading_form(
         hint="Automatic drops the rows that add up the rows above them.",
         choices=[AUTOMATIC, "keep", "drop the last"],
     )
+    skipped = Entry(
+        "Skip rows",
+        "; ".join(map(str, reading.skip_rows)),
+        hint="The numbers of rows that are no data, with ; between them.",
+    )
     table = Entry(
         "Table",
         "" if reading.table is None else str(reading.table),
@@ -126,12 +131,15 @@ def reading_form(
             literal=tidying.value == "literal",
             keep_totals=totals.value == "keep",
             drop_last_total=totals.value == "drop the last",
+            skip_rows=tuple(
+                Entry("Row", row).whole_number("A row to skip", 1) for row in skipped.listed
+            ),
             table=table.whole_number("The table", 0) if table.value else None,
             sheet=sheet.chosen,
         )
         accept(changed)
 
     entries = [separator, decimal, encoding, header, missing, values, dates, case, tidying]
-    entries += [totals, table]
+    entries += [totals, skipped, table]
     entries += [sheet] if sheets else []
     return Form("How the file is read", entries, accepted, mend=mend)
