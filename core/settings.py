@@ -213,7 +213,6 @@ class BuildReport:
     rows: int  # that were searched
     steps: tuple[BuildStep, ...]
     leaks: tuple[str, ...] = ()  # columns that give the response away
-    unreadable: tuple[str, ...] = ()  # columns that were left out for that
     beats_the_mean: bool = True  # clearly
 
 

@@ -22,7 +22,7 @@ from ..rows.prepare import relearned
 from ..settings import BuildReport, FamilyName, Penalty, Spec
 from ..table import Flags
 from .leaks import find_leaks
-from .predictors import Predictor, find_predictors, raw_formula, raw_variables, unreadable_terms
+from .predictors import Predictor, find_predictors, raw_variables
 from .screening import rows_to_search
 from .search import FormulaSearch
 from .trials import Trials
@@ -42,18 +42,15 @@ def build_spec(dataset: Dataset, asked: Spec) -> Spec:
     _refuse_settings(asked)
     checkpoint("Building: reading the columns", 0.0)
     with quietly():
-        raw = raw_formula(dataset, asked)
-        unreadable = unreadable_terms(dataset, raw)
-        readable = replace(asked, formula=raw.changed(drop=unreadable)) if unreadable else asked
-        typed, _ = resolve(dataset, readable)
+        typed, _ = resolve(dataset, asked)
         bare = replace(typed, intercept=True, absorbed=()).spelled([])
         spec = replace(asked, formula=bare, penalty=SHRINK, predicts="mean")
         sample = estimation_sample(dataset, spec)
         if (rows := int(sample.train.sum())) < FEWEST_ROWS:
             message = f"Build needs {FEWEST_ROWS} training rows with a response, and has {rows}."
             raise FitbenchError(message, "Give the training set more rows, or type a formula.")
-        with marking(readable.formula):
-            variables = raw_variables(dataset, raw_formula(dataset, readable))
+        with marking(asked.formula):
+            variables = raw_variables(dataset, asked)
         searched = rows_to_search(dataset, sample, {n for node in variables for n in node.names})
         predictors = find_predictors(dataset, variables, sample.train, searched.block)
         trials = Trials(dataset, spec, searched)
@@ -70,7 +67,6 @@ def build_spec(dataset: Dataset, asked: Spec) -> Spec:
         rows=trials.rows,
         steps=tuple(search.steps),
         leaks=tuple(dict.fromkeys(name for leak in leaks for name in leak.names)),
-        unreadable=tuple(term.label for term in unreadable),
         beats_the_mean=search.beats_the_mean,
     )
     return replace(
@@ -136,8 +132,7 @@ def _spelled(dataset: Dataset, spec: Spec, found: Formula, predictors: Sequence[
         if predictor.on_all_rows:
             terms = [term.replace(predictor.text, predictor.on_all_rows) for term in terms]
     in_full = found.spelled(terms)
-    has_no_dot = dataset.to_fill or any(column.problem for column in dataset.columns.values())
-    if len(terms) <= LONG_FORMULA or has_no_dot:
+    if len(terms) <= LONG_FORMULA or dataset.to_fill:
         return in_full
     groups = [term for term in terms if term.startswith("(")]  # their columns are not in the `.`
     dotted, _ = resolve(dataset, replace(spec, formula=found.spelled([".", *groups])))

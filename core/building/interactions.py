@@ -18,7 +18,8 @@ from ..table import Floats
 from .predictors import Predictor
 from .trials import Trial, Trials
 
-MOST_SCREENED = 25  # predictors, by their importance so far
+MOST_SCREENED = 60  # predictors, by their importance so far
+MOST_GROUPINGS = 25
 MOST_CROSSED_LEVELS = 30
 SHORTLIST = 24
 FINALISTS = 14
@@ -52,7 +53,10 @@ def find_additions(
     """The terms that would best improve a trial, with no more than `room` columns in all."""
     leading = ranked[:MOST_SCREENED]
     known = {addition.predictors for addition in taken}
-    shortlist = [*_screened(trials, trial, leading, taken), *_groupings(trials, leading)]
+    shortlist = [
+        *_screened(trials, trial, leading, taken),
+        *_groupings(trials, leading[:MOST_GROUPINGS]),
+    ]
     # (predictors, parameters, rows): times a term's columns, it gives what the model explains.
     projection = np.einsum("ijk,ikp->jpi", trial.weights, trial.whitened())
     surpluses = {}

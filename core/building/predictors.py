@@ -13,7 +13,7 @@ from ..design.resolve import left_out
 from ..formula.evaluate import check, evaluate
 from ..formula.functions import learns
 from ..formula.parser import parse_formula
-from ..formula.terms import Formula, Term, expand
+from ..formula.terms import expand
 from ..formula.tree import Name, Node, RandomIntercept, is_call, quote_name
 from ..formula.values import absent, as_labels
 from ..rows.dataset import Dataset, Rows
@@ -69,27 +69,14 @@ class Predictor:
         return self.distinct + 1 if self.is_category else 1
 
 
-def raw_formula(dataset: Dataset, spec: Spec) -> Formula:
-    """Here `.` has text too, since a penalty copes with many levels."""
+def raw_variables(dataset: Dataset, spec: Spec) -> list[Node]:
+    """The formula's variables. Here `.` has text too, since a penalty copes with many levels."""
 
     def dot(response: Node) -> list[str]:
         unusable = left_out(dataset, spec, response)
         return [name for name in dataset.columns if unusable.get(name, "text") == "text"]
 
-    return expand(spec.formula, dot, dataset.columns)
-
-
-def unreadable_terms(dataset: Dataset, formula: Formula) -> list[Term]:
-    """The columns in a `.` that could not be read. One that is named must be mended instead."""
-    return [
-        term
-        for term in formula.terms
-        if formula.text[slice(*term.variables[0].span)] == "."
-        and dataset.columns[term.variables[0].names[0]].problem
-    ]
-
-
-def raw_variables(dataset: Dataset, formula: Formula) -> list[Node]:
+    formula = expand(spec.formula, dot, dataset.columns)
     texts = [text for node in formula.variables for text in _plain_texts(node, dataset)]
     groups = [*formula.absorbed, *(n for n in formula.variables if isinstance(n, RandomIntercept))]
     for name in (name for node in groups for name in node.names):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..design.resolve import left_out
 from ..errors import Remedy
+from ..formula.terms import expand
 from ..formula.tree import quote_name
 from ..models.fit import Fit
 from ..notes import Note, listed
@@ -24,12 +26,22 @@ def build_notes(fit: Fit) -> Iterator[Note]:
         without = " - ".join([fit.spec.built_from or "", *map(quote_name, report.leaks)])
         remedy = Remedy(f"Build without {it}", ("--formula", without), builds=True)
         yield Note("leak", message, 0.95, column=report.leaks[0], remedy=remedy)
-    for name in report.unreadable:
-        if (column := fit.dataset.columns.get(name)) and column.problem:
-            yield Note("left-out", f"Build left {name} out. {column.problem}", 0.5, column=name)
+    if unused := _left_out(fit):
+        yield Note("left-out", f"Build left out {listed(unused, 8)}.", 0.05)
     if not fit.design.formula.terms:
         message = f"No column predicts {response} better than noise would: the model is the mean."
         yield Note("noise", message, 0.9)
     elif not report.beats_the_mean:
         message = f"The model predicts {response} little better than the mean: it may be noise."
         yield Note("noise", message, 0.6)
+
+
+def _left_out(fit: Fit) -> list[str]:
+    """The columns that a `.` did not offer, each with the reason. Build can use text."""
+    raw = expand(fit.spec.built_from or "", lambda _: (), fit.dataset.columns)
+    reasons = left_out(fit.dataset, fit.spec, raw.response) if raw.has_dot else {}
+    return [
+        f"{name} ({why})"
+        for name, why in reasons.items()
+        if why not in ("", "text") and name not in raw.predictors
+    ]

@@ -107,10 +107,15 @@ class Glm:
         return self.refit([Submodel(start=start, free=self.free(columns))])[0]
 
     def fit(
-        self, columns: Sequence[int] | Indices, regulariser: Regulariser | None = None
+        self,
+        columns: Sequence[int] | Indices,
+        regulariser: Regulariser | None = None,
+        start: Floats | None = None,
     ) -> tuple[Glm, Maximum]:
         """The maximum over these columns, and this model with its family's shape learned too."""
-        glm, start = (self, self.cold_start) if regulariser else self._warm_start(columns)
+        glm = self
+        if start is None:
+            glm, start = (self, self.cold_start) if regulariser else self._warm_start(columns)
         best = glm._climb(start, columns, regulariser)
         step = 0.0
         earlier_slope = 0.0
@@ -151,19 +156,24 @@ class Glm:
         )
         return best if root is None else replace(best, information_root=root)
 
-    def _warm_start(self, columns: Sequence[int] | Indices) -> tuple[Glm, Floats]:
-        """Many rows start from the maximum on a few of them, which saves most of the passes."""
+    def thinned(self) -> Glm | None:
+        """On a few of many rows. Starting from their maximum saves most of the passes."""
         every = self.factor.rows // max(WARM_UP_ROWS, 100 * self.design.width)
         if every < 3:
-            return self, self.cold_start
+            return None
         folds = np.full_like(self.matrix.folds, -1)
         folds[::every] = self.matrix.folds[::every]
         matrix = replace(self.matrix, folds=folds)
         if not matrix.rows:
-            return self, self.cold_start
+            return None
         share = matrix.rows / self.factor.rows
         factor = replace(self.factor, rows=matrix.rows, weight=share * self.factor.weight)
-        few, best = replace(self, matrix=matrix, factor=factor).fit(columns)
+        return replace(self, matrix=matrix, factor=factor)
+
+    def _warm_start(self, columns: Sequence[int] | Indices) -> tuple[Glm, Floats]:
+        if (thinned := self.thinned()) is None:
+            return self, self.cold_start
+        few, best = thinned.fit(columns)
         if not best.converged or self.may_diverge(best):
             return self, self.cold_start
         return replace(self, family=few.family), best.parameters

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -161,7 +162,14 @@ def _least_squares(problem: Problem, ridge: GroupRidge) -> _Solved:
 def _likelihood(problem: Problem, ridge: GroupRidge) -> _Solved:
     """Each pass of the reweighting loop tunes the variances on that pass's working model."""
     glm = Glm.on(problem.dataset, problem.design, problem.sample.train, problem.factor)
-    glm, best = glm.fit(range(problem.design.width), ridge)
+    columns = range(problem.design.width)
+    start = None
+    if thinned := glm.thinned():
+        on_few = deepcopy(ridge)
+        on_few.rows = thinned.factor.rows
+        start = thinned.fit(columns, on_few)[1].parameters
+        ridge.variances = on_few.variances
+    glm, best = glm.fit(columns, ridge, start)
     family = glm.family
     summary = likelihood_summary(glm, best, float(ridge.effective.sum()))
     pearson = math.nan

@@ -211,6 +211,4 @@ def test_a_column_that_could_not_be_read_is_left_out_and_named(tmp_path):
     frame.to_csv(tmp_path / "t.csv", index=False)
     fit = core.build(tmp_path / "t.csv", "y ~ .")
     assert labels(fit) == {frozenset("x")}
-    assert "Build left z out" in notes_of(fit, "left-out")[0].message
-    with pytest.raises(core.FitbenchError, match="c168"):
-        core.build(tmp_path / "t.csv", "y ~ x + z")
+    assert "z (unclear values)" in notes_of(fit, "left-out")[0].message

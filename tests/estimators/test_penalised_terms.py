@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from fitbench import core
+from fitbench.core.estimators import glm
 from fitbench.core.models.fit import fit_model
 from fitbench.core.results.penalised_terms import penalised_term_table
 from fitbench.core.settings import Penalty, Spec
@@ -149,3 +150,11 @@ def test_refusals():
         core.fit(mixed(), "y ~ s(g)")
     with pytest.raises(core.FitbenchError, match="no standard errors"):
         core.fit(mixed(), "y ~ s(x)", robust=True)
+
+
+def test_starting_from_a_few_rows_ends_at_the_same_fit(monkeypatch):
+    rows = dataset(mixed(rows=3000))
+    cold = fit_model(rows, Spec("c ~ s(x, k = 6) + z"))
+    monkeypatch.setattr(glm, "WARM_UP_ROWS", 100)
+    warm = fit_model(rows, Spec("c ~ s(x, k = 6) + z"))
+    assert warm.summary["deviance"] == close(cold.summary["deviance"], 1e-4)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ...core.building.build import build_spec, raw_spec
-from ...core.building.predictors import raw_formula
+from ...core.design.resolve import resolve
 from ...core.design.sample import estimation_sample
 from ...core.errors import FitbenchError
 from ...core.models.fit import Fit
@@ -27,7 +27,7 @@ class Outcome:
 def build_beside_plain(engine: Engine, dataset: Dataset, spec: Spec) -> Outcome:
     """A model built from this one's columns, and this one too if it can be fitted."""
     asked = _without_estimator(raw_spec(spec))
-    formula = raw_formula(dataset, asked)
+    formula, _ = resolve(dataset, asked)
     if not formula.terms:
         asked = replace(asked, formula=formula.spelled(["."]))
     plain = _attempt(engine, dataset, asked if spec.as_built else spec)
