@@ -72,10 +72,32 @@ def paper_table(fit: Fit) -> Table:
     """For a page: grouped under terms, with one interval, which is the ratio's if there is one."""
     table = coefficient_outline(fit).table
     names = [name.removeprefix("▾ ") for name in table["name"].texts]
-    table = replace(table, footnotes=_footnotes(fit)).changed("name", written=names)
-    if any(column.key == "ratio" for column in table.columns):
-        return table.without("statistic", "low", "high")
-    return table
+    footnotes = [_rows_phrase(fit), *_footnotes(fit)]
+    table = replace(table, title=_paper_title(fit), footnotes=footnotes)
+    table = table.changed("name", written=names)
+    if not any(column.key == "ratio_low" for column in table.columns):
+        return table
+    table = table.without("statistic", "low", "high")
+    if fit.family.is_gaussian:
+        return table
+    # Under a link, the ratios are what a paper reports.
+    table = table.changed("ratio_low", head="95% low").changed("ratio_high", head="high")
+    keys = ("name", "ratio", "ratio_low", "ratio_high", "p_value", "", "estimate", "std_error")
+    return replace(table, columns=[table[key] for key in keys])
+
+
+def _paper_title(fit: Fit) -> str:
+    classes = fit.design.classes
+    outcome = fit.design.target.label + (f" = {classes.positive}" if classes else "")
+    return f"Coefficients of the {fit.family.title} model of {outcome}"
+
+
+def _rows_phrase(fit: Fit) -> str:
+    """A table that travels alone must say that it rests on part of the data."""
+    rows = fit.rows
+    others = {"held out": rows["validation"] + rows["test"], "left out": rows["dropped"]}
+    fates = [f"{count:,} more were {fate}" for fate, count in others.items() if count]
+    return "; ".join([f"Fitted on {counted(rows['train'], 'row')}", *fates]) + "."
 
 
 def term_groups(fit: Fit) -> list[TermGroup]:
@@ -239,7 +261,7 @@ def _figures(
     estimate = TableColumn("estimate", "estimate", cells("estimate"))
     # A logged response's ratio is a help; under a link, it is how the model is read.
     spare = 1 if fit.family.is_gaussian else 0
-    ratio = TableColumn("ratio", fit.family.ratio_name, cells("ratio"), spare=spare)
+    ratio = TableColumn("ratio", fit.family.ratio_name, cells("ratio"), kind="ratio", spare=spare)
     if not _has_tests(fit):
         return [estimate, ratio] if has("ratio") else [estimate]
     p_values = cells("p_value") if p_values is None else p_values
@@ -258,9 +280,7 @@ def _figures(
     if has("df"):
         columns.insert(2, TableColumn("df", "df", cells("df"), digits=3, spare=4))
     if has("ratio"):
-        columns += [
-            ratio,
-            TableColumn("ratio_low", "ratio low", cells("ratio_low"), spare=2, joined=True),
-            TableColumn("ratio_high", "ratio high", cells("ratio_high"), spare=2, joined=True),
-        ]
+        columns.append(ratio)
+        for key, head in (("ratio_low", "ratio low"), ("ratio_high", "ratio high")):
+            columns.append(TableColumn(key, head, cells(key), kind="ratio", spare=2, joined=True))
     return columns

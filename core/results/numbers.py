@@ -25,6 +25,14 @@ def decimals(value: float, places: int = 3) -> str:
     return f"{value:z,.{places}f}" if abs(value) < 1e6 else figure(value)
 
 
+def ratio(value: float, digits: int = 4) -> str:
+    """Near 1 it keeps two digits of its distance from 1, since that is what it says."""
+    distance = abs(value - 1)
+    if not 1e-10 < distance < 0.01:
+        return figure(value, digits)
+    return f"{value:.{max(1 - math.floor(math.log10(distance)), digits)}f}"
+
+
 def rate(value: float) -> str:
     return "NA" if math.isnan(value) else f"{value:.1%}"
 

@@ -26,6 +26,7 @@ Kind = Literal[
     "figure",  # `digits` significant digits
     "compact",  # 1.52M
     "signed",
+    "ratio",  # a figure, with more digits near 1
     "decimals",  # `digits` decimal places
     "percent",
     "p",
@@ -39,6 +40,7 @@ _WRITERS: dict[Kind, Callable[[float, int], str]] = {
     "figure": figure,
     "compact": lambda value, _: numbers.compact(value),
     "signed": numbers.signed,
+    "ratio": numbers.ratio,
     "decimals": numbers.decimals,
     "percent": lambda value, _: numbers.rate(value),
     "p": lambda value, _: numbers.p_value(value),

@@ -89,7 +89,7 @@ def test_users_text_stays_text_in_a_picture():
 def test_long_names_do_not_push_an_interval_off_a_latex_page(logistic):
     text = exported(logistic, "latex").decode()
     assert r"{p{\dimexpr\linewidth-" in text and r"Birch\_\allowbreak{}Hill" in text
-    assert text.count("ratio high") == 1
+    assert text.count("& high") == 1
 
 
 def test_a_copied_table_has_whole_names_and_plain_numbers(linear):

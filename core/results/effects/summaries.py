@@ -149,6 +149,7 @@ def report_blocks(fit: Fit) -> list[Block]:
     charted = effects[:REPORTED_CHARTS]
     blocks += [_with_partner(grid, effect) for effect in charted]
     blocks.append(Sentences([tables.how_held(grid.averaging)] if len(names) > 1 else []))
+    blocks += _mean_tables(grid, charted)
     blocks += [
         tables.for_reading(replace(table, title=f"{effect.of.label}: {table.title}"))
         for effect in charted
@@ -156,6 +157,20 @@ def report_blocks(fit: Fit) -> list[Block]:
     ]
     blocks.append(Notes(list(dict.fromkeys(note for one in charted for note in one.notes))))
     return blocks
+
+
+def _mean_tables(grid: ReferenceGrid, effects: Sequence[Effect]) -> list[Table]:
+    """Each category's adjusted means; for two that interact, those of their cells, once."""
+    categories = {effect.of.name: effect for effect in effects if effect.of.levels}
+    found: dict[frozenset[str], Table] = {}
+    for name, effect in categories.items():
+        partners = [other for other in effect.partners if other in categories]
+        by = partners[0] if len(partners) == 1 else None
+        key = frozenset([name, by or name])
+        if key not in found:
+            with suppress(FitbenchError):
+                found[key] = tables.estimate_table(effect_of(grid, name, by) if by else effect)
+    return [tables.for_reading(one) for one in found.values() if len(one) <= REPORTED_CONTRASTS]
 
 
 def _with_partner(grid: ReferenceGrid, effect: Effect) -> Figure:

@@ -101,7 +101,7 @@ def contrast_table(effect: Effect) -> Table:
     if design.ratio_rate is not None:
         with np.errstate(over="ignore"):
             ratios = np.exp(design.ratio_rate * np.array(estimates)).tolist()
-        columns.append(TableColumn("ratio", design.family.ratio_name, ratios))
+        columns.append(TableColumn("ratio", design.family.ratio_name, ratios, kind="ratio"))
     columns.append(TableColumn("p_value", "p", chances, kind="p", tone=tones))
     tukey = ", with Tukey's adjustment" if len(effect.of.levels) > 2 else ""
     return Table(columns, f"Contrasts{_fitted_scale(effect.fit)}{tukey}")

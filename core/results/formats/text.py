@@ -6,7 +6,7 @@ No column of a table is left out. As in R, a table that is too wide goes on in a
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from ..characters import cells, clip, clip_middle, narrowed, pad, plain, wrapped
 from ..document import Block, Code, Facts, Heading, Notes, Sentences, filled
@@ -63,7 +63,7 @@ def _least(column: TableColumn) -> int:
 
 
 def _panels(columns: Sequence[TableColumn]) -> list[list[TableColumn]]:
-    """Each panel repeats the columns that name the rows."""
+    """Each panel repeats the columns that name the rows. The most spare columns go on last."""
     naming = next((n for n, column in enumerate(columns) if column.left and column.least), 0) + 1
     while naming < len(columns) and columns[naming].kind == "name":
         naming += 1
@@ -73,13 +73,18 @@ def _panels(columns: Sequence[TableColumn]) -> list[list[TableColumn]]:
             groups[-1].append(column)
         else:
             groups.append([column])
-    panels = [list(columns[:naming])]
-    for group in groups:
-        too_wide = sum(_least(column) + 1 for column in panels[-1] + group) - 1 > WIDTH
-        if too_wide and len(panels[-1]) > naming:
-            panels.append(list(columns[:naming]))
-        panels[-1] += group
+    panels: list[list[TableColumn]] = []
+    while groups or not panels:
+        kept = list(groups)
+        while len(kept) > 1 and _too_wide([*columns[:naming], *chain(*kept)]):
+            kept.remove(max(reversed(kept), key=lambda group: group[0].spare))
+        panels.append([*columns[:naming], *chain(*kept)])
+        groups = [group for group in groups if group not in kept]
     return panels
+
+
+def _too_wide(columns: Sequence[TableColumn]) -> bool:
+    return sum(_least(column) + 1 for column in columns) - 1 > WIDTH
 
 
 def _panel(columns: Sequence[TableColumn]) -> list[str]:
