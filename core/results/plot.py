@@ -14,6 +14,9 @@ from .table import Table, TableColumn, Tone
 
 UNIT = (0.0, 1.0)
 MOST_WALKED = 5_000
+SYMBOLS = "●■▲×▼+"
+SYMBOLS_ON_A_CURVE = 3
+FEW_POINTS = 8  # a line through no more than these has its symbol on each
 Shape = Literal["points", "line", "dashes", "bars", "band"]
 
 
@@ -28,6 +31,15 @@ class Series:
     frames: bool = True  # the axes stretch to hold it
     thickness: float = 0.0  # of a bar, along x
     upper: Floats | None = None  # a band's upper edge
+
+
+@dataclass(frozen=True, eq=False)
+class Symbols:
+    """Where a line bears its own symbol."""
+
+    symbol: str
+    x: Floats
+    y: Floats
 
 
 @dataclass(frozen=True)
@@ -84,6 +96,21 @@ class Plot:
         framing = [series for series in self.series if series.frames]
         uppers = [series.upper for series in framing if series.upper is not None]
         return self.y.span or extent(*(series.y for series in framing), *uppers)
+
+    @cached_property
+    def symbols(self) -> dict[Series, Symbols]:
+        """Where several lines have names, symbols tell them apart without colour."""
+        lines = [series for series in self.series if series.shape == "line" and series.label]
+        if not 2 <= len(lines) <= len(SYMBOLS):
+            return {}
+        found = {}
+        for place, line in enumerate(lines):
+            at = np.arange(len(line.x))
+            if len(at) > FEW_POINTS:  # staggered, so that lines which run together hide none
+                steps = np.arange(SYMBOLS_ON_A_CURVE) + (place + 0.5) / len(lines)
+                at = (steps / SYMBOLS_ON_A_CURVE * len(at)).astype(np.intp)
+            found[line] = Symbols(SYMBOLS[place], line.x[at], line.y[at])
+        return found
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -55,9 +55,20 @@ class Chart:
 
 def draw(plot: Plot, width: int, height: int, ascii_only: bool = False) -> Chart:
     """There are no lines if the room is too small for a chart."""
-    rows = height - 2  # less the top caption and the tick labels
-    if height >= SHORT:
-        rows -= 1  # the bottom caption
+    keys = _legend(plot, ascii_only)
+    up = f"↑ {plain(plot.y.title)}" if plot.y.title else ""
+    across = f"{plain(plot.x.title)} →" if plot.x.title else ""
+    if height < SHORT:
+        up = clip(up, max(width // 2, width - cells(across) - 2))
+        top = _caption(f"{up}  {across}", keys, width, left=True)
+        below = []
+    else:
+        top = _caption(up, keys, width, left=True)
+        below = [_caption(across, keys, width, left=False)]
+    # A symbol means nothing without its key, so those that are left get lines of their own.
+    while plot.symbols and keys and height - len(below) > SHORT and length(keys[0]) < width:
+        below.append(_caption("", keys, width, left=False))
+    rows = height - 2 - len(below)  # less the captions and the tick labels
     if height >= TALL:
         rows -= 1  # the tick marks
     y = ruler(plot.y, plot.y_span, max(rows, 2), apart=UPRIGHT)
@@ -75,16 +86,12 @@ def draw(plot: Plot, width: int, height: int, ascii_only: bool = False) -> Chart
     if height >= TALL:
         body.append([(" " * (gutter - 1) + "└" + tick_marks(x), "")])
     body.append([(tick_labels(x, gutter), "")])
-    keys = _legend(plot, ascii_only)
-    up = f"↑ {plain(plot.y.title)}" if plot.y.title else ""
-    across = f"{plain(plot.x.title)} →" if plot.x.title else ""
-    if height < SHORT:
-        up = clip(up, max(width // 2, width - cells(across) - 2))
-        lines = [_caption(f"{up}  {across}", keys, width, left=True), *body]
-    else:
-        top = _caption(up, keys, width, left=True)
-        lines = [top, *body, _caption(across, keys, width, left=False)]
-    return Chart(lines=lines, x=x, y=y, gutter=gutter)
+    chart = Chart(lines=[top, *body, *below], x=x, y=y, gutter=gutter)
+    for series, found in plot.symbols.items():
+        for line_number, cell in filter(None, map(chart.locate, found.x, found.y)):
+            symbol: Line = [(found.symbol, series.tone)]
+            chart.lines[line_number] = overlay(chart.lines[line_number], cell, symbol)
+    return chart
 
 
 def text_chart(plot: Plot) -> list[str]:
@@ -94,11 +101,13 @@ def text_chart(plot: Plot) -> list[str]:
 
 def _legend(plot: Plot, ascii_only: bool) -> list[Line]:
     samples = ASCII_MARKS if ascii_only else _SAMPLES
-    return [
-        [(f" {samples[series.shape]} ", series.tone), (plain(series.label), "dim")]
-        for series in plot.series
-        if series.label
-    ]
+    keys: list[Line] = []
+    for series in plot.series:
+        if series.label:
+            found = plot.symbols.get(series)
+            sample = found.symbol if found else samples[series.shape]
+            keys.append([(f" {sample} ", series.tone), (plain(series.label), "dim")])
+    return keys
 
 
 def _caption(title: str, keys: list[Line], width: int, left: bool) -> Line:

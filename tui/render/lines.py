@@ -23,6 +23,7 @@ _ASCII = str.maketrans(
     {
         **dict(zip("─━│┬┴├┤┼┌┐└┘", "-=|+++++++++", strict=True)),
         **dict(zip("▁▂▃▄▅▆▇█", "_.-=+*##", strict=True)),
+        **dict(zip("■▲▼×", "#Avx", strict=True)),
         **dict(zip("…²≥·●◆▶↑↓←→▸▾┊", "~2>.*X>^v<>>v:", strict=True)),
     }
 )

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...table import day_label
 from ..characters import cells, clip, plain
-from ..plot import Axis, Figure, Intervals, Plot, Series
+from ..plot import SYMBOLS, Axis, Figure, Intervals, Plot, Series
 from ..table import Table, Tone
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ _COLOURS: dict[Tone, str] = {
     "warn": "#e07b14",
     "marked": "#8250b5",
 }
+_MARKERS = dict(zip(SYMBOLS, "os^XvP", strict=True))
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a dollar in a name is a dollar
     "svg.fonttype": "none",  # text stays text, in the reader's own fonts
@@ -94,7 +95,14 @@ def _name(text: str) -> str:
 
 
 def _draw_plot(axes: Axes, plot: Plot) -> None:
-    drawn = [(_draw_series(axes, series), plain(series.label)) for series in plot.series]
+    drawn = []
+    for series in plot.series:
+        artist = _draw_series(axes, series)
+        if found := plot.symbols.get(series):
+            style: dict[str, Any] = {"color": _COLOURS[series.tone], "linestyle": "none"}
+            marks = axes.plot(found.x, found.y, marker=_MARKERS[found.symbol], zorder=3, **style)
+            artist = (artist, marks[0])  # the legend draws one over the other
+        drawn.append((artist, plain(series.label)))
     _draw_axis(axes.xaxis, plot.x)
     _draw_axis(axes.yaxis, plot.y)
     axes.set_xlim(_padded(plot.x_span))
