@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import limits
-from ..errors import FitbenchError
+from ..errors import FitbenchError, Remedy
 from ..families import Family
 from ..formula.evaluate import check
 from ..formula.functions import ordered_levels
 from ..formula.parser import marking
 from ..formula.terms import Formula
-from ..formula.tree import Name, Node, RandomIntercept
+from ..formula.tree import Name, Node, RandomIntercept, is_call
 from ..formula.values import Truth
 from ..notes import Note, counted, listed, percent
 from ..rows.dataset import Dataset
@@ -166,10 +166,21 @@ def _refuse_mismatch(design: Design, spec: Spec) -> None:
         raise FitbenchError(message, "Use the logistic family.", design.target.span)
 
 
+def _no_exposure(node: Node, formula: Formula, error: FitbenchError) -> FitbenchError:
+    """A row with no exposure says nothing of a rate, and log1p() would give it some."""
+    in_offsets = {part.text for offset in formula.offsets for part in offset.walk()}
+    if not is_call(node, "log") or node.text not in in_offsets:
+        return error
+    condition = f"{node.children[0].text} > 0"
+    remedy = Remedy(f"Keep the rows where {condition}", ("--where", condition))
+    hint = f"Rows with no exposure say nothing of a rate: use --where '{condition}'."
+    return FitbenchError(error.message, hint, error.span, remedy=remedy)
+
+
 def _refuse_faults(census: Census, needs: Needs, formula: Formula, train: Flags) -> None:
     for key, rows in census.outside.items():
         if rows:
-            raise outside_domain(needs.nodes[key], rows)
+            raise _no_exposure(needs.nodes[key], formula, outside_domain(needs.nodes[key], rows))
     if census.negative_weights and needs.weights:
         message = f"The weights in {needs.weights.label} are negative in {census.negative_weights}."
         raise FitbenchError(message, "Weights are 0 or more.")

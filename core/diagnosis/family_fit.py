@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import Remedy
 from ..families import FAMILIES, Binomial, Family, Logistic, NegativeBinomial, Poisson
 from ..families.poisson import OVERDISPERSED
+from ..formula.tree import is_call
 from ..models.fit import Fit
 from ..models.residuals import ResidualSample
 from ..notes import Note, figure, percent
@@ -40,7 +41,13 @@ def better_family(sample: ResidualSample) -> Iterator[Note]:
     response = sample.frame.response[rows]
     values = np.unique(response)
     name = fit.design.target.label
-    if len(values) == 2 and len(response) >= 10:
+    if _has_exposure(fit) and values[0] >= 0 and np.all(values == np.rint(values)):
+        message = (
+            f"{name} is a count with an exposure, but the model is linear."
+            f" Use --family {Poisson.name}."
+        )
+        yield Note("family", message, 0.95, remedy=_switch(Poisson))
+    elif len(values) == 2 and len(response) >= 10:
         message = (
             f"{name} is only ever {figure(values[0])} or {figure(values[1])}."
             f" For the chance of each, use --family {Logistic.name}."
@@ -56,6 +63,10 @@ def better_family(sample: ResidualSample) -> Iterator[Note]:
                 f" below 0. Try --family {family.name}."
             )
             yield Note("family", message, 0.5, remedy=_switch(family))
+
+
+def _has_exposure(fit: Fit) -> bool:
+    return any(is_call(part, "log") for node in fit.design.formula.offsets for part in node.walk())
 
 
 def _switch(family: type[Family]) -> Remedy:
