@@ -190,6 +190,16 @@ def effects(**values: Any) -> None:
 
 
 @cli.command()
+@together(FILES, FORMULA)
+@option("--periods", default=12, show_default=True, metavar="N", help="How many to predict.")
+@option("-o", "--output", metavar="OUT", help="Also write the table, or a .png or .svg chart.")
+@together(JSON, MODEL, ROWS)
+def forecast(**values: Any) -> None:
+    """Refit on all rows, and predict the periods after the last."""
+    _run(".batch.forecasting", "forecast", values)
+
+
+@cli.command()
 @together(MODEL_FILE, FILES, OUTPUT, JSON)
 @together(READING, RESOURCES)
 def score(**values: Any) -> None:

@@ -13,6 +13,7 @@ from ..notes import Note, merged
 from ..rows.missing_codes import missing_code_notes
 from . import built, family_fit, held_out, predictors, shape, wild_rows
 from .grouped_rows import grouped_rows
+from .time_series import unordered_series
 
 
 def all_notes(fit: Fit) -> tuple[Note, ...]:
@@ -33,6 +34,7 @@ def findings(fit: Fit) -> list[Note]:
         *predictors.rare_levels(fit),
         *held_out.worse_than_the_mean(fit),
         *held_out.few_rows(fit),
+        *unordered_series(fit),
     ]
     degenerate = any(note.kind in ("exact", "separation", "unconverged") for note in fit.notes)
     if leaks or degenerate:

@@ -11,7 +11,7 @@ import pandas as pd
 from ..design.frame import NEW_LEVEL
 from ..errors import FitbenchError, unknown_column
 from ..formula.bases import median
-from ..formula.tree import Name, quote_name
+from ..formula.tree import Name, is_call, quote_name
 from ..formula.values import as_labels, parse_date
 from ..reading import as_trained, parse_cell
 from ..rows.browse import ShownRows
@@ -43,7 +43,11 @@ def _field(model: Model, column: Column, values: Values) -> CaseInput:
     """`values` are those of the training rows."""
     design = model.design
     node = Name((0, 0), column.name)
-    is_factor = any(f"factor({node.text}" in key for key in design.levels)
+    parts = (part for variable in design.formula.variables for part in variable.walk())
+    is_factor = any(
+        is_call(part, "factor", "as.factor") and part.children[0].text == node.text
+        for part in parts
+    )
     is_grouping = any(column.name in grouping.ids for grouping in design.groupings)
     if isinstance(values, Labels) or column.levels or is_factor or is_grouping:
         counts = as_labels(values, node).counts()

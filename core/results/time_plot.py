@@ -36,11 +36,13 @@ def time_plot(fit: Fit) -> Plot:
 
     series = [
         Series(times[train], observed[train], tone="", label="training"),
-        Series(*_by_time(times[scored], predicted[scored]), "line", tone="warn", label="predicted"),
+        Series(
+            *means_by_time(times[scored], predicted[scored]), "line", tone="warn", label="predicted"
+        ),
     ]
     if held.any():
-        stops, low = _by_time(times[held], scores.low[held])
-        high = _by_time(times[held], scores.high[held])[1]
+        stops, low = means_by_time(times[held], scores.low[held])
+        high = means_by_time(times[held], scores.high[held])[1]
         series.insert(1, Series(times[held], observed[held], label="held out"))
         series.append(Series(stops, low, "band", tone="dim", label="95% interval", upper=high))
         height = extent(observed[scored], predicted[scored], low, high)
@@ -74,7 +76,7 @@ def _times(dataset: Dataset, rows: Rows, dates: list[str]) -> tuple[Floats, Axis
     return rows.block.index.astype(float) + 1, Axis("row", whole=True)
 
 
-def _by_time(times: Floats, values: Floats) -> tuple[Floats, Floats]:
+def means_by_time(times: Floats, values: Floats) -> tuple[Floats, Floats]:
     """The distinct times in order, and the mean value at each."""
     stops, which, counts = np.unique(times, return_inverse=True, return_counts=True)
     return stops, np.bincount(which, values) / counts

@@ -101,6 +101,11 @@ class View(Vertical):
         return self.panes[self._active]
 
     @property
+    def exported_panes(self) -> Sequence[Pane]:
+        """Those whose table or chart may be copied or saved, the likeliest first."""
+        return list(dict.fromkeys([self.active, *self.panes]))
+
+    @property
     def focus_target(self) -> Widget:
         return self.active
 

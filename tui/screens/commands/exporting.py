@@ -35,7 +35,7 @@ Save = Callable[[Path], object]
 
 def copy_table(view: View) -> None:
     """The active pane's table or, if it has none, the view's first."""
-    for pane in (view.active, *view.panes):
+    for pane in view.exported_panes:
         table = pane.result()
         table = table.table() if isinstance(table, Intervals) else table
         if isinstance(table, Table):
@@ -61,8 +61,18 @@ def save_chart(view: View) -> None:
 
 
 def _chart_pane(view: View) -> ChartPane | None:
-    panes: Sequence[Pane] = (view.active, *view.panes, *view.query(ChartPane))
-    return next((pane for pane in panes if isinstance(pane, ChartPane)), None)
+    """A table may be saved as a picture too, but only where the view has no other chart."""
+    panes: Sequence[Pane] = (*view.exported_panes, *view.query(ChartPane))
+    charts = [pane for pane in panes if isinstance(pane, ChartPane)]
+    wanted = (pane for pane in charts if not _table_of(pane))
+    return next(wanted, charts[0] if charts else None)
+
+
+def _table_of(pane: Pane) -> Table | None:
+    with suppress(FitbenchError, Pending):
+        if isinstance(found := pane.result(), Table):
+            return found
+    return None
 
 
 def save_or_export(view: View) -> None:
@@ -74,11 +84,10 @@ def save_or_export(view: View) -> None:
         items += _model_items(state, fit) + _result_items(state, fit)
     if _chart_pane(view):
         items.append(Item("This chart", partial(save_chart, view), detail="as PNG or SVG"))
-    with suppress(FitbenchError, Pending):
-        if isinstance(table := view.active.result(), Table):
-            save_table = _writer(state, lambda: table, "csv")
-            about = "as .csv, .tex, .md or .html"
-            items.append(_item(state, "This table", about, "-table.csv", save_table))
+    if table := _table_of(view.exported_panes[0]):
+        save_table = _writer(state, lambda: table, "csv")
+        about = "as .csv, .tex, .md or .html"
+        items.append(_item(state, "This table", about, "-table.csv", save_table))
     Menu("Save or export", partial(narrowed, items), prompt="type to narrow the list").open()
 
 

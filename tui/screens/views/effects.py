@@ -10,6 +10,7 @@ from textual.containers import Horizontal, Vertical
 from ....core.errors import FitbenchError
 from ....core.notes import Note
 from ...state.app_state import AppState
+from ...widgets.pane import Pane
 from ..command import Command
 from ..dialogs.menu import choose
 from ..view import View
@@ -66,6 +67,13 @@ class EffectsView(View):
                 waits=True,
             ),
         ]
+
+    @property
+    def exported_panes(self) -> Sequence[Pane]:
+        """The list of columns only picks the effect, so the effect's table comes before it."""
+        if self.active is self.ranking and not self.zoomed:
+            return [self.details, self.chart, self.ranking]
+        return super().exported_panes
 
     def notes(self) -> Sequence[Note]:
         effect = self.chosen.effect()

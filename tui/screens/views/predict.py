@@ -16,6 +16,7 @@ from textual.widgets import Input
 
 from ....core.errors import FitbenchError
 from ....core.models import cases
+from ....core.models.forecast import USUAL_PERIODS, time_column
 from ....core.results.numbers import datum
 from ....core.results.plot import Figure
 from ....core.results.prediction import (
@@ -39,7 +40,9 @@ from ...widgets.pane import Pane, inset
 from ..command import Command
 from ..commands.writing import score_file
 from ..dialogs.dialog import Question
+from ..dialogs.form import Entry, Form
 from ..view import View
+from .forecast_panes import ForecastChartPane, ForecastPane
 
 VALUE_CELLS = 10
 
@@ -202,7 +205,14 @@ class ProfilePane(ChartPane):
 
 
 class PredictView(View):
-    DEFAULT_CSS = "PredictView #inputs { width: 58%; max-width: 84; }"
+    DEFAULT_CSS = """
+    PredictView {
+        #inputs { width: 58%; max-width: 84; }
+        ForecastPane { width: 50%; max-width: 56; }
+        #forecast, &.-forecast #case { display: none; }
+        &.-forecast #forecast { display: block; }
+    }
+    """
     heading = "Predict"
     key = "6"
     hinted = ("enter", "S", "A", "x", "f", "tab", "z")
@@ -213,13 +223,17 @@ class PredictView(View):
         self.inputs = CasePane(state.results, self.case)
         self.field = CaseField(self.inputs)
         self.chart = ProfilePane(self.inputs)
+        self.forecast = ForecastPane(state.results, classes="main")
+        self.forecast_chart = ForecastChartPane(state.results, self.forecast)
         self.panes = [self.inputs, self.chart]
 
     def compose(self) -> ComposeResult:
-        yield AnswerPane(self.results, self.case)
-        with Horizontal():
-            yield Vertical(self.inputs, self.field, id="inputs", classes="main")
-            yield self.chart
+        with Vertical(id="case"):
+            yield AnswerPane(self.results, self.case)
+            with Horizontal():
+                yield Vertical(self.inputs, self.field, id="inputs", classes="main")
+                yield self.chart
+        yield Horizontal(self.forecast, self.forecast_chart, id="forecast")
 
     @classmethod
     def commands(cls) -> Sequence[Command[PredictView]]:
@@ -230,6 +244,13 @@ class PredictView(View):
                 "Score a new file",
                 lambda view: score_file(view.state, view.case.model()),
                 hint="score a file",
+                waits=True,
+            ),
+            Command(
+                "N",
+                "Forecast the next periods, or go back to one case",
+                cls.toggle_forecast,
+                hint="forecast",
                 waits=True,
             ),
             Command("A", "Use the model refitted on all rows, or stop", cls.refit, hint="all rows"),
@@ -251,7 +272,40 @@ class PredictView(View):
             with suppress(Pending, FitbenchError):
                 self.field.follow_cursor()
 
+    def hint_keys(self) -> list[str]:
+        if self.forecast.periods:
+            return ["W", "C", "P", "N", "f", "tab", "z"]
+        with suppress(Pending, FitbenchError):
+            if any(column.storage == "date" for column in self.results.model().inputs):
+                return ["N", *self.hinted]
+        return list(self.hinted)
+
+    def toggle_forecast(self) -> None:
+        if self.forecast.periods:
+            self._show_forecast(0)
+            return
+        fit = self.results.fit
+        time = time_column(fit)
+        periods = Entry("Periods", str(USUAL_PERIODS), hint=f"After the last {time.name}.")
+        about = "The model is refitted on all rows."
+        if fit.rows["test"] and not fit.test_open:
+            about = "This learns from the sealed test rows too, so do it once the model is final."
+
+        def accept() -> None:
+            self.forecast.agreed = fit.dataset.split
+            self._show_forecast(periods.whole_number("The number of periods", 1))
+
+        Form("Forecast", [periods], accept, about=about).open()
+
+    def _show_forecast(self, periods: int) -> None:
+        """With none, the case comes back."""
+        self.forecast.periods = periods
+        self.set_class(bool(periods), "-forecast")
+        self.panes = [self.forecast, self.forecast_chart] if periods else [self.inputs, self.chart]
+        self.activate(self.panes[0])
+
     def edit(self) -> None:
+        self._show_forecast(0)
         self.activate(self.inputs)
         self.field.begin()
 

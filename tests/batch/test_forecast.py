@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+SEASONAL = "forecast sales.csv -f 'sales ~ month + factor(month(month))'"
+# predict(lm(sales ~ month + factor(months(month))), interval = "prediction"), January and December
+R_ENDS = [198.466770, 194.639536, 202.294003, 230.016249, 226.188774, 233.843725]
+
+
+@pytest.fixture(autouse=True)
+def sales(shell):
+    n = np.arange(48)
+    table = {
+        "month": pd.date_range("2020-01-01", periods=48, freq="MS"),
+        "sales": 100 + 2 * n + 10 * (n % 12 == 11) + n * 7 % 5,
+        "price": n % 7,
+    }
+    pd.DataFrame(table)[::-1].to_csv("sales.csv", index=False)
+
+
+def test_next_year_is_what_r_predicts_from_all_rows(shell):
+    rows = shell.json(f"{SEASONAL} --order-by month -o next.csv")["forecast"]
+    assert [row["time"] for row in rows] == [f"2024-{month:02}-01" for month in range(1, 13)]
+    ends = [row[key] for row in (rows[0], rows[-1]) for key in ("predicted", "low", "high")]
+    assert ends == pytest.approx(R_ENDS)
+    assert list(pd.read_csv("next.csv").predicted) == pytest.approx([r["predicted"] for r in rows])
+
+
+@pytest.mark.parametrize(
+    ("terms", "words"),
+    [
+        ("month + price", "also needs price"),
+        ("price", "needs a time"),
+        ("s(month)", "goes flat"),
+        ("factor(year(month))", "training never saw"),
+    ],
+)
+def test_a_model_that_cannot_go_on_is_refused(shell, terms, words):
+    assert words in shell.refusal(f"forecast sales.csv -f 'sales ~ {terms}'")
+
+
+def test_a_series_that_is_split_at_random_gets_a_note(shell):
+    def kinds(options):
+        notes = shell.json(f"fit sales.csv -f 'sales ~ month' {options}")["notes"]
+        return [note["kind"] for note in notes]
+
+    assert "time-series" in kinds("") and "time-series" not in kinds("--order-by month")
