@@ -59,8 +59,11 @@ def _field(model: Model, column: Column, values: Values) -> CaseInput:
             levels = tuple(date_label(float(level)) for level in levels)
         return CaseInput(column=column, typical=typical, levels=levels, span=None)
     known = values[~np.isnan(values)]
-    label = date_label if column.storage == "date" else number_label
-    typical = label(median(known)) if len(known) else ""
+    typical = ""
+    if len(known) and column.storage == "date":  # halfway between two days would be a noon
+        typical = date_label(float(np.quantile(known, 0.5, method="lower")))
+    elif len(known):
+        typical = number_label(median(known))
     return CaseInput(column=column, typical=typical, levels=(), span=model.ranges.get(column.name))
 
 
