@@ -143,3 +143,12 @@ def test_a_table_shortens_names_and_drops_spare_columns_before_its_interval():
         "A heading that is long",
         "xxxxxx…xxxxx       1.5  1.25",
     ]
+
+
+def test_a_dense_cloud_keeps_its_colour_where_a_line_crosses_it():
+    x, y = np.random.default_rng(0).normal(size=(2, 5000))
+    ends = np.array([-8.0, 8.0])
+    plot = Plot([Series(x, y), Series(ends, ends, "line", tone="warn")], Axis("a"), Axis("b"))
+    marks = [cell for line in grid(draw(plot, 40, 12)) for cell in line]
+    assert {style for mark, style in marks if mark in "▒▓"} == {"accent"}
+    assert any(style == "warn" and dots(mark) for mark, style in marks)

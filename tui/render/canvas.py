@@ -1,7 +1,8 @@
 """A plot's series as cells of braille dots, which plotext draws.
 
 A cell has one colour. It keeps the dots of every series that falls in it, so nothing is erased,
-and takes the colour of a line that crosses it, so the line shows through a cloud of points.
+and takes the colour of a line that crosses it, so the line shows through a thin cloud of points.
+A cell that is shaded has no dots in which a line could be seen, so it keeps the points' colour.
 """
 
 from __future__ import annotations
@@ -48,6 +49,7 @@ class Canvas:
         dots = np.zeros(self.shape, dtype=bool)
         points = np.zeros((self.x.size, self.y.size), dtype=np.intp)
         owner = np.full(points.shape, -1)  # the series whose colour each cell takes
+        cloud = owner.copy()  # the same, if there were only points
         for number, series in enumerate(layers):
             counts = self._counts(series)
             in_cell = self._by_cell(counts)
@@ -57,7 +59,10 @@ class Canvas:
             owner[(in_cell > 0) & ~yields] = number
             if series.shape == "points":
                 points += in_cell
+                cloud[in_cell > 0] = number
         glyphs = self._glyphs(layers, owner, points)
+        if not self.ascii_only:
+            owner = np.where(glyphs == "", owner, cloud)
         return self._drawn(dots, owner, glyphs, [series.tone for series in layers])
 
     def _glyphs(self, layers: Sequence[Series], owner: Counts, points: Counts) -> NDArray[np.str_]:
