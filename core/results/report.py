@@ -45,10 +45,12 @@ def report_title(fit: Fit) -> str:
 def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
     from .effects.summaries import report_blocks  # late, as the app loads this module at its start
 
-    cv = None
-    with suppress(FitbenchError):  # too few rows for folds
-        cv = cross_validate(fit, usual_folding(fit.dataset, fit.sample.train))
     rows = judged_rows(fit)
+    cv = None
+    # Each fold of a built model is a whole build, which is worth its time only as the sole judge.
+    if rows == "train" or not fit.spec.as_built:
+        with suppress(FitbenchError):  # too few rows for folds
+            cv = cross_validate(fit, usual_folding(fit.dataset, fit.sample.train))
     charts = [fit_chart(fit, kind, rows) for kind in chart_kinds(fit) if kind not in _LEFT_OUT]
     if len(charts) == 1 and rows != "train":
         charts.append(fit_chart(fit, chart_kinds(fit)[0], "train"))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -93,6 +94,11 @@ def select(
     return result(path, True)
 
 
+# Kept while a fit lives, so that its report does not repeat what the app has shown.
+_CROSS_VALIDATED: WeakKeyDictionary[Fit, dict[Folding, crossval.CrossValidation]]
+_CROSS_VALIDATED = WeakKeyDictionary()
+
+
 def cross_validate(
     fit: Fit, folding: Folding, among: Flags | None = None
 ) -> crossval.CrossValidation:
@@ -101,7 +107,12 @@ def cross_validate(
     choose = partial(_search_again, fit, search) if search else None
     if fit.spec.as_built:
         choose = partial(built_again, fit)
-    return crossval.cross_validate(fit, folding, choose, among)
+    if among is not None:
+        return crossval.cross_validate(fit, folding, choose, among)
+    known = _CROSS_VALIDATED.setdefault(fit, {})
+    if folding not in known:
+        known[folding] = crossval.cross_validate(fit, folding, choose)
+    return known[folding]
 
 
 def _search_again(fit: Fit, search: Search, rows: Flags) -> Spec:

@@ -131,3 +131,15 @@ def test_python_exports_by_suffix_and_spares_the_data(linear, logistic, tmp_path
     data.write_text("x,y\n1,2\n2,5\n3,5\n4,9\n")
     with pytest.raises(core.FitbenchError, match="is an input"):
         core.export(core.fit(data, "y ~ x", split="100"), data)
+
+
+def test_a_report_does_not_build_again_when_held_out_rows_judge_the_model(houses):
+    built = core.build(houses, "price ~ .")
+    text = exported(built, "markdown").decode()
+    assert "held-out validation rows" in text
+    assert "cross-validation, its" not in text
+
+
+def test_a_report_reuses_the_cross_validation_that_was_shown(linear):
+    assert core.cross_validate(linear, folds=10) is core.cross_validate(linear, folds=10)
+    assert core.cross_validate(linear, folds=5).folding.folds == 5
