@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...core.building.build import raw_spec
 from ...core.estimators.elastic_net import NetEstimated
 from ...core.estimators.lambda_path import RULES, LambdaPath
 from ...core.models.fit import Fit, fit_model
@@ -45,7 +46,7 @@ class PathWalker:
     def traced(self) -> tuple[Fit, LambdaPath]:
         """A fit with this penalty, and its path. A new path starts at the model's lambda."""
         accepted = self._results.accepted
-        own = accepted.spec
+        own = raw_spec(accepted.spec)
         spec = replace(own.essence, chosen_by=None, cluster=None, penalty=self.penalty)
         spec = replace(spec, formula=self._searcher.candidates())
         same_kind = own.penalty and replace(own.penalty, strength="min") == spec.penalty
@@ -79,7 +80,7 @@ class PathWalker:
     def spec(self) -> Spec:
         """At min or 1se it keeps the rule, so that each fold can choose its own lambda."""
         fit, path = self.traced()
-        own = self._results.accepted.spec
+        own = raw_spec(self._results.accepted.spec)
         rule = next((rule for rule in RULES if path.place(rule) == self._place), None)
         strength = rule or float(f"{path.strengths[self._place]:.4g}")
         return replace(

@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import get_args
 
-from ...core.design.resolve import left_out
+from ...core.building.build import raw_spec
+from ...core.design.resolve import left_out, resolve
 from ...core.formula.tree import quote_name
 from ...core.selection.search import Selection, select
 from ...core.settings import Criterion, Folding, Method, Search
@@ -26,6 +27,8 @@ class Searcher:
     def candidates(self) -> str:
         fit = self._results.accepted
         formula = fit.design.formula
+        if fit.spec.as_built:  # its smooths can be neither searched nor given another penalty
+            formula, _ = resolve(fit.dataset, raw_spec(fit.spec))
         # An adopted model keeps its candidates, or each search could only shrink the last choice.
         candidates = fit.spec.chosen_by.candidates if fit.spec.chosen_by else formula.text
         if self.all_columns:
@@ -48,7 +51,8 @@ class Searcher:
         search = self._search()
         fit = self._results.accepted
         tasks = self._results.tasks
-        spec = replace(fit.spec.essence, formula=search.candidates, chosen_by=None, penalty=None)
+        spec = raw_spec(fit.spec).essence
+        spec = replace(spec, formula=search.candidates, chosen_by=None, penalty=None)
         key = (fit.dataset, spec, search)
 
         def report(best: Selection) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import cast, get_args
 
+from ....core.building.build import raw_spec
 from ....core.models.fit import Fit
 from ....core.settings import FamilyName, Penalty, PenaltyKind, Spec, changed_penalty
 from ...state.app_state import AppState
@@ -132,10 +133,15 @@ def edit_options(state: AppState) -> None:
     fit = state.results.fit
     options = [make(fit) for make in OPTIONS]
 
-    def accept() -> None:
-        spec = fit.spec
+    def with_options(spec: Spec) -> Spec:
         for option in options:
             spec = option.apply(spec)
+        return spec
+
+    def accept() -> None:
+        spec = with_options(fit.spec)
+        if spec.penalty and not spec.shrinks:  # it takes the place of Build, on the same columns
+            spec = with_options(raw_spec(fit.spec))
         state.controller.accept(spec, failed=form.refuse)
 
     entries = [option.entry for option in options]

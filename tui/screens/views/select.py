@@ -10,6 +10,7 @@ from typing import cast, get_args
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from ....core.building.build import raw_spec
 from ....core.errors import FitbenchError
 from ....core.notes import Note
 from ....core.results import selection as tables
@@ -278,7 +279,8 @@ class SelectView(View):
             hint = "Ctrl-C stops it at its best so far."
             raise FitbenchError("The search is still running.", hint)
         formula = self.steps.model.formula
-        return replace(self.results.fit.spec, formula=formula, chosen_by=found.search, penalty=None)
+        spec = raw_spec(self.results.fit.spec)
+        return replace(spec, formula=formula, chosen_by=found.search, penalty=None)
 
     def edit(self) -> None:
         searcher = self.searcher
