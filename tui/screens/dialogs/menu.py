@@ -76,6 +76,7 @@ class Menu(Dialog):
         self._list.can_focus = False
         self._items: Sequence[Item] = ()
         self._shown: object = None
+        self._tallest = 0  # of the box's heights while the user typed
         self._instead = ""  # what is said in place of a list
 
     def content(self) -> ComposeResult:
@@ -100,6 +101,7 @@ class Menu(Dialog):
         self.redraw()
 
     def on_input_changed(self) -> None:
+        self._tallest = max(self._tallest, self.box.outer_size.height)
         self.redraw()
         self._list.highlighted = 0
 
@@ -116,6 +118,8 @@ class Menu(Dialog):
             self._instead = str(error)
         self.set_class(working, "-working")  # the app then holds the keys back
         self._list.styles.max_height = self.most_lines - (self._field is not None)
+        # A box that shrank would uncover the view behind it, which is much to send on a slow link.
+        self.box.styles.min_height = min(self._tallest, self.most_lines + 2)
         self._fill_list(min(self.app.size.width - 4, WIDEST))
         super().redraw()
 
