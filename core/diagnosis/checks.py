@@ -94,6 +94,9 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
         advice = f"the {fit.covariance.kind} errors allow for that"
     elif fit.design.groupings:
         advice = f"try clustered errors{or_log}" if fit.design.formula.absorbed else "doubt p"
+    if_correlated = "if row order matters, doubt p"
+    if fit.spec.cluster:
+        if_correlated = f"the errors allow for that within {fit.spec.cluster}"
     return {
         "breusch_pagan": _test(
             "Breusch-Pagan",
@@ -104,7 +107,7 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
         "durbin_watson": _test(
             "Durbin-Watson",
             (order, order_p),
-            failed="Autocorrelated: if row order matters, doubt p.",
+            failed=f"Autocorrelated: {if_correlated}.",
             passed="No sign of autocorrelation.",
         ),
         "jarque_bera": _test(

@@ -74,7 +74,8 @@ def term_table(terms: Sequence[TermTest]) -> Table:
     table = Table(columns, "Type II tests of the terms")
     if any(term.test for term in terms):
         return table
-    return replace(table.without("statistic", "p_value"), title="Terms")
+    table = replace(table.without("statistic", "p_value"), title="Terms")
+    return table.without("vif") if np.isnan(inflations).all() else table
 
 
 def residual_test_table(tests: Mapping[str, ResidualTest]) -> Table:

@@ -75,9 +75,9 @@ def term_shape(design: Design, term: Term, slopes: Floats) -> str:
         return ""
     # A baseline has no column, and its effect is 0.
     effects = np.append(np.zeros(len(levels) - len(slopes)), slopes)[: len(seen)]
-    return (
-        f"{seen[effects.argmax()]} is {figure(np.ptp(effects), 3)} above {seen[effects.argmin()]}"
-    )
+    # The figure comes first, as a narrow pane cuts the levels' names short.
+    gap = figure(np.ptp(effects), 3)
+    return f"spans {gap}, from {seen[effects.argmin()]} to {seen[effects.argmax()]}"
 
 
 def _signed(value: float) -> str:

@@ -4,7 +4,7 @@ import re
 async def test_the_effect_follows_the_cursor_and_splits(app, example):
     async with app(example("Toyota.csv"), formula="log(Price) ~ FuelType * Age + KM") as user:
         await user.press("7")
-        assert re.search(r">Age +\+0\.\d+.*\n KM .*\n FuelType ", user.text)
+        assert re.search(r">Age +\+\d+%.*\n KM .*\n FuelType ", user.text)
         assert user.line("Each further unit of Age goes with .*% lower Price")
         await user.press("s", "enter")
         assert user.line("Predicted Price by Age and FuelType")

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 
 from support_groups import panel
@@ -32,3 +33,23 @@ async def test_absorbed_dates_are_listed_and_are_levels_to_predict_at(app, tmp_p
         user.line(r">day +200\d-01-01")
         user.line("95% prediction interval")
         user.line("2000-01-01 .*●")
+
+
+async def test_effects_opens_on_a_predictor_and_not_on_the_groups(app, tmp_path):
+    table = panel()
+    table["y"] += 10 * (pd.factorize(table.firm)[0] % 3)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    async with app("t.csv", formula="y ~ x + (1 | firm)") as user:
+        await user.press("7")
+        assert user.text.index(" firm ") < user.text.index(">x ")
+
+
+async def test_checks_know_that_the_errors_are_clustered(app, tmp_path):
+    table = panel().sort_values("firm")
+    table["y"] = np.exp(table.y / 10 + pd.factorize(table.firm)[0] % 3)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    async with app("t.csv", formula="log(y) ~ x", cluster="firm", size=(100, 24)) as user:
+        await user.press("3")
+        user.line("Autocorrelated: the errors allow for that within firm")
+        await user.press("7")
+        user.line(r">x +[+-]\d+%")  # since the error is in log units

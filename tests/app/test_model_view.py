@@ -13,10 +13,10 @@ async def test_the_example_opens_with_the_courses_figures(app, size):
         assert re.search(r"train 1,292 +validation 144", user.line("Split +90/10/0 seed 42 r-old"))
         assert re.search(r"R² 0\.880 +adjusted 0\.879", user.line("train +RMSE 1,275"))
         assert re.search(r"R² 0\.682 +pseudo 0\.745", user.line("validation +RMSE 1,709"))
-        user.line("FuelType vs CNG")
-        user.line("^   Diesel +2,370")
+        user.line("FuelType.* vs CNG")
+        user.line("Diesel.* 2,370")
         assert "AIC 22,168  BIC 22,230" in user.line("1,280 on 1,281 df")
-        assert bool(re.search(r"Weight +26\.53", user.text)) == (size[1] > 23)
+        user.line(r"Weight +26\.53")
         assert "Predicted vs observed" in user.text
         assert "Data: row 1 of 1,436" in user.text
         assert ("std. error" in user.text) == (size[0] > 100)

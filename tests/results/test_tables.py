@@ -79,4 +79,4 @@ def test_a_penalised_categorys_heading_counts_its_baseline(houses):
     dearer = houses.assign(price=houses.price + 10_000 * (houses.town == LONG))
     fit = core.fit(dearer, "price ~ area + town", penalty="lasso", strength=1.0)
     gap = f"{fit.coefficients[3].estimate:,.0f}"
-    assert coefficient_outline(fit).table["estimate"].texts[2] == f"Cedar is {gap} above Ash"
+    assert coefficient_outline(fit).table["estimate"].texts[2] == f"spans {gap}, from Ash to Cedar"

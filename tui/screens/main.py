@@ -178,12 +178,15 @@ class MainScreen(Screen[None], inherit_bindings=False):
         message = self.state.message
         if self.state.draft.text is not None and not isinstance(message, FitbenchError):
             return self._editor.field.status(width)
+        lines: list[Line] = []
         if isinstance(message, FitbenchError):
-            return wrap(with_offer(message), width, "bad", first=" ")[:5]
-        if message:
-            return wrap(message, width, "good", first=" ")[:4]
+            lines = wrap(with_offer(message), width, "bad", first=" ")[:5]
+        elif message:
+            lines = wrap(message, width, "good", first=" ")[:4]
         if progress := self.state.tasks.progress():
-            return [[(f" {progress}", "accent")]]
+            lines.append([(f" {progress}", "accent")])
+        if lines:
+            return lines
         notes = self.view.all_notes()
         return [[(" ! ", "warn"), (_opening_words(notes[0], width - 3), "")] if notes else []]
 

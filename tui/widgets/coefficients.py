@@ -10,6 +10,7 @@ from ...core.errors import FitbenchError
 from ...core.formula.terms import Term
 from ...core.inference.term_tests import TermTest
 from ...core.results.coefficients import ORDERS, Order, Outline, coefficient_outline
+from ...core.results.compact import with_plain_names, without_headings
 from ...core.results.table import Table
 from ..render.tables import natural_width
 from ..state.cursor import after
@@ -42,6 +43,7 @@ class CoefficientsPane(TablePane, OnTerm):
     def __init__(self, results: Results) -> None:
         super().__init__(results)
         self.order: Order = "formula"
+        self.room: int | None = None  # the most rows that the view can give it
         self._all_folded: bool | None = None  # None leaves it to the size of the model
         self._exceptions: frozenset[str] = frozenset()  # terms that differ from the rest
 
@@ -64,8 +66,15 @@ class CoefficientsPane(TablePane, OnTerm):
         if folded:
             with suppress(Pending, FitbenchError):
                 tests = self.results.term_tests()
-        key = (fit.estimated, folded, self.order, bool(tests))
-        return self.need(key, lambda: coefficient_outline(fit, folded, self.order, tests))
+
+        def make() -> Outline:
+            outline = coefficient_outline(fit, folded, self.order, tests)
+            if self.room is not None and len(outline.rows) > self.room:
+                flat = without_headings(outline)
+                outline = flat if len(flat.rows) <= self.room else outline
+            return with_plain_names(outline) if fit.spec.as_built else outline
+
+        return self.need((fit.estimated, folded, self.order, bool(tests), self.room), make)
 
     def result(self) -> Table:
         return self.outline().table

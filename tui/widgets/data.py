@@ -112,7 +112,10 @@ class DataPane(OnRow, OnColumn):
             self.results.cursor.place = self.order().place(self.scroller.top + y - 1)
 
     def find(self, text: str) -> None:
-        """A column by its name, or else the next row that holds the text or meets the condition."""
+        """A column by its name, or else the next row that holds the text or meets the condition.
+
+        If no row does, it is the next column whose name holds the text.
+        """
         table = self.results.table
         order = self.order()
         cursor = self.results.cursor
@@ -123,9 +126,13 @@ class DataPane(OnRow, OnColumn):
             self._own = {}
 
         def fail(error: FitbenchError) -> None:
-            raise error
+            if isinstance(error, Stopped) or not alike:
+                raise error
+            following = alike.index(cursor.column) + 1 if cursor.column in alike else 0
+            go((start, alike[following % len(alike)]))
 
-        if named := [name for name in table.dataset.columns if name.casefold() == text.casefold()]:
+        alike = [name for name in table.dataset.columns if text.casefold() in name.casefold()]
+        if named := [name for name in alike if name.casefold() == text.casefold()]:
             go((start, named[0]))
         else:
             self.results.tasks.start(

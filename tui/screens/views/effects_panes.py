@@ -55,10 +55,13 @@ class RankingPane(TablePane, OnColumn):
             table = Table([TableColumn("column", "", names, kind="name")])
             if found:
                 table = tables.importance_table(found).changed("rise", head=found.error_name)
+                if found.scale and found.error > 0:  # a rise in log units would tell nobody much
+                    shares = [f"{rise / found.error:+z,.0%}" for rise in found.rises.values()]
+                    table = table.changed("rise", written=shares)
             listed = table["column"].cells
-            # Absorbed columns are ranked, but have no effect to show.
-            absorbed = {name for node in fit.design.formula.absorbed for name in node.names}
-            first = next((place for place, name in enumerate(listed) if name not in absorbed), 0)
+            # Absorbed effects and random intercepts are ranked, but are not what a study is about.
+            groups = {name for grouping in fit.design.groupings for name in grouping.node.names}
+            first = next((place for place, name in enumerate(listed) if name not in groups), 0)
             self.scroller.cursor = listed.index(self._chosen) if self._chosen in listed else first
             return table
 

@@ -21,6 +21,8 @@ from ..view import View
 ROOMY = 30  # from this height, the errors have a title
 CHART_LINES = 12  # the least that makes a good chart
 ERRORS_WIDTH = 84
+MATRIX_LINES = 3
+LEAST_DATA_LINES = 3  # its title, its header and one row
 
 
 class ModelView(View):
@@ -111,18 +113,19 @@ class ModelView(View):
         has_matrix = self.results.fit.family.has_threshold
         self.confusion.display = has_matrix
         self.errors.titled = height >= ROOMY
-        estimates = len(self.coefficients.result()) + 1
-        wanted = estimates + 3 * has_matrix
         errors = self.errors.wanted_height(width)
+        room = height - 1 - errors  # under the split's line
+        self.coefficients.room = room - LEAST_DATA_LINES - MATRIX_LINES * has_matrix - 1
+        estimates = len(self.coefficients.result()) + 1
+        wanted = estimates + MATRIX_LINES * has_matrix
         left = self.coefficients.best_width(width)
         roomy = width >= WIDE and height >= ROOMY and wanted + errors + 2 <= height * 2 // 3
         if roomy:
             left = max(left, ERRORS_WIDTH)
             middle = height * 2 // 3
         else:
-            room = height - 1 - errors
             # The data gives way first: to one row, if every coefficient then shows.
-            data = 3 if wanted == room - 3 else 4
+            data = LEAST_DATA_LINES + (wanted != room - LEAST_DATA_LINES)
             most = min(room - data, max(CHART_LINES + 1, room * 3 // 4))
             middle = max(min(max(wanted, CHART_LINES, room * 3 // 5), most), 1)
         self.set_class(roomy, "-roomy")
