@@ -18,8 +18,8 @@ MOST_SHUFFLED_ROWS = 2_000
 
 def _ranks(values: Floats) -> Floats:
     """From 0 to 1, with holes in the middle."""
-    ranks: Floats = pd.Series(values).rank(pct=True).to_numpy(dtype=np.float64)
-    return np.nan_to_num(ranks, nan=0.5)
+    ranks = pd.Series(values).rank(pct=True).to_numpy()
+    return np.asarray(np.nan_to_num(ranks, nan=0.5))
 
 
 def _standard(columns: Floats) -> Floats:

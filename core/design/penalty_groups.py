@@ -9,8 +9,8 @@ from ..formula.terms import Term
 from ..formula.tree import RandomIntercept, is_call
 from .encoding import Design
 
-Kind = Literal["slope", "curve", "levels", "interaction"]
-GroupKey = tuple[frozenset[str], Kind]  # names a group in any design that has its term
+PenaltyPart = Literal["slope", "curve", "levels", "interaction"]
+GroupKey = tuple[frozenset[str], PenaltyPart]  # names a group in any design that has its term
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +22,7 @@ class PenaltyGroup:
     columns: range
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> PenaltyPart:
         return self.key[1]
 
 
@@ -42,7 +42,7 @@ def penalty_groups(design: Design) -> list[PenaltyGroup]:
     ]
 
 
-def _parts(design: Design, term: Term, span: range) -> list[tuple[Kind, range]]:
+def _parts(design: Design, term: Term, span: range) -> list[tuple[PenaltyPart, range]]:
     if len(term.variables) > 1:
         return [("interaction", span)]
     if is_call(term.variables[0], "s"):

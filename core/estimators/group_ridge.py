@@ -9,7 +9,7 @@ from typing import get_args
 import numpy as np
 
 from ..design.encoding import Design
-from ..design.penalty_groups import GroupKey, Kind, PenaltyGroup
+from ..design.penalty_groups import GroupKey, PenaltyGroup, PenaltyPart
 from ..libraries import lapack
 from ..table import Floats, Indices
 from .factor import Factor, triangle_of
@@ -146,7 +146,7 @@ def _prior(design: Design, groups: Sequence[PenaltyGroup], classes: int) -> Prio
     sizes = [len(group.columns) * classes for group in groups]
     return Prior(
         group_of=np.repeat(np.arange(len(groups)), sizes),
-        kind_of=np.array([get_args(Kind).index(group.kind) for group in groups]),
+        kind_of=np.array([get_args(PenaltyPart).index(group.kind) for group in groups]),
         pooling=POOLING if design.shrinks else 0,
         tolerance=POOLED_TOLERANCE if design.shrinks else REML_TOLERANCE,
         largest=np.inf if design.family.has_dispersion else LARGEST_ON_A_LINK,

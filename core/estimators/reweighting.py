@@ -117,13 +117,13 @@ class _Climb:
         self.stale += 1
         if self.best is None and not found.deviance < self.model.ceiling:
             self.done = True
-        elif self.best is None or (rise := self._rise(found, self.best)) <= self._rounding(self.best):
+        elif self.best is None or self._rise(found, self.best) <= self._rounding(self.best):
             self._accept(found)
         elif self.patience:  # borrowed information has misled it, so it takes its own from now on
             self.patience = 0
             self.step = np.zeros(len(self.point))
         elif not self._damp(self.best):
-            self._shorten(rise, self.best)
+            self._shorten(self._rise(found, self.best), self.best)
 
     def _rounding(self, at: Evaluation) -> float:
         return TOLERANCE * (at.deviance + 0.1 * self.unit)
@@ -192,7 +192,8 @@ class _Climb:
             return False
         self.step[self.free] = step
         self.gain = float(at.score @ self.step)
-        self.done = self.converged = self._is_settled(at)
+        self.converged = self._is_settled(at)
+        self.done = self.converged
         return True
 
     def _shorten(self, rise: float, at: Evaluation) -> None:
@@ -200,7 +201,8 @@ class _Climb:
         share = max(self.gain / (2 * self.gain + rise), 0.1) if math.isfinite(rise) else 0.1
         self.step = share * self.step
         self.gain *= share
-        self.done = self.converged = self._is_settled(at)  # the rest is rounding
+        self.converged = self._is_settled(at)  # the rest is rounding
+        self.done = self.converged
 
     def result(self) -> Maximum:
         shape = self.model.start.shape

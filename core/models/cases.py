@@ -19,7 +19,7 @@ from ..rows.split import TRAIN
 from ..table import Block, Column, Labels, Values, date_label, in_level_order, number_label
 from .model import Model, Scores, predict
 
-Cell = float | str | None
+CaseValue = float | str | None
 STEPS = 60  # along the range of a number
 
 
@@ -67,7 +67,7 @@ def _field(model: Model, column: Column, values: Values) -> CaseInput:
     return CaseInput(column=column, typical=typical, levels=(), span=model.ranges.get(column.name))
 
 
-def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, Cell]:
+def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, CaseValue]:
     trained = as_trained(model.inputs, model.ranges, model.reading)
     inputs = {column.name: column for column in trained}
     for name in typed.keys() - inputs.keys():
@@ -78,7 +78,7 @@ def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, Cell]:
     return {name: parse_cell(typed[name], column, levels[name]) for name, column in inputs.items()}
 
 
-def predict_cases(model: Model, cases: Sequence[Mapping[str, Cell]]) -> Scores:
+def predict_cases(model: Model, cases: Sequence[Mapping[str, CaseValue]]) -> Scores:
     values = {
         column.name: _column(column, [case[column.name] for case in cases])
         for column in model.inputs
@@ -86,13 +86,15 @@ def predict_cases(model: Model, cases: Sequence[Mapping[str, Cell]]) -> Scores:
     return predict(model, *model.replayed.apply(Block(np.arange(len(cases)), values)))
 
 
-def along(model: Model, case: Mapping[str, Cell], field: CaseInput) -> tuple[list[Cell], Scores]:
+def along(
+    model: Model, case: Mapping[str, CaseValue], field: CaseInput
+) -> tuple[list[CaseValue], Scores]:
     """The values and predictions of the case, as one input moves.
 
     It moves over its levels, or over its range and out to the case's own value.
     """
     name = field.column.name
-    stops: list[Cell] = [_level_value(level, field.column) for level in field.levels]
+    stops: list[CaseValue] = [_level_value(level, field.column) for level in field.levels]
     if field.span:
         own = case[name]
         ends = [*field.span, *([own] if isinstance(own, float) else [])]
@@ -101,14 +103,14 @@ def along(model: Model, case: Mapping[str, Cell], field: CaseInput) -> tuple[lis
     return stops, predict_cases(model, [{**case, name: stop} for stop in stops])
 
 
-def _level_value(level: str, column: Column) -> Cell:
+def _level_value(level: str, column: Column) -> CaseValue:
     """A level is spelled one way, so it needs none of `parse_cell`'s care, which is slow."""
     if column.storage == "label":
         return level
     return parse_date(level) if column.storage == "date" else float(level)
 
 
-def _column(column: Column, cells: Sequence[Cell]) -> Values:
+def _column(column: Column, cells: Sequence[CaseValue]) -> Values:
     if column.storage != "label":
         return np.array([np.nan if cell is None else cell for cell in cells], dtype=float)
     texts = np.array([None if cell is None else str(cell) for cell in cells], dtype=object)

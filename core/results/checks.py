@@ -26,7 +26,7 @@ from ..rows.browse import ShownRows
 from ..rows.split import TRAIN, VALIDATION
 from ..table import Floats, Indices, in_level_order
 from .binning import along, spread_by_level
-from .document import Block, Sentences
+from .document import Element, Sentences
 from .numbers import decimals
 from .plot import Axis, Figure, Intervals, Plot, RowPoints, Series, extent, guide
 from .table import Table, TableColumn, Tone, known
@@ -44,7 +44,7 @@ _STANDARDISED = Axis("standardised residual")
 
 def check_blocks(
     residuals: Residuals, tests: Mapping[str, ResidualTest], charts: Sequence[str] = ()
-) -> list[Block]:
+) -> list[Element]:
     """The checks as a part of a document, with those of `RESIDUAL_KINDS` that are named."""
     sample = f"The checks below are on a sample of {len(residuals.rows):,} training rows."
     return [

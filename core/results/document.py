@@ -35,15 +35,15 @@ class Notes:
     notes: Sequence[Note]
 
 
-Block = Heading | Facts | Sentences | Code | Notes | Table | Plot | Intervals
+Element = Heading | Facts | Sentences | Code | Notes | Table | Plot | Intervals
 
 
-def filled(blocks: Sequence[Block]) -> list[Block]:
+def filled(blocks: Sequence[Element]) -> list[Element]:
     """Without the blocks that have nothing in them."""
     return [block for block in blocks if not _is_empty(block)]
 
 
-def _is_empty(block: Block) -> bool:
+def _is_empty(block: Element) -> bool:
     match block:
         case Facts(items) | Sentences(items) | Notes(items) | Intervals(items):
             return not items

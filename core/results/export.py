@@ -31,7 +31,7 @@ SUFFIXES: dict[str, Format] = {
     ".png": "png",
     ".svg": "svg",
 }
-Result = Fit | Table | Figure
+Exportable = Fit | Table | Figure
 
 
 def format_of(path: Path) -> Format:
@@ -42,7 +42,7 @@ def format_of(path: Path) -> Format:
 
 
 def exported(
-    result: Result, to: Format, files: Sequence[str] = (), draw: Drawer | None = None
+    result: Exportable, to: Format, files: Sequence[str] = (), draw: Drawer | None = None
 ) -> bytes:
     """A fit gives its report as HTML or Markdown, its coefficients as LaTeX or CSV, and its usual
     chart as a picture.
@@ -61,7 +61,7 @@ def exported(
 
 
 def write_export(
-    result: Result,
+    result: Exportable,
     path: Path,
     to: Format | None = None,
     *,
@@ -84,7 +84,7 @@ def chart_named(fit: Fit, name: str | None = None) -> Figure | Table:
     return charts[name or next(iter(charts))]()
 
 
-def _table_of(result: Result) -> Table:
+def _table_of(result: Exportable) -> Table:
     if isinstance(result, Plot):
         raise FitbenchError("This chart is not a table.", "Write it as PNG or SVG.")
     if isinstance(result, Intervals):

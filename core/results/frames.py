@@ -18,7 +18,7 @@ from . import checks
 from .building import build_step_table
 from .coefficients import coefficient_table
 from .columns import profile_table
-from .document import Block, Notes
+from .document import Element, Notes
 from .effects.summaries import model_tables
 from .effects.tables import importance_table
 from .formats.html import html_fragment
@@ -39,7 +39,7 @@ class PrintableFit(Fit):
     def of(fit: Fit) -> PrintableFit:
         return PrintableFit(**{field.name: getattr(fit, field.name) for field in fields(fit)})
 
-    def _blocks(self) -> list[Block]:
+    def _blocks(self) -> list[Element]:
         return [*fit_summary(self), Notes(all_notes(self))]
 
     def __repr__(self) -> str:

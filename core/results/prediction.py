@@ -59,7 +59,9 @@ def _remarks(model: Model) -> str:
     return f" ({', '.join(words)})" if words else ""
 
 
-def profile_figure(model: Model, case: Mapping[str, cases.Cell], field: cases.CaseInput) -> Figure:
+def profile_figure(
+    model: Model, case: Mapping[str, cases.CaseValue], field: cases.CaseInput
+) -> Figure:
     """The prediction as one input moves: a curve for a number, and a list for a category.
 
     With several classes, the list is of the probability of the case's own likeliest class.
@@ -101,7 +103,7 @@ def profile_figure(model: Model, case: Mapping[str, cases.Cell], field: cases.Ca
 
 
 def profile_mark(
-    model: Model, case: Mapping[str, cases.Cell], field: cases.CaseInput
+    model: Model, case: Mapping[str, cases.CaseValue], field: cases.CaseInput
 ) -> tuple[float, float]:
     """Where the case itself lies on the curve along a number."""
     value = case[field.column.name]

@@ -19,7 +19,7 @@ from . import checks
 from .building import build_step_table
 from .coefficients import paper_table
 from .command import fit_command, uses_all_rows
-from .document import Block, Code, Facts, Heading, Notes, Sentences, filled
+from .document import Code, Element, Facts, Heading, Notes, Sentences, filled
 from .fit_plots import chart_kinds, fit_chart
 from .lambda_path import path_charts
 from .measures import SET_NAMES
@@ -42,7 +42,7 @@ def report_title(fit: Fit) -> str:
     return f"A {fit.family.title} model of {fit.design.target.label}"
 
 
-def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
+def report(fit: Fit, files: Sequence[str] = ()) -> list[Element]:
     from .effects.summaries import report_blocks  # late, as the app loads this module at its start
 
     rows = judged_rows(fit)
@@ -54,7 +54,7 @@ def report(fit: Fit, files: Sequence[str] = ()) -> list[Block]:
     charts = [fit_chart(fit, kind, rows) for kind in chart_kinds(fit) if kind not in _LEFT_OUT]
     if len(charts) == 1 and rows != "train":
         charts.append(fit_chart(fit, chart_kinds(fit)[0], "train"))
-    sections: dict[str, Sequence[Block]] = {
+    sections: dict[str, Sequence[Element]] = {
         "Summary": [Code(fit.spec.formula), Sentences(_verdict(fit, cv))],
         "Data": _data(fit, files),
         "Model": [
@@ -104,7 +104,7 @@ def named_charts(fit: Fit) -> dict[str, Callable[[], Figure | Table]]:
     return {**named, **effect_charts(fit)}
 
 
-def _checks(fit: Fit) -> list[Block]:
+def _checks(fit: Fit) -> list[Element]:
     residuals = training_residuals(fit)
     second = "Normal Q-Q" if fit.family.is_gaussian else "Residuals vs leverage"
     return checks.check_blocks(
@@ -132,7 +132,7 @@ def _verdict(fit: Fit, cv: CrossValidation | None) -> list[str]:
     return [" ".join(lines)]
 
 
-def _data(fit: Fit, files: Sequence[str]) -> list[Block]:
+def _data(fit: Fit, files: Sequence[str]) -> list[Element]:
     facts = [pair for pair in data_facts(fit) if pair[0] != "Rows"]
     if uses_all_rows(fit):
         facts[0] = ("Split", "none: the model learned from all rows")
@@ -163,7 +163,7 @@ def row_table(fit: Fit) -> Table:
     return Table(columns, "Every row")
 
 
-def _reproduction(fit: Fit, files: Sequence[str], cv: CrossValidation | None) -> list[Block]:
+def _reproduction(fit: Fit, files: Sequence[str], cv: CrossValidation | None) -> list[Element]:
     # `fit` knows of no search, so its folds would give another, optimistic, error.
     folding = cv.folding if cv and not cv.searched else None
     cautions = []

@@ -17,7 +17,7 @@ from ..notes import Note, counted, figure, percent, ranked
 from ..rows.split import TRAIN
 from .building import build_step_table
 from .coefficients import coefficient_table
-from .document import Block, Facts, Sentences, filled
+from .document import Element, Facts, Sentences, filled
 from .lambda_path import penalty_phrase, penalty_sentences, printed_coefficients
 from .measures import all_metrics, class_phrase, confusion_of, fold_phrase, measure_table
 from .numbers import decimals, p_value
@@ -27,7 +27,7 @@ from .table import Table, TableColumn
 MOST_LISTED_FOLDS = 50
 
 
-def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Block]:
+def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Element]:
     facts = Facts([("Formula", fit.spec.formula), *data_facts(fit), *model_facts(fit)])
     estimates = [*estimate_tables(fit, printed_coefficients), Sentences(fit_statistics(fit))]
     steps = filled([build_step_table(fit)])
@@ -36,7 +36,7 @@ def fit_summary(fit: Fit, cv: CrossValidation | None = None) -> list[Block]:
 
 def estimate_tables(
     fit: Fit, coefficients: Callable[[Fit], Table] = coefficient_table
-) -> list[Block]:
+) -> list[Element]:
     """The table of penalised terms stands for their many coefficients."""
     terms = penalised_term_table(fit)
     if not len(terms):
@@ -90,7 +90,7 @@ def model_facts(fit: Fit) -> list[tuple[str, str]]:
     return [(label, words) for label, words in facts.items() if words]
 
 
-def _residual_quartiles(fit: Fit) -> list[Block]:
+def _residual_quartiles(fit: Fit) -> list[Element]:
     if not fit.family.is_gaussian or fit.dataset.shown_share < 1:
         return []
     shown = fit.predictions
@@ -143,7 +143,7 @@ def fit_statistics(fit: Fit) -> list[str]:
     return lines
 
 
-def error_blocks(fit: Fit, cv: CrossValidation | None) -> list[Block]:
+def error_blocks(fit: Fit, cv: CrossValidation | None) -> list[Element]:
     design = fit.design
     metrics = all_metrics(fit, cv)
     title = "Error"
@@ -151,7 +151,7 @@ def error_blocks(fit: Fit, cv: CrossValidation | None) -> list[Block]:
         title += f", in the units of {design.target.label} (predictions are {design.predicts}s)"
     if design.weights:
         title += ", with every row counted once, whatever its weight"
-    blocks: list[Block] = [replace(measure_table(metrics, title), footnotes=_cautions(fit, cv))]
+    blocks: list[Element] = [replace(measure_table(metrics, title), footnotes=_cautions(fit, cv))]
     for name in metrics if fit.family.classifies else ():
         table = confusion_of(fit, cv.tally if cv and name == "cv" else fit.tallies[name], name)
         if fit.spec.miss_cost:

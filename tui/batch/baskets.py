@@ -8,7 +8,7 @@ from ...core import recommend as core
 from ...core.errors import FitbenchError
 from ...core.notes import Note, counted, listed
 from ...core.results.baskets import advice_table, evaluation_table, rule_table
-from ...core.results.document import Block, Facts, Notes, Sentences
+from ...core.results.document import Element, Facts, Notes, Sentences
 from ...core.settings import Reading
 from ..options import Options
 from .console import show_document, show_json
@@ -53,7 +53,7 @@ def recommend(options: Options) -> None:
         )
     baskets = _baskets(options)
     result: dict[str, Any] = {}
-    blocks: list[Block] = []
+    blocks: list[Element] = []
     notes: list[Note] = []
     if whom:
         owned = options["buyer"] or [baskets.item_number(name) for name in options["basket"]]

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.errors import FitbenchError
 from ...core.models.fit import fit_model
 from ...core.results import comparison as results
-from ...core.results.document import Block, Facts, Notes, Sentences
+from ...core.results.document import Element, Facts, Notes, Sentences
 from ...core.results.side_by_side import side_by_side
 from ...core.selection import compare as core
 from ...core.selection import variations
@@ -42,7 +42,7 @@ def compare(options: Options) -> None:
         (name, " ".join(results.difference_sentences(found, gap, f"model {names[-1]}'s")))
         for name, gap in zip(names[1:], differences[1:], strict=False)
     ]
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Facts([(str(number + 1), spec.formula) for number, spec in enumerate(specs)]),
         results.comparison_table(entries, names, results.comparison_title(found)),
         Facts([(name, words) for name, words in verdicts if words]),

@@ -21,7 +21,7 @@ from ..options import Options
 from ..render.lines import in_ascii
 
 if TYPE_CHECKING:  # the app starts through this module, and must not wait for numpy
-    from ...core.results.document import Block
+    from ...core.results.document import Element
 
 WIDTH = 80
 QUIET_SECONDS = 0.5
@@ -51,7 +51,7 @@ class _Progress:
 _progress = _Progress()
 
 
-def show_document(blocks: Sequence[Block], stream: TextIO | None = None) -> None:
+def show_document(blocks: Sequence[Element], stream: TextIO | None = None) -> None:
     from ...core.results.formats.text import text_lines
 
     show(text_lines(blocks), stream)

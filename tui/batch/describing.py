@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core.notes import counted
 from ...core.results.columns import correlation_table, profile_table
-from ...core.results.document import Block, Notes, Sentences
+from ...core.results.document import Element, Notes, Sentences
 from ...core.rows import describe as core
 from ...core.rows.browse import ShownRows
 from ..options import Options
@@ -19,7 +19,7 @@ def describe(options: Options) -> None:
     found = core.describe(table, training_only=options.splits)
     result: dict[str, Any] = {"rows": found.rows, "columns": [*map(_as_json, found.columns)]}
     rows = counted(found.rows, "training row" if options.splits else "row")
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Sentences([f"{rows}, {counted(len(found.columns), 'column')}"]),
         profile_table(found.columns, sparks=False),
     ]

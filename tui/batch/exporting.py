@@ -12,7 +12,7 @@ from ...core.errors import FitbenchError
 from ...core.models.fit import Fit, fit_model, refit_on_all_rows
 from ...core.reading import open_source
 from ...core.results.document import Sentences
-from ...core.results.export import FORMATS, Format, Result, chart_named, exported, write_export
+from ...core.results.export import FORMATS, Exportable, Format, chart_named, exported, write_export
 from ...core.rows.prepare import prepare
 from ...core.saving import formats, model_file
 from ...core.saving.files import checksum
@@ -51,7 +51,11 @@ def export(options: Options) -> None:
 
 
 def hand_over(
-    result: Result, to: Format, output: str | None, files: Sequence[str], inputs: Sequence[str] = ()
+    result: Exportable,
+    to: Format,
+    output: str | None,
+    files: Sequence[str],
+    inputs: Sequence[str] = (),
 ) -> None:
     """To the file that -o names, or else to standard output."""
     if output and output != "-":

@@ -11,7 +11,7 @@ from ...core.models.crossval import CrossValidation
 from ...core.models.fit import Fit, fit_model, refit_on_all_rows
 from ...core.models.residuals import model_of
 from ...core.notes import Note
-from ...core.results.document import Block, Notes, Sentences
+from ...core.results.document import Element, Notes, Sentences
 from ...core.results.records import fit_json
 from ...core.results.summary import fit_summary, notes_with_cv
 from ...core.rows.dataset import Dataset
@@ -22,7 +22,7 @@ from ..options import Options
 from .console import show_document, show_json
 from .loading import load, spec_of
 
-Extra = tuple[dict[str, Any], list[Block]]  # an optional result, as JSON and as text
+Extra = tuple[dict[str, Any], list[Element]]  # an optional result, as JSON and as text
 
 
 def fit(options: Options) -> None:

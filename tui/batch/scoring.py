@@ -15,7 +15,7 @@ from ...core.errors import FitbenchError
 from ...core.families import Family
 from ...core.models.cases import predict_cases, read_case
 from ...core.notes import Note, counted
-from ...core.results.document import Block, Facts, Notes, Sentences
+from ...core.results.document import Element, Facts, Notes, Sentences
 from ...core.results.measures import class_phrase, confusion_of, measure_table
 from ...core.results.prediction import mean_phrase, prediction_phrases
 from ...core.results.records import tally_json
@@ -60,7 +60,7 @@ def score(options: Options) -> None:
     if captured:  # a terminal must not be sent the file's own control characters
         show(captured.getvalue().decode().removesuffix("\n").split("\n"))
     scored = f"Scored {found.rows - found.unscored:,} of {counted(found.rows, 'row')}."
-    blocks: list[Block] = [Sentences([scored])]
+    blocks: list[Element] = [Sentences([scored])]
     if class_phrase(model):
         blocks.append(Facts([("Class:", class_phrase(model))]))
     if found.tally:

@@ -7,7 +7,7 @@ import math
 from ...core.errors import FitbenchError
 from ...core.jobs import checkpoint, current
 from ...core.notes import ranked
-from ...core.results.document import Block, Facts, Notes
+from ...core.results.document import Element, Facts, Notes
 from ...core.results.records import fit_json, selection_json
 from ...core.results.selection import criterion_column, selection_phrase, selection_table
 from ...core.results.summary import fit_summary
@@ -55,7 +55,7 @@ def select(options: Options) -> None:
     if found.positive:
         facts.append(("Class", found.positive))
     chosen = Facts([("Chosen *", found.chosen.formula)])
-    blocks: list[Block] = [Facts(facts), selection_table(found), chosen]
+    blocks: list[Element] = [Facts(facts), selection_table(found), chosen]
     if options.given("test", "cv", "repeats", "scores", "save"):
         fitted, cv, more = fit_and_write(dataset, found.spec, options)
         result["fit"] = fit_json(fitted, cv)

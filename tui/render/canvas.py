@@ -19,7 +19,7 @@ from ...core.table import Flags, Floats
 from .axes import Ruler
 from .lines import Line, Style
 
-Counts = NDArray[np.intp]
+IntegerArray = NDArray[np.intp]
 ASCII_MARKS: dict[Shape, str] = {
     "points": "o",
     "line": "+",
@@ -65,7 +65,9 @@ class Canvas:
             owner = np.where(glyphs == "", owner, cloud)
         return self._drawn(dots, owner, glyphs, [series.tone for series in layers])
 
-    def _glyphs(self, layers: Sequence[Series], owner: Counts, points: Counts) -> NDArray[np.str_]:
+    def _glyphs(
+        self, layers: Sequence[Series], owner: IntegerArray, points: IntegerArray
+    ) -> NDArray[np.str_]:
         """Each cell's character, or nothing where its dots are drawn.
 
         A cell that holds more points than its dots can show is shaded by how many.
@@ -83,20 +85,20 @@ class Canvas:
         glyphs[points >= max(75, peak * 0.6)] = "▓"
         return glyphs
 
-    def _by_cell(self, counts: Counts) -> Counts:
+    def _by_cell(self, counts: IntegerArray) -> IntegerArray:
         blocks = counts.reshape(self.x.size, self.dots_across, self.y.size, self.dots_up)
         return np.asarray(blocks.sum(axis=(1, 3)))
 
     def _places(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         return self.x.places(x) * self.dots_across, self.y.places(y) * self.dots_up
 
-    def _binned(self, xs: Floats, ys: Floats) -> Counts:
+    def _binned(self, xs: Floats, ys: Floats) -> IntegerArray:
         across, up = self.shape
         inside = (xs >= 0) & (xs < across) & (ys >= 0) & (ys < up)
         places = xs[inside].astype(np.intp) * up + ys[inside].astype(np.intp)
         return np.bincount(places, minlength=across * up).reshape(self.shape)
 
-    def _counts(self, series: Series) -> Counts:
+    def _counts(self, series: Series) -> IntegerArray:
         """How many of the series' marks fall on each dot."""
         xs, ys = self._places(series.x, series.y)
         if series.shape == "points":
@@ -111,7 +113,7 @@ class Canvas:
             counts[np.arange(self.shape[0]) // self.dots_across % 2 == 1] = 0
         return counts
 
-    def _path(self, xs: Floats, ys: Floats) -> Counts:
+    def _path(self, xs: Floats, ys: Floats) -> IntegerArray:
         known = np.isfinite(xs) & np.isfinite(ys)
         xs = xs[known]
         ys = ys[known]
@@ -121,7 +123,7 @@ class Canvas:
         stops = np.linspace(0, travelled[-1], int(min(travelled[-1], _MOST_STOPS)) + 2)
         return self._binned(np.interp(stops, travelled, xs), np.interp(stops, travelled, ys))
 
-    def _bars(self, xs: Floats, ys: Floats, thickness: float) -> Counts:
+    def _bars(self, xs: Floats, ys: Floats, thickness: float) -> IntegerArray:
         reach = max(thickness / self.x.per_cell * self.dots_across / 2, 0.5)
         floor = float(self._places(np.zeros(1), np.zeros(1))[1][0])
         across, up = np.indices(self.shape) + 0.5
@@ -133,7 +135,7 @@ class Canvas:
         return counts
 
     def _drawn(
-        self, dots: Flags, owner: Counts, glyphs: NDArray[np.str_], styles: Sequence[Style]
+        self, dots: Flags, owner: IntegerArray, glyphs: NDArray[np.str_], styles: Sequence[Style]
     ) -> list[Line]:
         import plotext
 
@@ -160,7 +162,7 @@ class Canvas:
         return [_painted(text, styles) for text in texts[: self.y.size]]
 
     def _for_plotext(
-        self, xs: Counts, ys: Counts, whole_cells: bool
+        self, xs: IntegerArray, ys: IntegerArray, whole_cells: bool
     ) -> tuple[list[float], list[float]]:
         """plotext spreads its limits over the dots for braille, but over the cells otherwise."""
         if not whole_cells:

@@ -48,7 +48,7 @@ class Case:
     def text(self, field: cases.CaseInput) -> str:
         return self.typed.get(field.column.name, field.typical)
 
-    def values(self) -> dict[str, cases.Cell]:
+    def values(self) -> dict[str, cases.CaseValue]:
         texts = {field.column.name: self.text(field) for field in self.inputs()}
         return cases.read_case(self.model(), texts)
 

@@ -16,7 +16,7 @@ from ...inference.effects.inputs import Inputs
 from ...inference.standing import standing_of
 from ...models.fit import Fit
 from ...notes import Note
-from ..document import Block, Notes, Sentences
+from ..document import Element, Notes, Sentences
 from ..formats.html import html_fragment
 from ..formats.text import text_lines
 from ..plot import Figure, Intervals
@@ -51,7 +51,7 @@ class Effects:
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[Element]:
         shown = [
             _thinned(table) if name == "curve" else table for name, table in self.results.items()
         ]
@@ -128,13 +128,13 @@ def _thinned(curve: Table) -> Table:
     return replace(curve, columns=columns)
 
 
-def report_blocks(fit: Fit) -> list[Block]:
+def report_blocks(fit: Fit) -> list[Element]:
     """The columns that matter most, in words and in charts."""
     grid = ReferenceGrid.of(fit, None)
     names: Sequence[str] = grid.predictors.inputs.names
     if not names:
         return []
-    blocks: list[Block] = []
+    blocks: list[Element] = []
     with suppress(FitbenchError):  # too few rows to hold any out
         importance = importance_of(fit)
         names = list(importance.rises)

@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from ..characters import plain
-from ..document import Block, filled
+from ..document import Element, filled
 from ..plot import Figure
 from ..table import Table, TableColumn
 from .images import image
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 
-def html_page(blocks: Sequence[Block], title: str = "") -> str:
+def html_page(blocks: Sequence[Element], title: str = "") -> str:
     return _template().render(blocks=filled(blocks), title=title, whole_page=True)
 
 
-def html_fragment(blocks: Sequence[Block]) -> str:
+def html_fragment(blocks: Sequence[Element]) -> str:
     """For a notebook. Its styles apply only within it."""
     return _template().render(blocks=filled(blocks), title="", whole_page=False)
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from ..characters import cells, pad, plain
-from ..document import Block, Code, Facts, Heading, Notes, Sentences, filled
+from ..document import Code, Element, Facts, Heading, Notes, Sentences, filled
 from ..plot import Intervals, Plot
 from ..table import Table
 
@@ -17,7 +17,7 @@ _LIST_MARKER = re.compile(r"^(\d*)([-+.)=])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def markdown(blocks: Sequence[Block], title: str = "", draw: Drawer | None = None) -> str:
+def markdown(blocks: Sequence[Element], title: str = "", draw: Drawer | None = None) -> str:
     """Without `draw`, plots are left out."""
     parts = [f"# {escaped(title)}" if title else "", *(_block(b, draw) for b in filled(blocks))]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -31,7 +31,7 @@ def _paragraph(text: str) -> str:
     return _LIST_MARKER.sub(r"\1\\\2", escaped(text))
 
 
-def _block(block: Block, draw: Drawer | None) -> str:
+def _block(block: Element, draw: Drawer | None) -> str:
     match block:
         case Heading(text):
             return f"## {escaped(text)}"

@@ -9,20 +9,20 @@ from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 from ..characters import cells, clip, clip_middle, narrowed, pad, plain, wrapped
-from ..document import Block, Code, Facts, Heading, Notes, Sentences, filled
+from ..document import Code, Element, Facts, Heading, Notes, Sentences, filled
 from ..plot import Intervals
 from ..table import Table, TableColumn
 
 WIDTH = 80
 
 
-def text_lines(blocks: Sequence[Block]) -> list[str]:
+def text_lines(blocks: Sequence[Element]) -> list[str]:
     """A blank line parts the blocks. Plots are left out."""
     parts = filter(None, map(_block, filled(blocks)))
     return [line.rstrip() for part in parts for line in ("", *part)][1:]
 
 
-def _block(block: Block) -> list[str]:
+def _block(block: Element) -> list[str]:
     match block:
         case Heading(text):
             return wrapped(text, WIDTH)

@@ -11,7 +11,7 @@ from ....core.errors import FitbenchError
 from ....core.models.fit import Fit, fit_model, refit_on_all_rows
 from ....core.models.residuals import model_of
 from ....core.notes import counted
-from ....core.results.export import SUFFIXES, Format, Result, write_export
+from ....core.results.export import SUFFIXES, Exportable, Format, write_export
 from ....core.results.formats.delimited import clipboard_text
 from ....core.results.plot import Intervals
 from ....core.results.side_by_side import side_by_side
@@ -146,7 +146,7 @@ def _compared(present: Fit, models: Sequence[Accepted]) -> Table:
     return side_by_side(list(fits.values()) or [present], list(fits))
 
 
-def _writer(state: AppState, result: Callable[[], Result], usual: Format) -> Save:
+def _writer(state: AppState, result: Callable[[], Exportable], usual: Format) -> Save:
     """It writes the format that the file's suffix names, if that names one."""
     files = data_files(state)
 
