@@ -174,9 +174,8 @@ def test_baskets_in_one_row_a_purchase(shell):
 
 def test_reading_options_overrule_the_reader(shell):
     Path("odd.txt").write_bytes(
-        "title\nland;n;day;code\nNA;1,5;01/02/2024;1\nCôte;-9;03/02/2024;2\nCÔTE;2,5;04/02/2024;3\n".encode(
-            "cp1252"
-        )
+        "title\nland;n;day;code\nNA;1,5;01/02/2024;1\n"
+        "Côte;-9;03/02/2024;2\nCÔTE;2,5;04/02/2024;3\n".encode("cp1252")
     )
     options = "--separator ';' --decimal , --encoding cp1252 --header 2"
     options += " --missing -9 --not-missing NA --day-first"
