@@ -22,6 +22,7 @@ from ..settings import Spec
 from ..table import Block, Flags, Floats, Indices
 
 MOST_LEVELS = 400  # of one category; rarer ones are lumped
+SHORTEST_MONTH = 28  # days
 DATE_PARTS = ("factor(month({}))", "factor(weekday({}))", "hour({})")
 
 
@@ -110,12 +111,23 @@ def find_predictors(
     counts = _count(dataset, variables, train)
     found = []
     for node in variables:
+        if _is_idle_weekday(node, searched):
+            continue
         text = f"fill({node.text})" if node.text in counts.holes else node.text
         if node.text in counts.levels:
             found += _category(node, text, searched, counts.levels[node.text])
         else:
             found += _number(node, text, searched, _is_trend(dataset, node))
     return [predictor for predictor in found if predictor.distinct > 1]
+
+
+def _is_idle_weekday(node: Node, searched: Block) -> bool:
+    """A date that stands for a whole month, quarter or year has a weekday only by accident."""
+    if not is_call(node, "factor") or not is_call(node.children[0], "weekday"):
+        return False
+    days = np.asarray(evaluate(node.children[0].children[0], searched, {}).value, float)
+    gaps = np.diff(np.unique(days[np.isfinite(days)]))
+    return bool(np.all(gaps >= SHORTEST_MONTH))
 
 
 def _is_trend(dataset: Dataset, node: Node) -> bool:

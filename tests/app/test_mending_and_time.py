@@ -41,7 +41,6 @@ async def test_a_newest_first_file_is_reordered_charted_and_forecast(app, newest
         assert "newest first" in user.highlighted
         await user.press("enter")
         user.line("in order of day")
-        await user.press("c")
         user.line("Over time")
         user.line("2024-0")
         await user.press("6", "enter", "ctrl+u")

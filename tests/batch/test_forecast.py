@@ -45,3 +45,8 @@ def test_a_series_that_is_split_at_random_gets_a_note(shell):
         return [note["kind"] for note in notes]
 
     assert "time-series" in kinds("") and "time-series" not in kinds("--order-by month")
+
+
+def test_build_gives_a_month_no_weekday(shell):
+    formula = shell.json("build sales.csv -f 'sales ~ month' --order-by month")["formula"]
+    assert "month(month)" in formula and "weekday" not in formula

@@ -4,6 +4,8 @@ import pytest
 
 from fitbench import core
 from fitbench.core.results.coefficients import coefficient_table, paper_table
+from fitbench.core.results.date_ticks import calendar_ticks
+from fitbench.core.results.effects.summaries import effects_of
 from fitbench.core.results.formats.text import text_lines
 from fitbench.core.results.numbers import ratio
 from fitbench.core.results.plot import Plot, Series
@@ -51,3 +53,19 @@ def test_named_curves_are_told_apart_without_colour_and_all_have_keys():
     for symbol, name in zip("●■▲", names, strict=True):
         assert any(f"{symbol} {name}" in line for line in lines)
         assert any(line.count(symbol) == 3 for line in lines)
+
+
+def test_a_long_axis_of_dates_is_marked_in_years_or_months():
+    assert list(calendar_ticks((-7670, -2900), 4).items()) == [
+        (-7305, "1950"),
+        (-5479, "1955"),
+        (-3653, "1960"),
+    ]
+    assert list(calendar_ticks((10, 100), 4).values()) == ["1970-02", "1970-03", "1970-04"]
+    assert calendar_ticks((10, 40), 4) == {}
+
+
+def test_a_contrast_of_odds_has_the_interval_of_its_ratio(logistic):
+    table = effects_of(logistic, "town").results["contrasts"]
+    assert table["ratio_low"].cells == pytest.approx(np.exp(table["low"].cells))
+    assert table["ratio_high"].cells == pytest.approx(np.exp(table["high"].cells))

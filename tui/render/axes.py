@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.results.date_ticks import calendar_ticks
 from ...core.results.plot import Axis
 from ...core.table import Floats, day_label
 from .lines import cells, clip, pad
@@ -53,7 +54,13 @@ def ruler(axis: Axis, span: tuple[float, float], size: int, apart: int) -> Ruler
         crowded = pitch < (longest + 2 if apart > UPRIGHT else min(2, size // 4))
         return not crowded, used - 0.15 * abs(math.log(pitch / apart)) - 0.02 * longest
 
-    return max(rulers, key=merit)
+    best = max(rulers, key=merit)
+    if axis.dates and (dates := calendar_ticks(span, size // 8 + 1)):
+        ticks = [
+            (cell, text) for day, text in dates.items() if (cell := best.cell(day)) is not None
+        ]
+        return replace(best, ticks=ticks)
+    return best
 
 
 def _named(axis: Axis, size: int, upright: bool) -> Ruler:

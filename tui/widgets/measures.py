@@ -30,7 +30,11 @@ class FitChartPane(RowChartPane):
     @property
     def kind(self) -> str:
         kinds = chart_kinds(self.results.fit)
-        return self.results.fit_chart if self.results.fit_chart in kinds else kinds[0]
+        if self.results.fit_chart in kinds:
+            return self.results.fit_chart
+        # Rows that are held out by their time are best seen against it.
+        by_time = OVER_TIME in kinds and self.results.fit.dataset.split.column
+        return OVER_TIME if by_time and not self.results.fit.family.classifies else kinds[0]
 
     def result(self) -> Table | Figure:
         results = self.results

@@ -99,9 +99,16 @@ def contrast_table(effect: Effect) -> Table:
         TableColumn("df", "df", [row.df for row in rows], digits=3, spare=4),
     ]
     if design.ratio_rate is not None:
+        logs = [estimates, [row.low for row in rows], [row.high for row in rows]]
         with np.errstate(over="ignore"):
-            ratios = np.exp(design.ratio_rate * np.array(estimates)).tolist()
-        columns.append(TableColumn("ratio", design.family.ratio_name, ratios, kind="ratio"))
+            ratios, lows, highs = np.exp(design.ratio_rate * np.array(logs)).tolist()
+        # The ratio's interval is the one to read, so it outlasts that of its logarithm.
+        columns = [replace(c, spare=5) if c.key in ("low", "high") else c for c in columns]
+        columns += [
+            TableColumn("ratio", design.family.ratio_name, ratios, kind="ratio"),
+            TableColumn("ratio_low", "ratio low", lows, kind="ratio", spare=2, joined=True),
+            TableColumn("ratio_high", "ratio high", highs, kind="ratio", spare=2, joined=True),
+        ]
     columns.append(TableColumn("p_value", "p", chances, kind="p", tone=tones))
     tukey = ", with Tukey's adjustment" if len(effect.of.levels) > 2 else ""
     return Table(columns, f"Contrasts{_fitted_scale(effect.fit)}{tukey}")

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...table import day_label
 from ..characters import cells, clip, plain
+from ..date_ticks import calendar_ticks
 from ..plot import SYMBOLS, Axis, Figure, Intervals, Plot, Series
 from ..table import Table, Tone
 
@@ -103,8 +104,8 @@ def _draw_plot(axes: Axes, plot: Plot) -> None:
             marks = axes.plot(found.x, found.y, marker=_MARKERS[found.symbol], zorder=3, **style)
             artist = (artist, marks[0])  # the legend draws one over the other
         drawn.append((artist, plain(series.label)))
-    _draw_axis(axes.xaxis, plot.x)
-    _draw_axis(axes.yaxis, plot.y)
+    _draw_axis(axes.xaxis, plot.x, plot.x_span)
+    _draw_axis(axes.yaxis, plot.y, plot.y_span)
     axes.set_xlim(_padded(plot.x_span))
     axes.set_ylim(_padded(plot.y_span))
     if keys := [(artist, label) for artist, label in drawn if label]:
@@ -145,7 +146,7 @@ def _draw_series(axes: Axes, series: Series) -> Any:
     return axes.plot(x, y, color=colour, **style)[0]
 
 
-def _draw_axis(drawn: DrawnAxis, axis: Axis) -> None:
+def _draw_axis(drawn: DrawnAxis, axis: Axis, span: tuple[float, float]) -> None:
     from matplotlib.ticker import FuncFormatter, MaxNLocator
 
     def number(value: float, place: int) -> str:
@@ -156,6 +157,8 @@ def _draw_axis(drawn: DrawnAxis, axis: Axis) -> None:
         crowded = sum(cells(name) + 2 for name in axis.names) > 50
         turned: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
         drawn.set_ticks(range(len(axis.names)), [_name(name) for name in axis.names], **turned)
+    elif axis.dates and (dates := calendar_ticks(span, 7)):
+        drawn.set_ticks(list(dates), list(dates.values()))
     elif axis.dates:
         drawn.set_major_locator(MaxNLocator(4, integer=True))
         drawn.set_major_formatter(FuncFormatter(lambda days, _: day_label(days)))
@@ -175,7 +178,7 @@ def _draw_intervals(axes: Axes, intervals: Intervals) -> None:
     axes.set_yticks(places, [_name(item.name) for item in items], fontsize=8.5)
     axes.set_ylim(len(items) - 0.4, -0.6)
     axes.set_xlim(_padded(intervals.span))
-    _draw_axis(axes.xaxis, intervals.axis)
+    _draw_axis(axes.xaxis, intervals.axis, intervals.span)
     axes.locator_params(axis="x", nbins=3)
     if len(items) < len(intervals.items):
         axes.set_ylabel(f"the first {len(items)} of {len(intervals.items):,}")

@@ -100,10 +100,20 @@ _EVERYWHERE: list[Command[View]] = [
     _anywhere("u", "Undo", lambda state: state.controller.undo()),
     _anywhere("U", "Redo", lambda state: state.controller.redo()),
     Command(
-        "W", "Save or export: project, model, report, script", exporting.save_or_export, waits=True
+        "W",
+        "Save or export: project, model, report, script",
+        exporting.save_or_export,
+        hint="export",
+        waits=True,
     ),
-    Command("C", "Copy the table to your clipboard", exporting.copy_table, waits=True),
-    Command("P", "Save the chart as a picture: PNG or SVG", exporting.save_chart, waits=True),
+    Command("C", "Copy the table to your clipboard", exporting.copy_table, hint="copy", waits=True),
+    Command(
+        "P",
+        "Save the chart as a picture: PNG or SVG",
+        exporting.save_chart,
+        hint="picture",
+        waits=True,
+    ),
     _waiting("o", "Open a file or an example", browsing.open_file, hint="open"),
     _waiting("O", "Add a file's rows to this table", browsing.add_file),
     _anywhere("", "Restore earlier work on this file", browsing.earlier_work),

@@ -27,7 +27,7 @@ class EffectsView(View):
     """
     heading = "Effects"
     key = "7"
-    hinted = ("s", "c", "a", "tab", "z", "P", "f")
+    hinted = ("s", "c", "P", "W", "tab", "a", "z", "f")
 
     def __init__(self, state: AppState) -> None:
         # Only now, so that the app starts without loading the statistics.
