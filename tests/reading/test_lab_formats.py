@@ -4,6 +4,7 @@ import gzip
 import pickle
 import sqlite3
 import tracemalloc
+import zipfile
 from datetime import time, timedelta
 
 import openpyxl
@@ -130,6 +131,8 @@ def test_a_stray_cell_in_the_last_row_costs_little(read, workbook, cell):
         ("cp1251", ["район", "Москва", "Тверь"]),
         ("gbk", ["区域", "北京", "上海"]),
         ("shift_jis", ["地域", "東京", "大阪"]),
+        ("cp1252", ["drink", "café", "José ½"]),
+        ("cp1252", ["Málaga", "crème", "Århus"]),
         ("cp1252", ["m²", "España", "O’Neil"]),
     ],
 )
@@ -160,3 +163,32 @@ def test_a_database_is_named(read, tmp_path):
     database.close()
     with pytest.raises(FitbenchError, match="SQLite"):
         read(tmp_path / "lab.db")
+
+
+def test_a_merged_opendocument_cell_holds_for_all_its_rows(read, tmp_path):
+    def cell(text, more=""):
+        kind = 'office:value-type="string"'
+        return f"<table:table-cell {kind} {more}><text:p>{text}</text:p></table:table-cell>"
+
+    rows = [
+        cell("x") + cell("site"),
+        cell(1) + cell("A", 'table:number-rows-spanned="2"'),
+        cell(5) + "<table:covered-table-cell/>",
+        cell(2) + "<table:table-cell/>",
+        cell(7) + cell("B"),
+    ]
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "sites.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="S">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    assert read(tmp_path / "sites.ods").cells["site"] == ["A", "A", None, "B"]

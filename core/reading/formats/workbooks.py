@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from ..bytes.store import Spool, Store
 from ..names import check_width
 from ..raw import RawTable, overruled
 from ..text.delimited import open_delimited
-from . import xlsx
+from . import ods, xlsx
 from .frames import spelled
 from .libraries import check_fits, failing_clearly
 
@@ -47,7 +47,7 @@ def open_sheet(store: Store, reading: Reading, most_rows: int | None) -> RawTabl
         book = _workbook(store, is_xlsx)
         sheet = _chosen_sheet(book, store.name, reading.sheet)
         check_width(sheet.width, store.name)
-        rows = _rows(sheet)
+        rows = _rows(sheet, _merged_ranges(store, sheet))
         left = (sheet.start or (0, 0))[1]
         percentages = xlsx.percentage_columns(store, sheet.name) if is_xlsx else None
     text = Spool(store.name, _as_csv(rows))
@@ -96,18 +96,24 @@ def _chosen_sheet(book: Any, name: str, wanted: str | None) -> Any:
     return book.get_sheet_by_name(title)
 
 
-def _rows(sheet: Any) -> list[list[object]]:
+def _rows(sheet: Any, merged: Iterable[ods.Range]) -> list[list[object]]:
     """From the sheet's first row and its first used column. A merged cell fills all its rows."""
-    from python_calamine import MergedCellsNotSupported
-
     top, left = sheet.start or (0, 0)
     rows: list[list[object]] = [*([] for _ in range(top)), *sheet.to_python()]
-    with suppress(MergedCellsNotSupported):
-        for (first, column), (last, _) in sheet.merged_cell_ranges or ():
-            for row in rows[first + 1 : last + 1]:
-                if 0 <= column - left < len(rows[first]):
-                    row[column - left] = rows[first][column - left]
+    for (first, column), (last, _) in merged:
+        for row in rows[first + 1 : last + 1]:
+            if 0 <= column - left < len(rows[first]):
+                row[column - left] = rows[first][column - left]
     return rows
+
+
+def _merged_ranges(store: Store, sheet: Any) -> Iterable[ods.Range]:
+    from python_calamine import MergedCellsNotSupported
+
+    with suppress(MergedCellsNotSupported):
+        if (ranges := sheet.merged_cell_ranges) is not None:
+            return list(ranges)
+    return ods.merged_ranges(store, sheet.name) if store.read(0, 4) == ZIP else ()
 
 
 def _as_csv(rows: list[list[object]]) -> Iterator[bytes]:
