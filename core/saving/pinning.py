@@ -158,7 +158,8 @@ def _old_totals(possible: Sequence[PossibleTotal], source: Source, literal: bool
 
 def _was_last_total(last: PossibleTotal, above: Sequence[PossibleTotal]) -> bool:
     if not last.label:
-        return last.is_total and last.covers < _FIRST_PIECE_ROWS
+        is_alone = not any(one.is_total for one in above)
+        return last.is_total and is_alone and last.covers < _FIRST_PIECE_ROWS
     seen = [x.label for x in above if last.row - x.row < _TAIL_ROWS or x.row < _SAMPLE_ROWS]
     return bool(_LAST_TOTAL.fullmatch(last.label)) and last.label not in seen
 

@@ -120,6 +120,11 @@ def test_a_first_row_of_words_is_a_row(read, header, words):
     assert table.cells["land"][0] == "Alba" and table.cells[header[-4:]][:2] == [None, 0.5]
 
 
+def test_a_first_respondent_who_withheld_every_answer_is_a_row(read):
+    rows = "".join(f"P{n},{'Yes' if n % 2 else 'No'},{'AB'[n % 3 > 0]},{n}\n" for n in range(40))
+    assert read(f"who,cycles,site,km\nAl,withheld,withheld,withheld\n{rows}").source.rows == 41
+
+
 @pytest.mark.parametrize(
     "second", [",Response,Response", ",Answer,Answer", "Who,Do you cycle?,How far?"]
 )
@@ -202,3 +207,8 @@ def test_a_file_to_score_keeps_a_row_that_happens_to_be_the_mean(read):
 def test_no_note_quotes_a_value_that_might_be_sealed(column_of, spelling):
     one, other = (column_of([spelling.format(first), spelling.format(2)]) for first in (7, 8))
     assert one.notes == other.notes != ""
+
+
+def test_no_note_quotes_a_stray_cell_that_tells_of_its_value(column_of):
+    table = column_of(["1.5", "2.5", "<731"], types=(("x", "number"),))
+    assert "(x, row 3)" in table.notes and "731" not in table.notes

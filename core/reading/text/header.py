@@ -185,5 +185,6 @@ def _heads_answers(top: Top, row: Row) -> bool:
         return True
     columns = zip(row.cells, top.columns, strict=True)
     above_answers = sum(bool(cell) and 3 * len(set(cells)) < len(cells) for cell, cells in columns)
-    says_nothing = not NO_VALUE.isdisjoint(map(str.lower, row.filled))
+    repeats_a_word = bool(row.cells[0]) and len(set(row.filled[1:])) == 1  # such as "withheld"
+    says_nothing = repeats_a_word or not NO_VALUE.isdisjoint(map(str.lower, row.filled))
     return above_answers > 1 and not says_nothing and (not row.cells[0] or bool(top.words(row)))

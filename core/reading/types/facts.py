@@ -63,7 +63,9 @@ class ColumnFacts:
     def note_missing(self, seen: Seen, kind: Decision | None = None) -> None:
         """For cells that have no place in the column's type."""
         more = f" and {seen.cells - 1:,} more" if seen.cells > 1 else ""
-        detail = f'"{seen.text}" ({self.name}, row {seen.row + 1:,}{more})'
+        # A cell such as <5 tells of its value, which might be a sealed response.
+        cell = "a cell" if any(map(str.isdigit, seen.text)) else f'"{seen.text}"'
+        detail = f"{cell} ({self.name}, row {seen.row + 1:,}{more})"
         self.note(
             kind or (Decision.UNREADABLE if self.imposed else Decision.STRAY), detail, seen.row
         )
