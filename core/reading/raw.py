@@ -95,12 +95,15 @@ def as_labels(cells: object) -> Labels:
 
 
 def as_shared_labels(cells: pd.Series) -> Labels:
-    """For a few objects many times over, as pandas parses text: addresses hash faster than text."""
+    """pandas parses equal cells into one object, and addresses hash faster than text."""
     objects = np.asarray(cells, dtype=object)
     codes, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
     examples = np.empty(len(addresses), np.intp)
     examples[codes] = np.arange(len(codes))
-    return as_labels(objects[examples])[codes]
+    levels = objects[examples]
+    is_text = levels == levels  # not NaN
+    places = np.where(is_text, np.cumsum(is_text) - 1, -1).astype(np.int32)
+    return Labels(places[codes], levels[is_text].tolist())
 
 
 def renamed(labels: Labels, names: Sequence[str | None]) -> Labels:

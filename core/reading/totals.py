@@ -177,14 +177,19 @@ def _labels(columns: Collection[Values], pattern: re.Pattern[str]) -> dict[int, 
     for column in columns:
         if not isinstance(column, Labels):
             continue
-        text = "\0".join(column.levels).lower() if pattern is _LABEL else ""
-        if pattern is _LABEL and not any(word in text for word in _SUMS + _MEANS):
+        if pattern is _LABEL and not _has_word(column):
             continue
         used = _used(column)
         fits = [code for code in used.tolist() if pattern.fullmatch(column.levels[code].strip())]
         for row in np.flatnonzero(np.isin(column.codes, fits)).tolist():
             found.setdefault(row, column.levels[column.codes[row]].strip())
     return found
+
+
+def _has_word(column: Labels) -> bool:
+    """Without their digits, a column of many codes is little text to search."""
+    text = "\0".join(column.levels).encode().translate(None, b"0123456789\0").decode().lower()
+    return any(word in text for word in _SUMS + _MEANS)
 
 
 def _used(column: Labels) -> Indices:

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import chardet
-
 from ...errors import FitbenchError
 from .store import BLOCK, Spool, Store
 
@@ -24,6 +22,10 @@ _HINT = "Name the file's encoding with --encoding, or save the table again as UT
 
 def encoding_of(store: Store, most_blocks: int | None) -> str:
     sample = _sample(store, most_blocks)
+    if not sample:
+        return "utf-8"
+    import chardet
+
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise FitbenchError(f"{store.name} is not text in an encoding that fitbench knows.", _HINT)

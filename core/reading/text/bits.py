@@ -66,8 +66,18 @@ class Bits:
         return counts
 
     def places(self) -> Indices:
-        octets = self.words.view(np.uint8)
-        used = np.flatnonzero(octets != 0)  # most are empty, and need not be unpacked
-        flags = np.flatnonzero(np.unpackbits(octets[used], bitorder="little").view(bool))
-        places: Indices = 8 * used[flags >> 3] + (flags & 7)
+        """Peels the lowest flag off every word at once, until none is left."""
+        used = np.flatnonzero(self.words != 0)
+        words = self.words[used]
+        counts = np.bitwise_count(words)
+        places = np.empty(counts.sum(), np.intp)
+        slots = np.cumsum(counts, dtype=np.intp) - counts
+        while len(words):
+            below = words - np.uint64(1)
+            places[slots] = 64 * used + np.bitwise_count(below & ~words)
+            words &= below
+            left = np.flatnonzero(words != 0)
+            words = words[left]
+            used = used[left]
+            slots = slots[left] + 1
         return places

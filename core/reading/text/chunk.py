@@ -142,7 +142,7 @@ class TextChunk:
         if layout.most > layout.width:  # pandas itself drops one spare separator
             ends_in_separator = found.codes[found.ends - 1] == ord(layout.separator)
             doubtful &= ~((counts == layout.width + 1) & ends_in_separator)
-        firsts = found.codes[found.starts]
+        firsts = found.firsts
         if layout.starts_with_value:
             doubtful |= firsts == ord("#")
         for header in layout.repeats:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...errors import FitbenchError
 from ...jobs import checkpoint
+from ...table import Flags, Indices
 from .. import raw
 from ..bytes.store import Store
 from ..types.shapes import NO_VALUE, is_value
@@ -63,9 +64,11 @@ class EndFinder:
                 cuts.append(int(stops[-1]))
                 uncut = 0
             starts = np.concatenate([recent, offset + found.starts])
-            next_table = None if self.one_table else self._next_table(store, found, starts)
-            filled = starts[np.append([True] * len(recent), ~found.blank_records())]
-            recent = filled[filled < (next_table or store.size)][-_TAIL_RECORDS:].tolist() or recent
+            blank = found.blank_records()
+            next_table = None if self.one_table else self._next_table(store, found, starts, blank)
+            filled = np.delete(starts, len(recent) + np.flatnonzero(blank))
+            last = np.searchsorted(filled, next_table or store.size)
+            recent = filled[:last][-_TAIL_RECORDS:].tolist() or recent
             if most_rows and len(cuts) > 1 and cuts[1] < (next_table or store.size):
                 return Extent(cuts=cuts[:2], footer=None, next_table=None)
             if next_table:
@@ -97,9 +100,8 @@ class EndFinder:
             else:
                 reach *= 2
 
-    def _next_table(self, store: Store, found: Scan, starts: np.ndarray) -> int | None:
+    def _next_table(self, store: Store, found: Scan, starts: Indices, blank: Flags) -> int | None:
         """`starts` are those of some earlier records, and then of the records of `found`."""
-        blank = found.blank_records()
         suspects = np.append(True, blank[:-1]) | np.append([False, False], blank[:-2])[: len(blank)]
         if self.top.valued:
             suspects |= found.digitless_records()

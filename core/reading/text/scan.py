@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...errors import FitbenchError
 from ...table import Flags, Indices
@@ -20,17 +21,24 @@ class Scan:
         self.separator = separator
         self.codes = np.frombuffer(data, np.uint8)
         self._newlines = self._find(NEWLINE)
-        self._quotes = self._find(QUOTE)
+        self._has_quotes = QUOTE in data
+        self._quotes = self._find(QUOTE) if self._has_quotes else Bits.none(len(data))
         self._edges = self._quotes  # the quotes that open or close a stretch of text
-        self._quoted = self._quotes.toggled() if self._quotes else self._quotes
+        self._quoted = self._quotes.toggled() if self._has_quotes else self._quotes
         # Quoted as RFC 4180 has it, so that any program would see the same cells.
-        self.strict = not self._quotes or self._is_strict()
+        self.strict = not self._has_quotes or self._is_strict()
         if not self.strict:
             self._edges = self._quotes_at_cell_edges()
             self._quoted = self._edges.toggled()
         self.left_open = bool(self._quoted.words[-1] >> 63)
-        self.ends = (self._newlines - self._quoted).places()  # of the records
-        self.starts = np.concatenate([[0], self.ends + 1])[:-1]
+        self.ends = self._unquoted(self._newlines).places()  # of the records
+        self.starts = np.zeros_like(self.ends)
+        np.add(self.ends[:-1], 1, out=self.starts[1:])
+
+    @cached_property
+    def firsts(self) -> NDArray[np.uint8]:
+        """Each record's first byte."""
+        return self.codes.take(self.starts)
 
     @cached_property
     def _separators(self) -> Bits:
@@ -42,26 +50,23 @@ class Scan:
         return Bits.where(self.codes, ZERO, ZERO + 9)
 
     def cell_counts(self) -> Indices:
-        return self._in_each_record(self._separators - self._quoted) + 1
+        return self._in_each_record(self._unquoted(self._separators)) + 1
 
     def blank_records(self) -> Flags:
-        first = self.codes[self.starts]
+        first = self.firsts
         if not ((first <= QUOTE) | (first == ord(self.separator))).any():
             return np.zeros(len(first), bool)
-        content = (
-            Bits.where(self.codes, SPACE + 1, 255)
-            - self._quotes
-            - (self._separators - self._quoted)
-        )
+        visible = Bits.where(self.codes, SPACE + 1, 255)
+        content = visible - self._quotes - self._unquoted(self._separators)
         blank: Flags = self._in_each_record(content) == 0
         return blank
 
     def digitless_records(self) -> Flags:
-        has_digit = self.codes[self.starts] - ZERO < 10
+        has_digit = self.firsts - ZERO < 10
         has_digit |= self.codes.take(self.starts + 1, mode="clip") - ZERO < 10
-        digitless: Flags = (
-            ~has_digit if has_digit.all() else self._in_each_record(self._digits) == 0
-        )
+        if has_digit.all():  # which spares a look at every byte
+            return np.zeros(len(has_digit), bool)
+        digitless: Flags = self._in_each_record(self._digits) == 0
         return digitless
 
     def records(self) -> list[bytes]:
@@ -78,7 +83,7 @@ class Scan:
             return set()
         places = after_zeros.places()
         starts = self.starts[np.searchsorted(self.ends, places)]
-        separators = self._separators - self._quoted
+        separators = self._unquoted(self._separators)
         columns = separators.count_before(places) - separators.count_before(starts)
         return set(np.flatnonzero(np.bincount(columns)).tolist())
 
@@ -94,8 +99,10 @@ class Scan:
         return edges[-1] if self.left_open else None
 
     def _find(self, byte: int) -> Bits:
-        is_there = byte in self.data
-        return Bits.where(self.codes, byte, byte) if is_there else Bits.none(len(self.data))
+        return Bits.where(self.codes, byte, byte)
+
+    def _unquoted(self, flags: Bits) -> Bits:
+        return flags - self._quoted if self._has_quotes else flags
 
     def _in_each_record(self, flags: Bits) -> Indices:
         return np.diff(flags.count_before(self.ends), prepend=0)

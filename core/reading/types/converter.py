@@ -27,6 +27,7 @@ class Converter:
     unit: str = ""  # of the result
     fractions: Collection[int] = ()  # the tables whose bare 0.12 stands for 12%
     without_units: bool = False  # a number with a unit is unreadable
+    has_infinite: bool = True
     day_first: bool = False
     counts_days: bool = False  # numbers among the dates are dates too
     # Each spelling's place in `levels`; None if every piece has levels of its own.
@@ -50,7 +51,8 @@ class Converter:
 
     def numbers(self, cells: Values, table: int, reading: Reading) -> Floats:
         if not isinstance(cells, Labels):
-            return self._scaled(finite(cells, reading), "", table)
+            is_clean = not self.has_infinite and not reading.missing
+            return self._scaled(cells if is_clean else finite(cells, reading), "", table)
         labels = trimmed(cells, reading)
         values = np.full(len(labels.levels) + 1, np.nan)
         is_date = self.storage == "date"

@@ -73,6 +73,7 @@ def _settle_unit(facts: ColumnFacts, decimals: list[str]) -> tuple[Converter, st
         unit=unit,
         fractions=fractions,
         without_units=without_units,
+        has_infinite=bool(cells.count(Trait.INFINITE)),
     )
     if facts.given:
         return converter, ""

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
 from ...table import Floats, Indices
 from .clocks import ClockShape, clock_shape
@@ -75,13 +74,17 @@ def by_shape(cells: Sequence[str]) -> Iterator[tuple[CellShape, Indices, list[st
     if not cells:
         return
     text = _plain(cells)
-    plain = np.array(cells if all(map(str.isascii, cells)) else text.split("\0"), dtype=object)
-    codes, outlines = pd.factorize(np.array(_outlines(text), dtype=object))
+    plain = list(cells) if all(map(str.isascii, cells)) else text.split("\0")
+    outlines = _outlines(text)
     shapes: dict[CellShape, int] = {}
-    groups = np.array([shapes.setdefault(_shape_of(one), len(shapes)) for one in outlines])[codes]
+    group_of = {x: shapes.setdefault(_shape_of(x), len(shapes)) for x in dict.fromkeys(outlines)}
+    if len(shapes) == 1:
+        yield next(iter(shapes)), np.arange(len(plain)), plain
+        return
+    groups = np.fromiter(map(group_of.__getitem__, outlines), np.intp, len(outlines))
     for shape, group in shapes.items():
         places = np.flatnonzero(groups == group)
-        yield shape, places, plain[places].tolist()
+        yield shape, places, [plain[place] for place in places.tolist()]
 
 
 def numbers_in(cells: Sequence[str], decimal: str = ".") -> Floats:

@@ -167,7 +167,7 @@ def _of_text(labels: Labels, decimal: str, reading: Reading) -> CellSummary:
 
     for shape, levels, texts in by_shape(labels.levels):
         if isinstance(shape, Trait):
-            kept = np.array([text in reading.not_missing for text in texts])
+            kept = np.array([texts.index(x) for x in set(reading.not_missing) if x in texts], int)
             findings: Findings = iter([([shape], _ALL), ([Trait.KEPT], kept)])
         elif isinstance(shape, DateShape):
             findings = _of_dates(shape, texts, reading, summary)
