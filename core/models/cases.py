@@ -16,11 +16,21 @@ from ..formula.values import as_labels, parse_date
 from ..reading import as_trained, parse_cell
 from ..rows.browse import ShownRows
 from ..rows.split import TRAIN
-from ..table import Block, Column, Labels, Values, date_label, in_level_order, number_label
+from ..table import (
+    Block,
+    Column,
+    Labels,
+    Values,
+    date_label,
+    in_level_order,
+    is_missing,
+    number_label,
+)
 from .model import Model, Scores, predict
 
 CaseValue = float | str | None
 STEPS = 60  # along the range of a number
+HOLE = "NA"  # as it is typed, and as the data shows it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +53,7 @@ def _field(model: Model, column: Column, values: Values) -> CaseInput:
     """`values` are those of the training rows."""
     design = model.design
     node = Name((0, 0), column.name)
-    parts = (part for variable in design.formula.variables for part in variable.walk())
+    parts = [part for variable in design.formula.variables for part in variable.walk()]
     is_factor = any(
         is_call(part, "factor", "as.factor") and part.children[0].text == node.text
         for part in parts
@@ -53,6 +63,11 @@ def _field(model: Model, column: Column, values: Values) -> CaseInput:
         counts = as_labels(values, node).counts()
         levels = design.levels.get(node.text) or tuple(in_level_order(counts))
         levels = tuple(level for level in levels if level != NEW_LEVEL)
+        holes = int(is_missing(values).sum())
+        is_filled = any(is_call(part, "fill") and column.name in part.names for part in parts)
+        if holes and is_filled and column.storage == "label" and HOLE not in levels:
+            levels = (*levels, HOLE)  # such as a house with no pool, which may be the usual one
+            counts[HOLE] = holes
         typical = max(levels, key=lambda level: counts.get(level, 0), default="")
         if column.storage == "date" and levels:
             typical = date_label(float(typical))
@@ -106,7 +121,7 @@ def along(
 def _level_value(level: str, column: Column) -> CaseValue:
     """A level is spelled one way, so it needs none of `parse_cell`'s care, which is slow."""
     if column.storage == "label":
-        return level
+        return None if level == HOLE and HOLE not in column.levels else level
     return parse_date(level) if column.storage == "date" else float(level)
 
 

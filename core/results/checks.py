@@ -47,8 +47,9 @@ def check_blocks(
 ) -> list[Element]:
     """The checks as a part of a document, with those of `RESIDUAL_KINDS` that are named."""
     sample = f"The checks below are on a sample of {len(residuals.rows):,} training rows."
+    terms = term_table(residuals.fit.terms)
     return [
-        term_table(residuals.fit.terms),
+        *([] if residuals.fit.design.shrinks else [terms]),  # it would only repeat their df
         Sentences([sample] if len(residuals.rows) < residuals.fit.rows["train"] else []),
         *(residual_plot(kind, residuals) for kind in charts),
         residual_test_table(tests),

@@ -69,7 +69,7 @@ def full_name(row: Coefficient) -> str:
 
 
 def paper_table(fit: Fit) -> Table:
-    """For a page: grouped under terms, with one interval, which is the ratio's if there is one."""
+    """For a page: grouped under terms, with one interval, which is the ratio's under a link."""
     table = coefficient_outline(fit).table
     names = [name.removeprefix("▾ ") for name in table["name"].texts]
     footnotes = [_rows_phrase(fit), *_footnotes(fit)]
@@ -77,9 +77,8 @@ def paper_table(fit: Fit) -> Table:
     table = table.changed("name", written=names)
     if not any(column.key == "ratio_low" for column in table.columns):
         return table
-    table = table.without("statistic", "low", "high")
     if fit.family.is_gaussian:
-        return table
+        return table.without("statistic", "ratio_low", "ratio_high")
     # Under a link, the ratios are what a paper reports.
     table = table.changed("ratio_low", head="95% low").changed("ratio_high", head="high")
     keys = ("name", "ratio", "ratio_low", "ratio_high", "p_value", "", "estimate", "std_error")
@@ -260,17 +259,21 @@ def _figures(
 
     estimate = TableColumn("estimate", "estimate", cells("estimate"))
     # A logged response's ratio is a help; under a link, it is how the model is read.
-    spare = 1 if fit.family.is_gaussian else 0
+    by_ratios = has("ratio") and not fit.family.is_gaussian
+    spare = 0 if by_ratios else 5
     ratio = TableColumn("ratio", fit.family.ratio_name, cells("ratio"), kind="ratio", spare=spare)
     if not _has_tests(fit):
         return [estimate, ratio] if has("ratio") else [estimate]
     p_values = cells("p_value") if p_values is None else p_values
     tones: list[Tone] = ["" if p is not None and p < 0.05 else "dim" for p in p_values]
-    interval = 5 if has("ratio") else 2
+    interval = 5 if by_ratios else 2
+    # Whoever asked for robust or clustered errors wants to see them.
+    error = 3 if by_ratios or fit.covariance.kind == "classical" else 1
+    error_head = _ERROR_HEADS[fit.covariance.kind]
     statistic = "z" if fit.covariance.estimates.df is None else "t"
     columns = [
         estimate,
-        TableColumn("std_error", _ERROR_HEADS[fit.covariance.kind], cells("std_error"), spare=3),
+        TableColumn("std_error", error_head, cells("std_error"), spare=error),
         TableColumn("statistic", statistic, cells("statistic"), kind="decimals", digits=2, spare=4),
         TableColumn("p_value", "p", p_values, kind="p", tone=tones),
         TableColumn("", "", p_values, kind="stars", tone="accent", joined=True),
@@ -281,6 +284,9 @@ def _figures(
         columns.insert(2, TableColumn("df", "df", cells("df"), digits=3, spare=4))
     if has("ratio"):
         columns.append(ratio)
-        for key, head in (("ratio_low", "ratio low"), ("ratio_high", "ratio high")):
-            columns.append(TableColumn(key, head, cells(key), kind="ratio", spare=2, joined=True))
+        ends = 2 if by_ratios else 6
+        columns += [
+            TableColumn(key, head, cells(key), kind="ratio", spare=ends, joined=True)
+            for key, head in (("ratio_low", "ratio low"), ("ratio_high", "ratio high"))
+        ]
     return columns

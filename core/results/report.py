@@ -55,7 +55,7 @@ def report(fit: Fit, files: Sequence[str] = ()) -> list[Element]:
     if len(charts) == 1 and rows != "train":
         charts.append(fit_chart(fit, chart_kinds(fit)[0], "train"))
     sections: dict[str, Sequence[Element]] = {
-        "Summary": [Code(fit.spec.formula), Sentences(_verdict(fit, cv))],
+        "Summary": [Sentences(_verdict(fit, cv)), Code(fit.spec.formula)],
         "Data": _data(fit, files),
         "Model": [
             Facts(model_facts(fit)),
@@ -116,7 +116,7 @@ def _verdict(fit: Fit, cv: CrossValidation | None) -> list[str]:
     def error(value: float) -> str:
         return f"{fit.family.error_name} is {figure(value)}"
 
-    lines = [f"It was fitted on {counted(fit.rows['train'], 'row')}."]
+    lines = [f"The model was fitted on {counted(fit.rows['train'], 'row')}."]
     if (name := judged_rows(fit)) != "train":
         held = counted(fit.tallies[name].rows, f"held-out {SET_NAMES[name]} row")
         lines.append(f"On {held}, its {error(fit.tallies[name].error)}.")

@@ -53,3 +53,11 @@ async def test_checks_know_that_the_errors_are_clustered(app, tmp_path):
         user.line("Autocorrelated: the errors allow for that within firm")
         await user.press("7")
         user.line(r">x +[+-]\d+%")  # since the error is in log units
+
+
+async def test_clustered_errors_show_at_80_columns_before_a_logs_ratios(app, tmp_path):
+    table = panel()
+    table["y"] = np.exp(table.y)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    async with app("t.csv", formula="log(y) ~ x | firm", cluster="firm") as user:
+        assert "ratio" not in user.line("estimate.*cluster se")

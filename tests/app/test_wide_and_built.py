@@ -83,3 +83,20 @@ async def test_a_menu_keeps_its_height_as_it_narrows(app, example, key):
         foot = user.text.splitlines().index(user.line("└"))
         await user.press("p", "r", "o")
         assert user.text.splitlines().index(user.line("└")) == foot
+
+
+async def test_a_case_starts_at_the_usual_hole_and_can_be_copied_from_a_row(app, tmp_path):
+    async with app(houses(tmp_path), formula="sale_price ~ fill(area) + fill(pool)") as user:
+        predicted = float(user.line(r"^> +1 +train").split()[4])
+        await user.press("6")
+        user.line(r"pool +NA ")
+        await user.press("=", "enter")
+        user.line(r"area +127 ")
+        user.line(r"pool +large ")
+        assert float(user.line("sale_price = ").split()[2]) == pytest.approx(predicted, abs=0.06)
+
+
+async def test_a_built_models_effects_are_of_a_usual_row(app, tmp_path):
+    async with app(houses(tmp_path), formula="sale_price ~ .") as user:
+        await user.press("B", "7", "a")
+        assert "weighted equally" in " ".join(user.text.split())

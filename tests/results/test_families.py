@@ -54,7 +54,8 @@ def test_ratios_reach_the_json_the_print_and_the_report(table, family):
     ratios = [row["ratio"], row["ratio_low"], row["ratio_high"]]
     assert ratios == pytest.approx(np.exp([row["estimate"], row["low"], row["high"]]))
     assert ("class" in row) == (family == "multinomial") and "df" not in row
-    written = coefficient_table(fit)["ratio_high"].texts[1]
+    # On a page, a linear model keeps the estimate's own interval.
+    written = coefficient_table(fit)["ratio" if family == "linear" else "ratio_high"].texts[1]
     assert written in repr(fit).split() and written in exported(fit, "markdown").decode().split()
     models = side_by_side([fit]).frame().set_index("term")["(1)"]
     error = fit.tallies["validation"].error

@@ -6,10 +6,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ...core.errors import FitbenchError
 from ...core.models import cases
 from ...core.models.fit import refit_on_all_rows
 from ...core.models.model import Model
 from ...core.models.residuals import model_of
+from ...core.results.numbers import typed_text
 from ...core.table import date_label, number_label
 from .controller import Controller
 from .results import Results
@@ -28,6 +30,16 @@ class Case:
     def retype(self, values: Mapping[str, str]) -> None:
         view_state = self._controller.view_state
         self._controller.view_state = replace(view_state, case=tuple(values.items()))
+
+    def copy_row(self, number: int) -> None:
+        """Every input takes its value in that row of the data. Rows are numbered from 1."""
+        table = self._results.table
+        place = table.place_of(number)
+        if table.index[place] + 1 != number:
+            raise FitbenchError(f"Row {number:,} is not among the rows that are shown.")
+        columns = [field.column for field in self.inputs()]
+        row = table.row(place, [column.name for column in columns])
+        self.retype({one.name: typed_text(row.values[one.name], 0, one) for one in columns})
 
     def model(self) -> Model:
         if not self.all_rows:

@@ -21,6 +21,7 @@ from .pane import OnTerm
 
 MOST_UNFOLDED = 60  # with more coefficients than this, every term starts folded
 WIDE = 140
+ERRORS_WIDTH = 53  # leaves room for robust or clustered errors beside the estimates
 ORDER_WORDS = {
     "formula": "in the formula's order",
     "p": "by p-value",
@@ -129,9 +130,11 @@ class CoefficientsPane(TablePane, OnTerm):
         """A little over half of the screen; more where the names need it, or there is plenty."""
         table = self.result()
         most = screen * 3 // 5
+        if self.results.fit.covariance.kind != "classical":
+            most = max(most, min(screen * 2 // 3, ERRORS_WIDTH))
         if screen < WIDE:
             with_intervals = natural_width(table, gap=1, most_spare=2) + 2
-            needed = natural_width(table, gap=1, most_spare=0) + 2
+            needed = natural_width(table, gap=1, most_spare=1) + 2
             needed = with_intervals if with_intervals <= most else needed
             most = min(max(needed, screen * 11 // 20), most)
         return max(min(natural_width(table) + 3, most), 36)

@@ -51,13 +51,17 @@ class ReferenceGrid:
     @staticmethod
     @np.errstate(all="ignore")
     def of(fit: Fit, averaging: Averaging | None = "equal") -> ReferenceGrid:
-        """With no `averaging`, the weights are equal unless that is far from the data."""
+        """With no `averaging`, the weights are equal unless that is far from the data.
+
+        A model that shrinks every term is made for prediction, not for an experiment, so its
+        levels are then weighted as observed.
+        """
         grid = ReferenceGrid(
             fit=fit, predictors=predictors_of(fit), estimability=Estimability.of(fit)
         )
-        if averaging == "observed" or (averaging is None and grid.is_far_off):
+        if averaging is None and (fit.design.shrinks or grid.is_far_off):
             return grid._observed
-        return grid
+        return grid._observed if averaging == "observed" else grid
 
     @cached_property
     def _observed(self) -> ReferenceGrid:

@@ -59,9 +59,10 @@ class RankingPane(TablePane, OnColumn):
                     shares = [f"{rise / found.error:+z,.0%}" for rise in found.rises.values()]
                     table = table.changed("rise", written=shares)
             listed = table["column"].cells
-            # Absorbed effects and random intercepts are ranked, but are not what a study is about.
-            groups = {name for grouping in fit.design.groupings for name in grouping.node.names}
-            first = next((place for place, name in enumerate(listed) if name not in groups), 0)
+            # Groups and exposures are ranked, but are not what a study is about.
+            nodes = [*(one.node for one in fit.design.groupings), *fit.design.formula.offsets]
+            aside = {name for node in nodes for name in node.names}
+            first = next((place for place, name in enumerate(listed) if name not in aside), 0)
             self.scroller.cursor = listed.index(self._chosen) if self._chosen in listed else first
             return table
 

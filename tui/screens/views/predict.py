@@ -215,7 +215,7 @@ class PredictView(View):
     """
     heading = "Predict"
     key = "6"
-    hinted = ("enter", "S", "A", "x", "f", "tab", "z")
+    hinted = ("enter", "=", "S", "A", "x", "f", "tab", "z")
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -239,6 +239,7 @@ class PredictView(View):
     def commands(cls) -> Sequence[Command[PredictView]]:
         return [
             Command(["enter", "e"], "Type this input", cls.edit, hint="type", waits=True),
+            Command("=", "Copy the inputs from a row", cls.copy_row, hint="from a row", waits=True),
             Command(
                 "S",
                 "Score a new file",
@@ -308,6 +309,17 @@ class PredictView(View):
         self._show_forecast(0)
         self.activate(self.inputs)
         self.field.begin()
+
+    def copy_row(self) -> None:
+        self.case.inputs()  # it waits for them, or says why there are none
+        present = self.results.table.index[self.results.cursor.place] + 1
+        row = Entry("Row", str(present), hint="Start from a row like your case, then change it.")
+
+        def accept() -> None:
+            self.case.copy_row(row.whole_number("The row", 1))
+            self._show_forecast(0)
+
+        Form("Copy the inputs from a row", [row], accept).open()
 
     def refit(self) -> None:
         fit = self.results.fit
