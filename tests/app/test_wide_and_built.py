@@ -99,4 +99,5 @@ async def test_a_case_starts_at_the_usual_hole_and_can_be_copied_from_a_row(app,
 async def test_a_built_models_effects_are_of_a_usual_row(app, tmp_path):
     async with app(houses(tmp_path), formula="sale_price ~ .") as user:
         await user.press("B", "7", "a")
+        assert "…" not in user.line("Predicted sale_price by area")
         assert "weighted equally" in " ".join(user.text.split())

@@ -57,8 +57,9 @@ def average_slopes(
     fit = grid.fit
     estimates = fit.estimates
     inputs = grid.predictors.inputs
-    extent = float(np.ptp(np.asarray(grid.predictors[name].stops)))
-    work = partial(_sums, inputs, estimates, name, extent, fixed)
+    stops = np.asarray(grid.predictors[name].stops)
+    span = (float(stops.min()), float(stops.max()))
+    work = partial(_sums, inputs, estimates, name, span, fixed)
     parts = list(fit.dataset.map(work, inputs.names, "Averaging the slope", fit.sample.train))
     rows = sum(part.rows for part in parts)
     values = np.sum([part.slopes for part in parts], axis=0) / np.float64(rows)
@@ -83,13 +84,15 @@ def _sums(
     inputs: Inputs,
     estimates: Estimates,
     name: str,
-    extent: float,
+    span: tuple[float, float],
     fixed: Mapping[str, Values],
     rows: Rows,
 ) -> _SlopeSums:
     design = inputs.design
     own = np.flatnonzero(rows.marks)
     x = np.asarray(rows.block.values[name])[own]
+    lowest, highest = span
+    extent = highest - lowest
     steps = STEP * np.where(x == 0, extent, np.minimum(np.abs(x), extent))
     places = np.tile(own, len(_STENCIL))
     one_group = np.zeros(len(places), np.intp)
@@ -101,7 +104,11 @@ def _sums(
     usable = frame.complete.reshape(len(_STENCIL), -1).all(axis=0) & (steps > 0)
     if not usable.all():
         frame = frame.take(np.tile(usable, len(_STENCIL)))
-    weights = np.concatenate([sign / (2 * steps[usable]) for _, sign in _STENCIL])
+    # At an end of the range only the inner side counts. Many rows may lie there, as at 0, and
+    # winsor() is flat beyond it.
+    above = np.select([x == lowest, x == highest], [1.0, 0.0], 0.5)[usable]
+    shares = [sign * (above if count > 0 else 1 - above) for count, sign in _STENCIL]
+    weights = np.concatenate([share / steps[usable] for share in shares])
     linear = estimates.fitted(design, frame).reshape(len(frame), len(estimates.by_outcome))
     expected = weights[:, None] * expected_of(design, linear)
     pulls = weights[:, None, None] * expected_slopes(design, linear)

@@ -227,3 +227,12 @@ def test_the_chart_has_the_rows_the_band_and_the_curve():
     assert (list(rows.x), list(rows.y)) == (list(frame.x), list(frame.y))
     assert list(band.upper) == list(found["curve"].high)
     assert list(line.y) == list(found["curve"].estimate)
+
+
+def test_rows_at_the_end_of_a_winsorised_range_have_the_inner_slope():
+    random = np.random.default_rng(0)
+    x = random.choice([0, 0, 0, 1, 2, 3], 300)
+    frame = pd.DataFrame({"x": x, "y": 5 * x + random.normal(size=300)})
+    fit = core.fit(frame, "y ~ winsor(x)", split="100")
+    slope = core.effects(fit, "x").results["slopes"]["estimate"].cells[0]
+    assert slope == pytest.approx(np.polyfit(frame.x, frame.y, 1)[0])

@@ -128,6 +128,11 @@ class EffectPane(ChartPane):
         cells = max(self.size.area, 1)
         return self.need((effect, cells), lambda: effect_figure(effect, cells))
 
+    def title(self) -> str:
+        """The sentence below says "optimistic" too, so that goes first where room is short."""
+        title = super().title()
+        return title if len(title) <= self.width - 4 else title.removesuffix(" (optimistic)")
+
 
 class SentencePane(Pane):
     DEFAULT_CSS = "SentencePane { height: 2; }"
