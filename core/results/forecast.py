@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ..models.forecast import Forecast
 from ..notes import counted, figure
 from .binning import column_axis
@@ -44,6 +46,8 @@ def _footnotes(found: Forecast) -> list[str]:
     fit = found.tested
     what = "Medians, fitted" if found.model.design.predicts == "median" else "Fitted"
     notes = [f"{what} on all {counted(len(found.past), 'row')}."]
+    if len(np.unique(found.past)) < len(found.past):
+        notes.append("Rows share a period; this predicts one row, not their total.")
     if fit.dataset.split.method == "in-order" and "validation" in fit.tallies:
         tally = fit.tallies["validation"]
         error = f"{fit.family.error_name} was {figure(tally.error)}"

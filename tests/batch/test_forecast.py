@@ -50,3 +50,9 @@ def test_a_series_that_is_split_at_random_gets_a_note(shell):
 def test_build_gives_a_month_no_weekday(shell):
     formula = shell.json("build sales.csv -f 'sales ~ month' --order-by month")["formula"]
     assert "month(month)" in formula and "weekday" not in formula
+
+
+def test_a_forecast_says_when_it_is_of_one_row_among_several(shell):
+    pd.concat([pd.read_csv("sales.csv").assign(shop=n) for n in "AB"]).to_csv("two.csv")
+    assert "Rows share a period" in shell.text("forecast two.csv -f 'sales ~ month'")
+    assert "Rows share a period" not in shell.text(SEASONAL)
