@@ -88,7 +88,7 @@ def _on_sample(fit: Fit) -> Fit:
         fit.sample.train,
     )
     formula = _without_dot(fit, fit.design.formula.text)
-    return fit_model(dataset.holding(rows), replace(fit.fixed_spec, formula=formula))
+    return fit_model(dataset.holding(rows), replace(fit.ranking_spec, formula=formula))
 
 
 def _without_dot(fit: Fit, text: str) -> str:
@@ -109,6 +109,8 @@ def _verified(
 ) -> Idea | None:
     try:
         spec = replace(idea.applied_to(fit.spec), formula=_without_dot(whole, idea.formula))
+        if idea.family or idea.logs_response:  # lambda is then on another scale
+            spec = replace(spec, penalty=whole.spec.penalty)
         other = fit_model(fit.dataset, spec, folds=present.folding.folds)
         losses = cross_validate(other, present.folding, keep_design=True).losses
     except FitbenchError:

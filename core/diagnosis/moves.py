@@ -37,6 +37,7 @@ class Idea:
     gain: float = np.nan  # the share of the present error that it saves
     crosses: bool = False
     family: FamilyName | None = None  # None keeps the model's own
+    logs_response: bool = False
 
     def applied_to(self, spec: Spec) -> Spec:
         return replace(spec, formula=self.formula, family=self.family or spec.family)
@@ -118,7 +119,7 @@ def replacements(whole: Fit, fit: Fit) -> Iterator[Idea]:
     is_number = fit.family.is_gaussian and not fit.design.classes
     if is_number and isinstance(response, Name) and observed.min() > 0:
         logged = formula.with_response(f"log({response.text})")
-        yield Idea(f"predict the log of {response.name}", logged)
+        yield Idea(f"predict the log of {response.name}", logged, logs_response=True)
     for family in () if formula.offsets else other_families(fit, observed):
         name = cast(FamilyName, family.name)
         yield Idea(f"use the {family.title} family", formula.text, family=name)

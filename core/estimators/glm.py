@@ -233,7 +233,12 @@ class Glm:
         found = self.maximise(models)
         failed = [place for place, best in enumerate(found) if not best.converged]
         cold = [
-            Submodel(start=self.cold_start, free=models[place].free, folds=models[place].folds)
+            Submodel(
+                start=self.cold_start,
+                free=models[place].free,
+                folds=models[place].folds,
+                regulariser=models[place].regulariser,
+            )
             for place in failed
         ]
         for place, best in zip(failed, self.maximise(cold), strict=True):

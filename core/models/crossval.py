@@ -83,12 +83,13 @@ def cross_validate(
 ) -> CrossValidation:
     """With `among`, only those rows are scored; the others still train the folds.
 
-    `keep_design` spares the folds from learning knots and fills again, where ranking is enough.
+    `keep_design` spares the folds from learning knots, fills and lambda, where ranking is enough.
     """
     if folding.repeats < 1:
         message = f"A cross-validation cannot be run {folding.repeats} times."
         raise FitbenchError(message, "Ask for 1 or more.")
     same_design = choose is None and (keep_design or _same_in_every_fold(fit))
+    spec = fit.ranking_spec if keep_design else fit.fixed_spec
     rounds = []
     errors: list[float] = []
     skipped = 0
@@ -97,7 +98,7 @@ def cross_validate(
         wanted = fit.sample.train & (folds.of_row >= folds.scored.start)
         if among is not None:
             wanted &= among
-        rounds.append(found := _round(fit, folds, wanted, choose, same_design))
+        rounds.append(found := _round(fit, folds, wanted, choose or spec, same_design))
         mean_losses = (found.fold_losses / found.fold_rows)[folds.scored]
         errors += map(fit.family.error, mean_losses.tolist())
         skipped += int(wanted.sum()) - found.tally.rows
@@ -131,7 +132,7 @@ def _folds(fit: Fit, count: int, repeat: int) -> Folds:
 
 
 def _round(
-    fit: Fit, folds: Folds, wanted: Flags, choose: Chooser | None, same_design: bool
+    fit: Fit, folds: Folds, wanted: Flags, model: Spec | Chooser, same_design: bool
 ) -> _Round:
     reuses = same_design and fit.estimator.reuses_factors
     one_row_each = folds.count == fit.rows["train"] and not folds.forward
@@ -152,7 +153,7 @@ def _round(
         checkpoint("Cross-validating", done / len(pending))
         held = wanted & (folds.of_row == fold)
         with quietly():
-            _add_refit(found, fit, _refit(fit, folds.training_rows(fold), held, choose), fold, held)
+            _add_refit(found, fit, _refit(fit, folds.training_rows(fold), held, model), fold, held)
     return found
 
 
@@ -268,10 +269,10 @@ def _nothing_scored(fit: Fit, folds: Folds) -> _Round:
     )
 
 
-def _refit(fit: Fit, train: Flags, held: Flags, choose: Chooser | None) -> Fit:
+def _refit(fit: Fit, train: Flags, held: Flags, model: Spec | Chooser) -> Fit:
     try:
         dataset = relearned(fit.dataset.training_on(train, held))
-        return fit_model(dataset, choose(train) if choose else fit.fixed_spec)
+        return fit_model(dataset, model if isinstance(model, Spec) else model(train))
     except FitbenchError as error:
         raise _in_a_fold(error) from None
 

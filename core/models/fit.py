@@ -17,6 +17,7 @@ from ..distributions import f_tail
 from ..errors import FitbenchError
 from ..estimators.base import Estimated, Estimator, FoldFactors, Problem
 from ..estimators.choice import estimator_for
+from ..estimators.elastic_net import NetEstimated
 from ..estimators.estimates import Estimates
 from ..estimators.factor import Factor
 from ..estimators.folding import factor_of, factors_by_fold
@@ -122,6 +123,15 @@ class Fit:
             positive=classes.positive if classes else None,
             robust=False,
         )
+
+    @property
+    def ranking_spec(self) -> Spec:
+        """Also with the lambda that was chosen: enough to rank by, though not to report."""
+        spec = self.fixed_spec
+        if not isinstance(self.estimated, NetEstimated):
+            return spec
+        penalty = replace(self.estimated.penalty, strength=self.estimated.strength)
+        return replace(spec, penalty=penalty)
 
 
 @np.errstate(all="ignore")

@@ -6,8 +6,9 @@ import pytest
 
 from fitbench import core
 from fitbench.core.errors import FitbenchError
+from fitbench.core.models.crossval import cross_validate
 from fitbench.core.rows.folds import make_folds
-from fitbench.core.settings import Split
+from fitbench.core.settings import Folding, Split
 from support_core import NO_WARNINGS, close, dataset, estimates, notes_of
 from support_families import RESPONSES, responses
 
@@ -199,3 +200,12 @@ def test_a_tall_table_chooses_on_the_folds_that_made_its_factor(monkeypatch):
     fit = fitted("linear", penalty="lasso")
     assert fit.problem.by_fold
     assert fit.estimated.path.errors == close(expected.estimated.path.errors)
+
+
+def test_folds_that_only_rank_keep_the_chosen_lambda():
+    data = dataset(responses())
+    tuned = fitted("linear", ("x + z", None), data, penalty="lasso")
+    strength = tuned.estimated.strength
+    given = fitted("linear", ("x + z", None), data, penalty="lasso", strength=strength)
+    ranked = cross_validate(tuned, Folding(3), keep_design=True)
+    assert ranked.tally.error == close(cross_validate(given, Folding(3)).tally.error)

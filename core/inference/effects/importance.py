@@ -79,7 +79,7 @@ def _fold_models(fit: Fit) -> Iterator[tuple[Fit, Flags, Flags]]:
         dataset = fit.dataset.training_on(folds.training_rows(fold), held)
         try:
             with quietly():
-                model = fit_model(relearned(dataset), fit.fixed_spec)
+                model = fit_model(relearned(dataset), fit.ranking_spec)
         except FitbenchError as error:
             message = f"No rows are held out, and a fold cannot be fitted: {error.message}"
             raise FitbenchError(message, error.hint) from None

@@ -1,0 +1,148 @@
+"""The minimum of a quadratic under an elastic-net penalty.
+
+It is an active-set method. Once it is known which coefficients are not zero, and their signs, the
+minimum is one linear solve. Columns that fail the conditions for a minimum join, and coefficients
+that reach zero leave, until the conditions hold in every column. Coordinate descent would creep
+where columns are nearly collinear, as in spectra; this does not.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..jobs import checkpoint
+from ..libraries import lapack
+from ..table import Floats, Indices
+
+EXACT = 1e-10  # of the L1 strength: by how much a condition for the minimum may fail
+ROUGH = 1e-3  # likewise, along a path
+ROUNDING = 1e-13  # of the terms that a gradient is summed from
+DAMPING = 1e-11  # keeps a solve possible where columns determine each other
+LEAST_RIDGE = 1e-8  # that is safe to divide by
+LEAST_ENTERING = 10  # columns that may join at once
+MOST_ROUNDS = 2_000
+TRIED_SHARES = 0.25 ** np.arange(4)  # of a step that takes coefficients across zero
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """`rootᵀ root`, for standardised columns. One serves many lambdas."""
+
+    root: Floats  # (at most width + 1, width)
+
+    @cached_property
+    def gram(self) -> Floats:
+        return self.root.T @ self.root
+
+    def solve(self, columns: Indices, ridge: float, vector: Floats) -> Floats:
+        """With more columns than rows, Woodbury's identity makes it a system of the rows."""
+        rows, width = self.root.shape
+        if 2 * rows > width:  # the columns may be most of them, so one Gram matrix serves all
+            return _solve_damped(_block(self.gram, columns), ridge, vector)
+        part = self.root[:, columns]
+        if len(columns) <= rows or ridge < LEAST_RIDGE:
+            return _solve_damped(part.T @ part, ridge, vector)
+        by_row = _solve_damped(part @ part.T, ridge, part @ vector, damping=0)
+        return np.asarray((vector - by_row @ part) / ridge)
+
+    def times(self, slopes: Floats) -> Floats:
+        return self.root.T @ (self.root @ slopes)
+
+    @cached_property
+    def spectrum(self) -> tuple[Floats, Floats]:
+        """Its eigenvalues that need not be zero, and their vectors as rows."""
+        _, singular, vectors = np.linalg.svd(self.root, full_matrices=False)
+        return singular**2, vectors
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Objective:
+    """`bᵀ curvature b / 2 - products . b + l1 |b|₁ + l2 |b|₂² / 2`."""
+
+    curvature: Curvature
+    products: Floats  # (width,)
+    l1: float
+    l2: float
+
+    def minimum(self, start: Floats, tolerance: float = EXACT) -> Floats:
+        if not self.l1:
+            values, vectors = self.curvature.spectrum
+            return np.asarray((vectors @ self.products / (values + self.l2)) @ vectors)
+        slopes = start.copy()
+        largest = np.abs(self.products).max(initial=0)
+        for _ in range(MOST_ROUNDS):
+            checkpoint()
+            pull = self.products - self.curvature.times(slopes) - self.l2 * slopes
+            signs = np.sign(slopes)
+            # How far each column is from the Karush-Kuhn-Tucker conditions.
+            failures = np.abs(pull - self.l1 * signs) - self.l1 * (signs == 0)
+            rounding = ROUNDING * (largest + np.abs(slopes).sum())
+            allowed = tolerance * self.l1 + rounding
+            if failures.max(initial=0) <= allowed:
+                break
+            # Until the model's own columns have settled, those that are like them seem to fail too.
+            unsettled = failures[signs != 0].max(initial=0)
+            entering = self._entering(signs, failures, max(allowed, 2 * unsettled))
+            signs[entering] = np.sign(pull[entering])
+            self._descend(slopes, signs, pull - self.l1 * signs)
+            slopes[np.abs(slopes) < rounding] = 0
+        return slopes + 0.0  # no negative zeros
+
+    def _entering(self, signs: Floats, failures: Floats, allowed: float) -> Indices:
+        """The columns that most want to join the model."""
+        waiting = np.flatnonzero((signs == 0) & (failures > allowed))
+        if len(waiting) < 2:
+            return waiting
+        keenness = failures[waiting].astype(np.float32)
+        order = np.argsort(-keenness)
+        if not self.l2:  # of columns that are copies only the first joins, as in glmnet
+            order = np.unique(-keenness, return_index=True)[1]
+        return waiting[order[: max(LEAST_ENTERING, np.count_nonzero(signs))]]
+
+    def _descend(self, slopes: Floats, signs: Floats, pull: Floats) -> None:
+        """Moves `slopes` to the minimum at which none has crossed zero or gone against its sign.
+
+        `pull` is minus the gradient, with the signs held.
+        """
+        present = np.flatnonzero(signs)
+        pull = pull[present]
+        while len(present):
+            values = slopes[present]
+            held = signs[present]
+            step = self.curvature.solve(present, self.l2, pull)
+            crossing = (values + step) * held < 0
+            if not crossing.any():
+                slopes[present] += step
+                return
+            # Going to the first zero never loses. Going further, and stopping each coefficient at
+            # zero, often gains more, and saves solving again for every one of them.
+            first = np.min(-values[crossing] / step[crossing]) * (1 + 1e-12)
+            shares = np.append(first, TRIED_SHARES[first < TRIED_SHARES])
+            trials = np.maximum((values + shares[:, None] * step) * held, 0) * held
+            moves = trials - values
+            root = self.curvature.root[:, present]
+            changes = moves @ root.T
+            bends = np.sum(changes**2, axis=1) + self.l2 * np.sum(moves**2, axis=1)
+            best = np.argmax(moves @ pull - bends / 2)
+            slopes[present] = trials[best]
+            staying = ~crossing | (trials[best] != 0)
+            pull = (pull - changes[best] @ root - self.l2 * moves[best])[staying]
+            present = present[staying]
+
+
+def _block(square: Floats, places: Indices) -> Floats:
+    return square.take(places, axis=0).take(places, axis=1)
+
+
+def _solve_damped(square: Floats, ridge: float, vector: Floats, damping: float = DAMPING) -> Floats:
+    """The damping grows if rounding has left `square` indefinite. `square` is overwritten."""
+    diagonal = square.diagonal() + ridge
+    for share in (damping, 1e-8, 1e-4):
+        square.flat[:: len(square) + 1] = diagonal * (1 + share)
+        _, solution, failed = lapack.dposv(square.T, vector)
+        if not failed:
+            return np.asarray(solution)
+    return np.zeros(len(vector))
