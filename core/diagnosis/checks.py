@@ -78,13 +78,11 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
     errors = residuals.pearson
     if not fit.family.is_gaussian or not fit.summary["df_residual"] >= 2 or not errors.any():
         return {}
-    from statsmodels.stats.stattools import durbin_watson, jarque_bera
-
     with warnings.catch_warnings(action="ignore"):
         errors = errors / np.abs(errors).max()
         spread, spread_p = _breusch_pagan(residuals, errors)
-        order = float(durbin_watson(errors))
-        shape, shape_p, skew, _ = jarque_bera(errors)
+        order = float(np.sum(np.diff(errors) ** 2) / np.sum(errors**2))
+        shape, skew = _jarque_bera(errors)
     order_p = float(2 * special.ndtr(-abs(order - 2) * np.sqrt(len(errors)) / 2))
     or_log = "" if fit.design.scale.gives_medians else ", or a log"
     advice = f"try robust errors{or_log}"
@@ -112,7 +110,7 @@ def residual_tests(residuals: Residuals) -> dict[str, ResidualTest]:
         ),
         "jarque_bera": _test(
             "Jarque-Bera",
-            (shape, shape_p),
+            (shape, chi_square_tail(shape, 2)),
             failed=f"Residuals are {'skewed' if abs(skew) > 0.5 else 'not normal'}:"
             " intervals are only rough.",
             passed="The residuals look normal.",
@@ -126,6 +124,14 @@ def _test(name: str, result: tuple[float, float], failed: str, passed: str) -> R
     if np.isnan(chance):
         verdict = "There is nothing to test."
     return ResidualTest(name=name, statistic=statistic, p_value=chance, verdict=verdict)
+
+
+def _jarque_bera(errors: Floats) -> tuple[float, float]:
+    """The statistic and the skewness. Importing statsmodels' would take half a second."""
+    scores = (errors - errors.mean()) / errors.std()
+    skew = float(np.mean(scores**3))
+    excess_kurtosis = float(np.mean(scores**4)) - 3
+    return len(errors) / 6 * (skew**2 + excess_kurtosis**2 / 4), skew
 
 
 def _breusch_pagan(residuals: Residuals, errors: Floats) -> tuple[float, float]:
