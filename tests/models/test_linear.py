@@ -216,7 +216,7 @@ def test_an_earlier_fit_lends_its_factor_only_where_it_is_the_same(
     data, spec = dataset(table, "70/30"), Spec(formula, weights=weights)
     wide, afresh = core.fit(data, "y ~ x*g + z + poly(u, 2)"), fitting.fit_model(data, spec)
     if lent:
-        monkeypatch.delattr(fitting, "fold_factors")
+        monkeypatch.delattr(fitting, "factor_of")
     reused = fitting.fit_model(data, spec, earlier=[wide])
     assert estimates(reused) == close(estimates(afresh), 1e-11)
     assert reused.summary == pytest.approx(afresh.summary)
