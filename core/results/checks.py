@@ -49,7 +49,7 @@ def check_blocks(
     sample = f"The checks below are on a sample of {len(residuals.rows):,} training rows."
     terms = term_table(residuals.fit.terms)
     return [
-        *([] if residuals.fit.design.shrinks else [terms]),  # it would only repeat their df
+        *([] if residuals.fit.spec.penalty else [terms]),  # it would have no tests
         Sentences([sample] if len(residuals.rows) < residuals.fit.rows["train"] else []),
         *(residual_plot(kind, residuals) for kind in charts),
         residual_test_table(tests),

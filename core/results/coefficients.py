@@ -21,6 +21,7 @@ Order = Literal["formula", "p", "estimate", "name"]
 ORDERS: tuple[Order, ...] = ("formula", "p", "estimate", "name")
 NAME_WIDTH = 24  # at 80 columns this leaves room for an interval
 INTERCEPT = "(Intercept)"
+MOST_ZEROS = 20  # past this, the terms that a lasso dropped would hide those that it kept
 _ERROR_HEADS = {"classical": "std. error", "robust": "robust se", "clustered": "cluster se"}
 SIGNIFICANCE = "Signif. codes: *** 0.001, ** 0.01, * 0.05, . 0.1"
 
@@ -34,6 +35,10 @@ class TermGroup:
     @property
     def label(self) -> str:
         return INTERCEPT if self.term is None else self.term.label
+
+    @property
+    def is_zero(self) -> bool:
+        return all(row.estimate == 0 for _, row in self.members)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +80,9 @@ def paper_table(fit: Fit) -> Table:
     footnotes = [_rows_phrase(fit), *_footnotes(fit)]
     table = replace(table, title=_paper_title(fit), footnotes=footnotes)
     table = table.changed("name", written=names)
+    kept = [place for place, value in enumerate(table["estimate"].cells) if value != 0]
+    if (zeros := len(table) - len(kept)) > MOST_ZEROS:
+        table = replace(table.taking(kept), footnotes=[f"The other {zeros:,} are 0.", *footnotes])
     if not any(column.key == "ratio_low" for column in table.columns):
         return table
     if fit.family.is_gaussian:
@@ -127,11 +135,10 @@ def coefficient_outline(
 
     A term whose label is in `folded` takes one line, which shows its p-value if `tests` has it.
     """
-    rows = [
-        row
-        for group in _sorted(term_groups(fit), order)
-        for row in _outline_rows(group, group.label in folded)
-    ]
+    groups = _sorted(term_groups(fit), order)
+    if sum(group.is_zero for group in groups) > MOST_ZEROS:
+        groups.sort(key=lambda group: group.is_zero)
+    rows = [row for group in groups for row in _outline_rows(group, group.label in folded)]
     of_groups = _grouping_rows(fit)
     rows += of_groups
     tested = {test.term: test.p_value for test in tests if test.term in folded}

@@ -51,7 +51,9 @@ def report(fit: Fit, files: Sequence[str] = ()) -> list[Element]:
     if rows == "train" or not fit.spec.as_built:
         with suppress(FitbenchError):  # too few rows for folds
             cv = cross_validate(fit, usual_folding(fit.dataset, fit.sample.train))
-    charts = [fit_chart(fit, kind, rows) for kind in chart_kinds(fit) if kind not in _LEFT_OUT]
+    if cv and rows == "train":
+        rows = "cv"
+    charts = [fit_chart(fit, kind, rows, cv) for kind in chart_kinds(fit) if kind not in _LEFT_OUT]
     if len(charts) == 1 and rows != "train":
         charts.append(fit_chart(fit, chart_kinds(fit)[0], "train"))
     sections: dict[str, Sequence[Element]] = {

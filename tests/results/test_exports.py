@@ -15,6 +15,7 @@ from fitbench.core.results.coefficients import coefficient_outline, coefficient_
 from fitbench.core.results.export import exported
 from fitbench.core.results.formats.delimited import clipboard_text
 from fitbench.core.results.plot import Axis, Interval, Intervals
+from fitbench.core.results.report import report
 from fitbench.core.results.table import Table, TableColumn
 
 AWKWARD = ["<b>x</b> &amp;", "=1+1", "a|b *c* _d_", "[e](f) `g`", r"$\frac$ 5% {#}", "1. ~~h~~"]
@@ -143,3 +144,15 @@ def test_a_report_does_not_build_again_when_held_out_rows_judge_the_model(houses
 def test_a_report_reuses_the_cross_validation_that_was_shown(linear):
     assert core.cross_validate(linear, folds=10) is core.cross_validate(linear, folds=10)
     assert core.cross_validate(linear, folds=5).folding.folds == 5
+
+
+def test_a_wide_lassos_report_shows_what_it_kept_and_its_out_of_fold_predictions():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 40))).add_prefix("x")
+    frame["y"] = 5 * frame.x39 + frame.x0 / 10
+    fit = core.fit(frame, "y ~ .", split="100", penalty="lasso", strength=1.0)
+    assert coefficient_outline(fit).table["name"].texts[:3] == ["(Intercept)", "x39", "x0"]
+    blocks = report(fit)
+    tables = [block for block in blocks if isinstance(block, Table)]
+    assert max(map(len, tables)) < 10
+    assert any("The other 39 are 0." in table.footnotes for table in tables)
+    assert any("cross-validation" in getattr(block, "title", "") for block in blocks)
