@@ -15,6 +15,7 @@ from .building.build import build_spec
 from .diagnosis.findings import all_notes
 from .errors import FitbenchError
 from .inference.effects.grid import Averaging
+from .models import forecast as forecasting
 from .models.crossval import CrossValidation
 from .models.fit import Fit, fit_model, refit_on_all_rows
 from .models.model import Model, predict
@@ -23,6 +24,7 @@ from .notes import Note
 from .reading import from_frame, open_source
 from .results.effects.summaries import Effects, effects_of
 from .results.export import chart_named, write_export
+from .results.forecast import forecast_table
 from .results.frames import PrintableFit, frames_of
 from .results.records import record
 from .results.side_by_side import side_by_side
@@ -197,6 +199,11 @@ def effects(
         raise FitbenchError("Effects need the model's rows.", "Pass what fit() returned.")
     _check_choice("average", average, Averaging)
     return effects_of(fitted, of, by, average)
+
+
+def forecast(fitted: Fit, periods: int = forecasting.USUAL_PERIODS) -> pd.DataFrame:
+    """The periods after the table's last, from the model refitted on all rows."""
+    return pd.DataFrame(forecast_table(forecasting.forecast(fitted, periods)).records())
 
 
 def notes_on(fitted: Fit) -> tuple[Note, ...]:

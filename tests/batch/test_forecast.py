@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fitbench import core
+
 SEASONAL = "forecast sales.csv -f 'sales ~ month + factor(month(month))'"
 # predict(lm(sales ~ month + factor(months(month))), interval = "prediction"), January and December
 R_ENDS = [198.466770, 194.639536, 202.294003, 230.016249, 226.188774, 233.843725]
@@ -56,3 +58,9 @@ def test_a_forecast_says_when_it_is_of_one_row_among_several(shell):
     pd.concat([pd.read_csv("sales.csv").assign(shop=n) for n in "AB"]).to_csv("two.csv")
     assert "Rows share a period" in shell.text("forecast two.csv -f 'sales ~ month'")
     assert "Rows share a period" not in shell.text(SEASONAL)
+
+
+def test_python_gives_the_same_forecast():
+    fit = core.fit("sales.csv", "sales ~ month + factor(month(month))", order_by="month")
+    ends = core.forecast(fit).iloc[[0, -1]][["predicted", "low", "high"]]
+    assert ends.to_numpy().ravel().tolist() == pytest.approx(R_ENDS)

@@ -127,3 +127,10 @@ def test_a_model_of_fractions_reads_a_percentage_as_one(ask, cell, predicted):
     fit(ask, "y ~ x", table, "--save", "m.json")
     (row,) = ask("score", "m.json", "new.csv", new=f"x\n{cell}\n")["scores"]
     assert row["predicted"] == pytest.approx(predicted)
+
+
+def test_a_row_of_words_below_a_gap_does_not_end_the_table(shell):
+    rows = [f"{'north' if n % 2 else 'south'},{n / 4},{n * n}\n" for n in range(20)]
+    text = "".join(["region,x,y\n", *rows[:10], ",,\nnorth,n.d.,pending\n", *rows[10:]])
+    Path("gap.csv").write_text(text)
+    assert shell.json("describe gap.csv")["rows"] == 21

@@ -156,6 +156,8 @@ class EndFinder:
             return is_titled
         if self._shares_name(header):
             return has_gap or bool(self.top.words(header))
+        if _has_a_level(header, [*self.top.body, *rows[1:]]):
+            return False
         is_unlike = len(self.top.words(header)) > 1 or not self.top.is_data(first)
         return not header.values and first.values > 0 and (is_titled or (has_gap and is_unlike))
 
@@ -202,3 +204,13 @@ class EndFinder:
             len(row.cells) < width and "total" in text.lower()
         )
         return is_apart or is_prose or is_misplaced or is_caption
+
+
+def _has_a_level(row: Row, others: Sequence[Row]) -> bool:
+    """A cell that stands in the same column of other rows is a value, and not a column's name."""
+    return any(
+        cell and cell == theirs
+        for other in others
+        if other.values and other.start != row.start
+        for cell, theirs in zip(row.cells, other.cells, strict=False)
+    )
