@@ -66,6 +66,7 @@ class Estimator:
     has_tests = True  # its coefficients and terms get standard errors and p-values
     can_be_searched = False  # it is plain least squares or maximum likelihood
     reuses_factors = False  # it has `estimate_folds`; otherwise each fold is fitted afresh
+    ranks_from_factors = False  # it has `estimate_folds`, but they keep what the whole fit tuned
     has_leverage_shortcut = False  # a row's leverage gives its prediction without it
 
     def own_folds(self, dataset: Dataset, sample: Sample) -> int | None:

@@ -59,6 +59,7 @@ class ElasticNet(Estimator):
 
     needs_more_rows_than_columns = False
     has_tests = False
+    ranks_from_factors = True
 
     def own_folds(self, dataset: Dataset, sample: Sample) -> int | None:
         """With few rows, a second pass costs less than summing wide factors."""
@@ -67,13 +68,10 @@ class ElasticNet(Estimator):
         return count if count >= 2 and is_tall else None
 
     def estimate(self, problem: Problem) -> NetEstimated:
-        alpha = self.penalty.lasso_share
         strength = self.penalty.strength
         is_gaussian = problem.design.family.is_gaussian
         by_fold = _by_fold(problem) if is_gaussian or isinstance(strength, str) else None
-        paths: FoldPaths | None = None
-        if by_fold is not None:
-            paths = (LinearPaths if is_gaussian else LikelihoodPaths)(problem, by_fold, alpha)
+        paths = None if by_fold is None else self._paths(problem, by_fold)
         path = None
         start = None
         held_out = None
@@ -95,6 +93,16 @@ class ElasticNet(Estimator):
                 _least_squares(problem, self.penalty, strength, start, held_out), path=path
             )
         return replace(_likelihood(problem, self.penalty, strength, start), path=path)
+
+    def estimate_folds(
+        self, problem: Problem, estimated: Estimated, by_fold: FoldFactors
+    ) -> list[Estimates]:
+        assert isinstance(estimated, NetEstimated)
+        return self._paths(problem, by_fold).near(estimated.estimates, estimated.strength)
+
+    def _paths(self, problem: Problem, by_fold: FoldFactors) -> FoldPaths:
+        kind = LinearPaths if problem.design.family.is_gaussian else LikelihoodPaths
+        return kind(problem, by_fold, self.penalty.lasso_share)
 
 
 def check_elastic_net(penalty: Penalty, design: Design) -> None:

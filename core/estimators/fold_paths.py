@@ -11,6 +11,7 @@ from ..families import Family
 from ..table import Floats
 from .active_set import ROUGH
 from .base import FoldFactors, Problem
+from .estimates import Estimates
 from .glm import Glm
 from .likelihood import Likelihood, Query
 from .model_matrix import Chunk
@@ -50,10 +51,30 @@ class FoldPaths:
         trains = [[parts[other] for other in folds.trains(fold)] for fold in folds.scored]
         self.training = [*map(Moments.pooled, trains), self.whole]
         self.parameters = np.zeros((len(self.training), problem.design.width + 1))
+        self.earlier = self.parameters  # at the lambda before
+        self.centre = np.zeros(problem.design.width)  # where the first parameter is the level
 
     def advance(self, strengths: Floats) -> Stretch:
         """Through these lambdas, from wherever the models are."""
         raise NotImplementedError
+
+    def near(self, whole: Estimates, strength: float) -> list[Estimates]:
+        """Each fold's model at one lambda, found from that of all the rows."""
+        self.parameters = np.tile(whole.parameters, (len(self.training), 1))
+        self.earlier = self.parameters
+        self.advance(np.array([strength]))
+        models = []
+        for moments, parameters in zip(self.training[:-1], self.parameters[:-1], strict=True):
+            kept = np.flatnonzero(moments.scales)  # a level that the fold lacks has no estimate
+            level = parameters[0] - self.centre @ parameters[1:]
+            model = Estimates(
+                kept=kept,
+                centre=np.zeros(len(kept)),
+                parameters=np.append(level, parameters[1:][kept]),
+                root=np.zeros((len(kept) + 1, 0)),
+            )
+            models.append(model)
+        return models
 
 
 class LinearPaths(FoldPaths):
@@ -93,6 +114,7 @@ class LikelihoodPaths(FoldPaths):
             )
             for moments in self.training
         ]
+        self.centre = self.glm.matrix.centre
         self.parameters += self.glm.cold_start
         self.earlier = self.parameters
         likelihood = Likelihood(matrix=self.glm.matrix, family=self.glm.family)

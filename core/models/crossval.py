@@ -89,6 +89,8 @@ def cross_validate(
         message = f"A cross-validation cannot be run {folding.repeats} times."
         raise FitbenchError(message, "Ask for 1 or more.")
     same_design = choose is None and (keep_design or _same_in_every_fold(fit))
+    reuses = same_design and fit.estimator.reuses_factors
+    reuses |= same_design and keep_design and fit.estimator.ranks_from_factors
     spec = fit.ranking_spec if keep_design else fit.fixed_spec
     rounds = []
     errors: list[float] = []
@@ -98,7 +100,7 @@ def cross_validate(
         wanted = fit.sample.train & (folds.of_row >= folds.scored.start)
         if among is not None:
             wanted &= among
-        rounds.append(found := _round(fit, folds, wanted, choose or spec, same_design))
+        rounds.append(found := _round(fit, folds, wanted, choose or spec, reuses))
         mean_losses = (found.fold_losses / found.fold_rows)[folds.scored]
         errors += map(fit.family.error, mean_losses.tolist())
         skipped += int(wanted.sum()) - found.tally.rows
@@ -131,10 +133,7 @@ def _folds(fit: Fit, count: int, repeat: int) -> Folds:
     return make_folds(fit.dataset, fit.sample.train, count, repeat)
 
 
-def _round(
-    fit: Fit, folds: Folds, wanted: Flags, model: Spec | Chooser, same_design: bool
-) -> _Round:
-    reuses = same_design and fit.estimator.reuses_factors
+def _round(fit: Fit, folds: Folds, wanted: Flags, model: Spec | Chooser, reuses: bool) -> _Round:
     one_row_each = folds.count == fit.rows["train"] and not folds.forward
     if reuses and one_row_each and fit.estimator.has_leverage_shortcut:
         found = _score(fit, folds, wanted, partial(_by_leverage, fit.design, fit.estimates))

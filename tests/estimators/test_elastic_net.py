@@ -202,10 +202,13 @@ def test_a_tall_table_chooses_on_the_folds_that_made_its_factor(monkeypatch):
     assert fit.estimated.path.errors == close(expected.estimated.path.errors)
 
 
-def test_folds_that_only_rank_keep_the_chosen_lambda():
+@pytest.mark.parametrize("family", ["linear", "logistic", "poisson"])
+def test_folds_that_only_rank_keep_the_chosen_lambda(family):
     data = dataset(responses())
-    tuned = fitted("linear", ("x + z", None), data, penalty="lasso")
+    tuned = fitted(family, ("x + z", None), data, penalty="lasso")
     strength = tuned.estimated.strength
-    given = fitted("linear", ("x + z", None), data, penalty="lasso", strength=strength)
+    given = fitted(family, ("x + z", None), data, penalty="lasso", strength=strength)
     ranked = cross_validate(tuned, Folding(3), keep_design=True)
-    assert ranked.tally.error == close(cross_validate(given, Folding(3)).tally.error)
+    refitted = cross_validate(given, Folding(3))
+    assert ranked.predicted == pytest.approx(refitted.predicted, rel=1e-3, abs=1e-3, nan_ok=True)
+    assert ranked.tally.error == pytest.approx(refitted.tally.error, rel=1e-4)
