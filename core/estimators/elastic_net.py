@@ -21,7 +21,7 @@ from ..rows.dataset import Dataset
 from ..rows.folds import make_folds, usual_folding
 from ..settings import Penalty
 from ..table import Floats
-from .active_set import DAMPING
+from .coordinate_descent import DAMPING
 from .base import Estimated, Estimator, FoldFactors, Problem
 from .estimates import Estimates
 from .factor import inverse_of, triangle_of

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..families import Family
 from ..table import Floats
-from .active_set import ROUGH
+from .coordinate_descent import ROUGH
 from .base import FoldFactors, Problem
 from .estimates import Estimates
 from .glm import Glm

@@ -45,6 +45,7 @@ class Submodel:
     folds: Flags | None = None  # which folds' rows it learns from; None for all
     borrowed: Floats | None = None  # a root of the information near the start
     ceiling: float = math.inf  # a start with a larger deviance is given up
+    floor: float = 0.0  # a deviance that is low enough, as it cannot fall below 0
     tolerance: float = TOLERANCE
     regulariser: Regulariser | None = None  # it then decides each step, and `free` does not
 
@@ -129,6 +130,8 @@ class _Climb:
         return TOLERANCE * (at.deviance + 0.1 * self.unit)
 
     def _is_settled(self, at: Evaluation) -> bool:
+        if 0 < at.deviance < self.model.floor * self.unit:
+            return True
         return self.gain <= self.model.tolerance / TOLERANCE * self._rounding(at)
 
     def _penalty_change(self) -> float:

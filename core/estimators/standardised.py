@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from ..table import Floats
-from .active_set import EXACT, Curvature, Objective
+from .coordinate_descent import EXACT, Curvature, Objective
 from .factor import EXACT as CONSTANT
 from .factor import Factor, triangle_of
 from .likelihood import Evaluation

@@ -1,27 +1,31 @@
 """The minimum of a quadratic under an elastic-net penalty.
 
-It is an active-set method. Once it is known which coefficients are not zero, and their signs, the
-minimum is one linear solve. Columns that fail the conditions for a minimum join, and coefficients
-that reach zero leave, until the conditions hold in every column. Coordinate descent would creep
-where columns are nearly collinear, as in spectra; this does not.
+scikit-learn's coordinate descent finds which coefficients are not zero, and their signs. Alone, it
+creeps where columns are nearly collinear, as in spectra. So each few sweeps are followed by an
+exact solve for those coefficients, until the conditions for a minimum hold in every column. Along
+a path the same columns often serve the next lambda, and then the solve is enough.
 """
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ..jobs import checkpoint
-from ..libraries import lapack
+from ..libraries import Deferred, lapack
 from ..table import Floats, Indices
+
+linear_model = Deferred("sklearn.linear_model")
 
 EXACT = 1e-10  # of the L1 strength: by how much a condition for the minimum may fail
 ROUGH = 1e-3  # likewise, along a path
 ROUNDING = 1e-13  # of the terms that a gradient is summed from
 DAMPING = 1e-11  # keeps a solve possible where columns determine each other
 LEAST_RIDGE = 1e-8  # that is safe to divide by
+SWEEPS = 3
 LEAST_ENTERING = 10  # columns that may join at once
 MOST_ROUNDS = 2_000
 TRIED_SHARES = 0.25 ** np.arange(4)  # of a step that takes coefficients across zero
@@ -37,14 +41,19 @@ class Curvature:
     def gram(self) -> Floats:
         return self.root.T @ self.root
 
+    def block(self, columns: Indices) -> Floats:
+        """Of the Gram matrix. Where the columns may be most of them, one matrix serves all."""
+        rows, width = self.root.shape
+        if 2 * rows > width or len(columns) > rows:
+            return self.gram.take(columns, axis=0).take(columns, axis=1)
+        part = self.root[:, columns]
+        return part.T @ part
+
     def solve(self, columns: Indices, ridge: float, vector: Floats) -> Floats:
         """With more columns than rows, Woodbury's identity makes it a system of the rows."""
-        rows, width = self.root.shape
-        if 2 * rows > width:  # the columns may be most of them, so one Gram matrix serves all
-            return _solve_damped(_block(self.gram, columns), ridge, vector)
+        if len(columns) <= len(self.root) or ridge < LEAST_RIDGE:
+            return _solve_damped(self.block(columns), ridge, vector)
         part = self.root[:, columns]
-        if len(columns) <= rows or ridge < LEAST_RIDGE:
-            return _solve_damped(part.T @ part, ridge, vector)
         by_row = _solve_damped(part @ part.T, ridge, part @ vector, damping=0)
         return np.asarray((vector - by_row @ part) / ridge)
 
@@ -75,7 +84,7 @@ class Objective:
         largest = np.abs(self.products).max(initial=0)
         for _ in range(MOST_ROUNDS):
             checkpoint()
-            pull = self.products - self.curvature.times(slopes) - self.l2 * slopes
+            pull = self._pull(slopes)
             signs = np.sign(slopes)
             # How far each column is from the Karush-Kuhn-Tucker conditions.
             failures = np.abs(pull - self.l1 * signs) - self.l1 * (signs == 0)
@@ -86,38 +95,62 @@ class Objective:
             # Until the model's own columns have settled, those that are like them seem to fail too.
             unsettled = failures[signs != 0].max(initial=0)
             entering = self._entering(signs, failures, max(allowed, 2 * unsettled))
-            signs[entering] = np.sign(pull[entering])
-            self._descend(slopes, signs, pull - self.l1 * signs)
+            if len(entering):
+                working = np.union1d(np.flatnonzero(slopes), entering)
+                slopes[working] = self._swept(working, slopes[working], pull[working])
+                slopes[np.abs(slopes) < rounding] = 0
+                pull = self._pull(slopes)
+            self._descend(slopes, pull)
             slopes[np.abs(slopes) < rounding] = 0
         return slopes + 0.0  # no negative zeros
+
+    def _pull(self, slopes: Floats) -> Floats:
+        """Minus the gradient of all but the L1 part."""
+        return self.products - self.curvature.times(slopes) - self.l2 * slopes
+
+    def _swept(self, columns: Indices, slopes: Floats, pull: Floats) -> Floats:
+        """These columns' slopes after a few sweeps. Given a Gram matrix, it reads no rows."""
+        gram = self.curvature.block(columns)
+        descend = linear_model.enet_path
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Objective did not converge")
+            _, found, _ = descend(
+                np.zeros((1, len(columns))),
+                np.full(1, 1e100),  # so large that the duality gap never ends the sweeps
+                l1_ratio=self.l1 / (self.l1 + self.l2),
+                alphas=[self.l1 + self.l2],
+                precompute=gram,
+                Xy=pull + gram @ slopes + self.l2 * slopes,
+                coef_init=slopes,
+                check_input=False,
+                max_iter=SWEEPS,
+                tol=0.0,
+                do_screening=False,
+            )
+        return np.asarray(found[:, 0])
 
     def _entering(self, signs: Floats, failures: Floats, allowed: float) -> Indices:
         """The columns that most want to join the model."""
         waiting = np.flatnonzero((signs == 0) & (failures > allowed))
-        if len(waiting) < 2:
-            return waiting
         keenness = failures[waiting].astype(np.float32)
         order = np.argsort(-keenness)
         if not self.l2:  # of columns that are copies only the first joins, as in glmnet
             order = np.unique(-keenness, return_index=True)[1]
         return waiting[order[: max(LEAST_ENTERING, np.count_nonzero(signs))]]
 
-    def _descend(self, slopes: Floats, signs: Floats, pull: Floats) -> None:
-        """Moves `slopes` to the minimum at which none has crossed zero or gone against its sign.
-
-        `pull` is minus the gradient, with the signs held.
-        """
-        present = np.flatnonzero(signs)
-        pull = pull[present]
+    def _descend(self, slopes: Floats, pull: Floats) -> None:
+        """Moves `slopes` to the minimum if none may cross zero. Those that reach it stay there."""
+        present = np.flatnonzero(slopes)
+        pull = pull[present] - self.l1 * np.sign(slopes[present])
         while len(present):
             values = slopes[present]
-            held = signs[present]
+            held = np.sign(values)
             step = self.curvature.solve(present, self.l2, pull)
             crossing = (values + step) * held < 0
             if not crossing.any():
                 slopes[present] += step
                 return
-            # Going to the first zero never loses. Going further, and stopping each coefficient at
+            # Going to the first zero always gains. Going further, and stopping each coefficient at
             # zero, often gains more, and saves solving again for every one of them.
             first = np.min(-values[crossing] / step[crossing]) * (1 + 1e-12)
             shares = np.append(first, TRIED_SHARES[first < TRIED_SHARES])
@@ -128,13 +161,9 @@ class Objective:
             bends = np.sum(changes**2, axis=1) + self.l2 * np.sum(moves**2, axis=1)
             best = np.argmax(moves @ pull - bends / 2)
             slopes[present] = trials[best]
-            staying = ~crossing | (trials[best] != 0)
+            staying = trials[best] != 0
             pull = (pull - changes[best] @ root - self.l2 * moves[best])[staying]
             present = present[staying]
-
-
-def _block(square: Floats, places: Indices) -> Floats:
-    return square.take(places, axis=0).take(places, axis=1)
 
 
 def _solve_damped(square: Floats, ridge: float, vector: Floats, damping: float = DAMPING) -> Floats:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fitbench.core.estimators.active_set import Curvature, Objective
+from fitbench.core.estimators.coordinate_descent import Curvature, Objective
 
 
 def columns(kind, random):
