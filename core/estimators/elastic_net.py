@@ -21,8 +21,8 @@ from ..rows.dataset import Dataset
 from ..rows.folds import make_folds, usual_folding
 from ..settings import Penalty
 from ..table import Floats
-from .coordinate_descent import DAMPING
 from .base import Estimated, Estimator, FoldFactors, Problem
+from .coordinate_descent import DAMPING
 from .estimates import Estimates
 from .factor import inverse_of, triangle_of
 from .fold_paths import FoldPaths, LikelihoodPaths, LinearPaths

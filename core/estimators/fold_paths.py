@@ -9,8 +9,8 @@ import numpy as np
 
 from ..families import Family
 from ..table import Floats
-from .coordinate_descent import ROUGH
 from .base import FoldFactors, Problem
+from .coordinate_descent import ROUGH
 from .estimates import Estimates
 from .glm import Glm
 from .likelihood import Likelihood, Query
