@@ -86,6 +86,7 @@ class _Use:
     inputs: Inputs
     sole: Node | None  # the category through which alone it enters, if there is one
     is_factor: bool  # each of its values is a level
+    is_also_number: bool  # it has a slope or a curve beside a penalised (1 | x), as Build writes
 
     @property
     def as_name(self) -> Name:
@@ -158,10 +159,25 @@ def _uses(inputs: Inputs, columns: Mapping[str, Column]) -> list[_Use]:
         node, *others = nodes_of[name]
         return node if not others and node.text in design.levels and node.names == (name,) else None
 
+    def is_also_number(name: str) -> bool:
+        categories = [node for node in nodes_of[name] if node.text in design.levels]
+        has_intercepts = any(isinstance(node, RandomIntercept) for node in categories)
+        return has_intercepts and any(_is_number(node, design) for node in nodes_of[name])
+
     return [
-        _Use(column=columns[name], inputs=inputs, sole=sole(name), is_factor=name in factors)
+        _Use(
+            column=columns[name],
+            inputs=inputs,
+            sole=sole(name),
+            is_factor=name in factors,
+            is_also_number=is_also_number(name),
+        )
         for name in inputs.names
     ]
+
+
+def _is_number(variable: Node, design: Design) -> bool:
+    return variable in design.formula.variables and variable.text not in design.levels
 
 
 def _factor_columns(variable: Node) -> list[str]:
@@ -220,7 +236,13 @@ def _predictor(use: _Use, parts: Sequence[_BlockValues], sample: Block) -> Effec
     if count and names == ("FALSE", "TRUE"):  # x > 0 is shown by level, but x is still a number
         return make(held=mean, shares=np.ones(1))
     counts = sum((part.counts[name] for part in parts), Counter[str]())
-    return make(held=stops, shares=np.array([counts[level] for level in names]) / counts.total())
+    shares = np.array([counts[level] for level in names]) / counts.total()
+    if use.is_also_number and count and len(names) > 2:
+        # A curve through the training values, since only those have an intercept of their own.
+        values = np.asarray(stops)
+        along = np.sort(values[~np.isnan(values)])
+        return make(levels=(), stops=along, held=stops, shares=shares)
+    return make(held=stops, shares=shares)
 
 
 def _in_order(use: _Use, examples: Values) -> tuple[tuple[str, ...], Values]:

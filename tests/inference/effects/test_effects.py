@@ -62,6 +62,19 @@ def test_a_curve_is_the_prediction_with_other_numbers_at_their_means():
     assert curve.low.to_numpy() == close(scores.low.to_numpy())
 
 
+def test_a_number_with_a_curve_and_an_intercept_for_each_value_is_still_a_number():
+    frame = mixed()
+    frame["step"] = np.arange(len(frame)) % 12 * 5.0
+    frame["y"] += 2 * frame.step
+    fit = core.fit(dataset(frame), "y ~ s(step) + (1 | step) + z")
+    found = core.effects(fit, "step")
+    curve = found["curve"]
+    scores = core.score(fit, pd.DataFrame({"step": curve["at"], "z": frame.z.mean()}))
+    assert list(curve["at"]) == sorted(set(frame.step))
+    assert curve.estimate.to_numpy() == close(scores.predicted.to_numpy())
+    assert found["slopes"].estimate[0] == pytest.approx(2, abs=0.1)
+
+
 def test_a_derived_column_moves_with_its_source():
     frame = mixed()
     recipe = [Step("derive", "square", "x^2"), Step("derive", "ratio", "z / (1 + w)")]
