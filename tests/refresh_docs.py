@@ -92,6 +92,7 @@ if __name__ == "__main__":
         os.environ["XDG_STATE_HOME"] = state
         for name, keys, size in (
             ("model", ["shift+tab", "down"], (80, 24)),
+            ("effects", ["B", "7"], (100, 32)),
             ("select", ["4", "m"], (80, 24)),
         ):
             picture(asyncio.run(frame_after(keys, size)), size).save(
