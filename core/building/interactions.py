@@ -205,7 +205,10 @@ class _Evidence:
 
     def gains(self, place: int) -> Floats:
         """In log marginal likelihood, at each of the `VARIANCES`."""
-        sizes, directions = np.linalg.eigh(self._information(place))
+        information = self._information(place)
+        if not np.isfinite(information).all():  # values too large or too small to square
+            return np.full(len(VARIANCES), -np.inf)
+        sizes, directions = np.linalg.eigh(information)
         along = directions.mT @ self.scores[:, self.spans[place], None]
         signal = np.outer(VARIANCES, along.ravel() ** 2) / self.noise[place]
         spent = np.outer(VARIANCES, np.maximum(sizes.ravel(), 0))

@@ -7,8 +7,8 @@ from collections.abc import Collection
 import numpy as np
 
 from ..design.penalty_groups import penalty_groups
-from ..estimators.penalised import PenalisedEstimated
-from ..estimators.reweighting import flat_places
+from ..estimators.likelihood_fits.reweighting import flat_places
+from ..estimators.penalised_terms.penalised import PenalisedEstimated
 from ..jobs import checkpoint
 from ..table import Flags, Floats, Indices
 from .trials import Trial

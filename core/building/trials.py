@@ -20,7 +20,7 @@ from ..estimators.base import Estimated, Problem
 from ..estimators.choice import estimator_for
 from ..estimators.factor import Factor
 from ..estimators.folding import factor_of_frame
-from ..estimators.penalised import PenalisedEstimated, PenalisedTerms
+from ..estimators.penalised_terms.penalised import PenalisedEstimated, PenalisedTerms
 from ..families import Family
 from ..formula.bases import State
 from ..formula.terms import expand

@@ -16,7 +16,7 @@ from ..settings import Spec
 from ..table import Flags, Floats
 from .estimates import Estimates
 from .factor import Factor, Solution, solve
-from .satterthwaite import Satterthwaite
+from .groups.satterthwaite import Satterthwaite
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from ..design.encoding import Design
 from ..design.penalty_groups import penalty_groups
 from ..settings import Spec
-from .absorbed import AbsorbedEffects
 from .base import Estimator
-from .elastic_net import ElasticNet, check_elastic_net
+from .groups.absorbed import AbsorbedEffects
+from .groups.mixed import RandomIntercepts
 from .least_squares import LeastSquares
-from .maximum_likelihood import MaximumLikelihood
-from .mixed import RandomIntercepts
-from .penalised import PenalisedTerms
+from .likelihood_fits.maximum_likelihood import MaximumLikelihood
+from .net.elastic_net import ElasticNet, check_elastic_net
+from .penalised_terms.penalised import PenalisedTerms
 
 
 def estimator_for(spec: Spec, design: Design) -> Estimator:

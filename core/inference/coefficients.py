@@ -12,7 +12,7 @@ import numpy as np
 from ..design.encoding import Design
 from ..estimators.base import Estimated
 from ..estimators.estimates import Estimates
-from ..estimators.satterthwaite import Satterthwaite
+from ..estimators.groups.satterthwaite import Satterthwaite
 from ..libraries import special
 from ..table import Flags
 from .covariance import Covariance

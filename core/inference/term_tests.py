@@ -15,9 +15,9 @@ import numpy as np
 from ..distributions import chi_square_tail, f_tail
 from ..estimators.base import Estimated, Problem
 from ..estimators.factor import inverse_of, solve, triangle_of
-from ..estimators.glm import Glm
-from ..estimators.maximum_likelihood import LikelihoodEstimated
-from ..estimators.mixed import MixedEstimated
+from ..estimators.groups.mixed import MixedEstimated
+from ..estimators.likelihood_fits.glm import Glm
+from ..estimators.likelihood_fits.maximum_likelihood import LikelihoodEstimated
 from ..families.tallies import ratio
 from ..formula.terms import Term
 from ..table import Floats, Indices

@@ -11,7 +11,7 @@ import pandas as pd
 from ..design.frame import NEW_LEVEL
 from ..errors import FitbenchError, unknown_column
 from ..formula.bases import median
-from ..formula.tree import Name, is_call, quote_name
+from ..formula.tree import Name, RandomIntercept, is_call, quote_name
 from ..formula.values import as_labels, parse_date
 from ..reading import as_trained, parse_cell
 from ..rows.browse import ShownRows
@@ -77,6 +77,8 @@ def _field(model: Model, column: Column, values: Values) -> CaseInput:
     typical = ""
     if len(known) and column.storage == "date":  # halfway between two days would be a noon
         typical = date_label(float(np.quantile(known, 0.5, method="lower")))
+    elif len(known) and any(isinstance(p, RandomIntercept) and node.name in p.names for p in parts):
+        typical = number_label(float(np.quantile(known, 0.5, method="lower")))  # one of its groups
     elif len(known):
         typical = number_label(median(known))
     return CaseInput(column=column, typical=typical, levels=(), span=model.ranges.get(column.name))

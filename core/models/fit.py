@@ -17,10 +17,10 @@ from ..distributions import f_tail
 from ..errors import FitbenchError
 from ..estimators.base import Estimated, Estimator, FoldFactors, Problem
 from ..estimators.choice import estimator_for
-from ..estimators.elastic_net import NetEstimated
 from ..estimators.estimates import Estimates
 from ..estimators.factor import Factor
 from ..estimators.folding import factor_of, factors_by_fold
+from ..estimators.net.elastic_net import NetEstimated
 from ..families import Family
 from ..families.tallies import Tally, ratio
 from ..inference.coefficients import Coefficient, coefficients

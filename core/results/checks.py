@@ -61,7 +61,7 @@ def term_table(terms: Sequence[TermTest]) -> Table:
     inflations = [term.vif for term in terms]
     written = [">999" if vif > 999 else decimals(vif, 1) for vif in inflations]
     statistics = [term.statistic if term.df else "redundant" for term in terms]
-    test = next((term.test for term in terms if term.test), "")
+    test = "/".join(dict.fromkeys(term.test for term in terms if term.test))
     columns = [
         TableColumn("term", "", [term.term for term in terms], kind="name", least=16),
         TableColumn("df", "df", [term.df for term in terms], digits=3, spare=1),

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.elastic_net import NetEstimated
-from ..estimators.lambda_path import RULES, LambdaPath
+from ..estimators.net.elastic_net import NetEstimated
+from ..estimators.net.lambda_path import RULES, LambdaPath
 from ..models.fit import Fit
 from ..notes import counted, figure
 from ..table import Floats

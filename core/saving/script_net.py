@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..estimators.elastic_net import NetEstimated
+from ..estimators.net.elastic_net import NetEstimated
 from . import script_python, script_r
 from .script_data import Sheet
 from .script_ridge import R_HELPERS, own_columns, r_matrix

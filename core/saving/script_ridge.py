@@ -9,7 +9,7 @@ from __future__ import annotations
 from itertools import groupby
 
 from ..design.encoding import Coding
-from ..estimators.penalised import PenalisedEstimated
+from ..estimators.penalised_terms.penalised import PenalisedEstimated
 from . import script_python, script_r
 from .script_data import Sheet
 from .script_text import filled, preamble

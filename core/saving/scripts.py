@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import FitbenchError
-from ..estimators.elastic_net import NetEstimated
-from ..estimators.penalised import PenalisedEstimated
+from ..estimators.net.elastic_net import NetEstimated
+from ..estimators.penalised_terms.penalised import PenalisedEstimated
 from ..models.fit import Fit
 from .files import writing
 from .script_data import Sheet

@@ -13,8 +13,8 @@ from ..distributions import chi_square_tail, f_tail
 from ..errors import FitbenchError
 from ..estimators.factor import Factor, solve
 from ..estimators.folding import factors_by_fold, training_factors
-from ..estimators.glm import Glm
 from ..estimators.least_squares import response_sums
+from ..estimators.likelihood_fits.glm import Glm
 from ..families.tallies import ratio
 from ..rows.folds import make_folds, most_folds
 from ..rows.split import VALIDATION

@@ -10,8 +10,8 @@ from typing import Protocol
 import numpy as np
 
 from ..estimators.factor import Factor, inverse_of, solve, triangle_of, without_column
-from ..estimators.glm import Glm
-from ..estimators.reweighting import Maximum
+from ..estimators.likelihood_fits.glm import Glm
+from ..estimators.likelihood_fits.reweighting import Maximum
 from ..table import Floats, Indices
 from .space import Space, Terms
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..design.encoding import Design
 from ..estimators.factor import Factor
 from ..estimators.folding import factor_of
-from ..estimators.model_matrix import Chunk, ModelMatrix
+from ..estimators.likelihood_fits.model_matrix import Chunk, ModelMatrix
 from ..models.crossval import scorable_rows
 from ..rows.dataset import Dataset
 from ..table import Flags, Floats

@@ -49,7 +49,7 @@ async def test_work_whose_added_file_was_away_for_a_while_comes_back(app, exampl
         assert "does not open" in user.text
     Path("away").rename(added)
     async with app(path) as user:
-        assert "Toyota.csv +1" in user.text
+        assert "Toyota +1" in user.text
         user.line(r"Age +33 ")
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fitbench.core.estimators.coordinate_descent import Curvature, Objective
+from fitbench.core.estimators.net.coordinate_descent import Curvature, Objective
 
 
 def columns(kind, random):

@@ -196,7 +196,7 @@ def test_what_cannot_be_combined_is_refused(family, terms, options, message):
 
 def test_a_tall_table_chooses_on_the_folds_that_made_its_factor(monkeypatch):
     expected = fitted("linear", penalty="lasso")
-    monkeypatch.setattr("fitbench.core.estimators.elastic_net.TALL", 1)
+    monkeypatch.setattr("fitbench.core.estimators.net.elastic_net.TALL", 1)
     fit = fitted("linear", penalty="lasso")
     assert fit.problem.by_fold
     assert fit.estimated.path.errors == close(expected.estimated.path.errors)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fitbench import core
-from fitbench.core.estimators import absorbed
+from fitbench.core.estimators.groups import absorbed
 from fitbench.core.models.residuals import residual_sample
 from support_core import dataset
 from support_groups import panel

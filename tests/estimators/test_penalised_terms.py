@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fitbench import core
-from fitbench.core.estimators import glm
+from fitbench.core.estimators.likelihood_fits import glm
 from fitbench.core.models.fit import fit_model
 from fitbench.core.results.penalised_terms import penalised_term_table
 from fitbench.core.settings import Penalty, Spec

@@ -94,7 +94,7 @@ def test_a_category_with_many_levels_gives_what_its_dummies_give(monkeypatch):
 def test_a_warm_start_changes_nothing(monkeypatch):
     table = responses(rows=3000)
     cold = core.fit(table, "claims ~ x + g", family="negbin")
-    monkeypatch.setattr("fitbench.core.estimators.glm.WARM_UP_ROWS", 400)
+    monkeypatch.setattr("fitbench.core.estimators.likelihood_fits.glm.WARM_UP_ROWS", 400)
     assert estimates(core.fit(table, "claims ~ x + g", family="negbin")) == close(
         estimates(cold), 1e-6
     )
@@ -138,7 +138,7 @@ def test_a_level_with_no_counts_gets_no_test():
 
 
 def test_a_fit_that_does_not_converge_gets_no_tests(monkeypatch):
-    monkeypatch.setattr("fitbench.core.estimators.reweighting.MOST_PASSES", 2)
+    monkeypatch.setattr("fitbench.core.estimators.likelihood_fits.reweighting.MOST_PASSES", 2)
     fit = core.fit(TABLE, "cost ~ x", family="gamma")
     assert len(untested(fit)) == 2 and notes_of(fit, "unconverged")
     assert np.isnan(fit.terms[0].p_value)

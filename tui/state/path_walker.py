@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...core.building.build import raw_spec
-from ...core.estimators.elastic_net import NetEstimated
-from ...core.estimators.lambda_path import RULES, LambdaPath
+from ...core.estimators.net.elastic_net import NetEstimated
+from ...core.estimators.net.lambda_path import RULES, LambdaPath
 from ...core.models.fit import Fit, fit_model
 from ...core.results.lambda_path import path_of
 from ...core.settings import Penalty, PenaltyKind, Spec, changed_penalty

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from textual.app import ComposeResult
@@ -56,6 +57,8 @@ class ViewTabs(Horizontal):
             room = width - sum(map(len, labels.values())) - 2
             if room >= min(cells(file_name), least):
                 break
+        if cells(file_name) > room:  # its suffixes say least
+            file_name = re.sub(r"(?<=.)(\.[A-Za-z]\w*)+(?=( \+\d+)?$)", "", file_name)
         self._file_label.update(literal(f" {clip_middle(file_name, room)} "))
         for name, tab in self._tabs.items():
             tab.display = name in labels

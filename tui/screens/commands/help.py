@@ -8,6 +8,7 @@ from typing import Any
 
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 
+from ....core.errors import FitbenchError
 from ...render.lines import Line, pad, wrap
 from ...widgets.messages import Intent
 from ...widgets.text import as_text
@@ -93,7 +94,10 @@ def _run_at_home(view: View, home: str, command: Command[Any]) -> None:
     def run() -> None:
         there = next(other for other in screen.query(View) if other.heading == home)
         suitable = (pane for pane in (there.active, *there.panes) if isinstance(pane, command.pane))
-        there.activate(next(suitable))
+        if (pane := next(suitable, None)) is None:
+            message = f"{home} does not show the pane for that command now."
+            raise FitbenchError(message, "Press ? to see the keys that apply.")
+        there.activate(pane)
         command.run(there)
 
     view.state.show_view(home)

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits
-from ..design.encoding import Design
-from ..errors import FitbenchError
-from ..families.tallies import ratio
-from ..notes import Note, counted, listed
-from ..table import Floats
-from .base import Estimated, Estimator, Problem
-from .estimates import Estimates, LevelEffects
-from .least_squares import least_squares
+from ... import limits
+from ...design.encoding import Design
+from ...errors import FitbenchError
+from ...families.tallies import ratio
+from ...notes import Note, counted, listed
+from ...table import Floats
+from ..base import Estimated, Estimator, Problem
+from ..estimates import Estimates, LevelEffects
+from ..least_squares import least_squares
 from .level_sums import LevelSums, level_sums, within_factor
 from .reml import LARGEST_RATIO, MixedModel, Point, satterthwaite
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ..families import Family
-from ..libraries import lapack
-from ..table import Flags, Floats
+from ...families import Family
+from ...libraries import lapack
+from ...table import Flags, Floats
 from .model_matrix import Chunk, ModelMatrix
 
 MODELS_AT_ONCE = 32  # each takes a few arrays of a chunk's length

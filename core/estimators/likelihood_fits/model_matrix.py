@@ -15,13 +15,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..design.encoding import Design
-from ..jobs import current, each
-from ..limits import memory_budget
-from ..rows.dataset import Dataset, Rows
-from ..table import Floats, Indices
-from .by_level import ByLevel
-from .factor import Factor
+from ...design.encoding import Design
+from ...jobs import current, each
+from ...limits import memory_budget
+from ...rows.dataset import Dataset, Rows
+from ...table import Floats, Indices
+from ..by_level import ByLevel
+from ..factor import Factor
 
 Result = TypeVar("Result")
 KEPT_CELLS = 6_000_000

@@ -14,9 +14,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..jobs import checkpoint
-from ..libraries import Deferred, lapack
-from ..table import Floats, Indices
+from ...jobs import checkpoint
+from ...libraries import Deferred, lapack
+from ...table import Floats, Indices
 
 linear_model = Deferred("sklearn.linear_model")
 

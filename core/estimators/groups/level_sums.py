@@ -15,13 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from ..design.encoding import Design
-from ..design.frame import Frame
-from ..libraries import Deferred
-from ..rows.dataset import Rows
-from ..table import Floats
-from .base import Problem
-from .factor import Factor
+from ...design.encoding import Design
+from ...design.frame import Frame
+from ...libraries import Deferred
+from ...rows.dataset import Rows
+from ...table import Floats
+from ..base import Problem
+from ..factor import Factor
 
 sparse = Deferred("scipy.sparse")
 Sparse = Any  # a scipy.sparse array

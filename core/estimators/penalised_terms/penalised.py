@@ -11,21 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from ..design.encoding import Design
-from ..design.penalty_groups import GroupKey, penalty_groups
-from ..design.remedies import SHRINK
-from ..errors import FitbenchError
-from ..families.tallies import ratio
-from ..notes import Note, counted
-from ..table import Floats, Indices
-from .base import Estimated, Estimator, Problem
-from .estimates import Estimates
-from .factor import inverse_of, solve
-from .glm import Glm
+from ...design.encoding import Design
+from ...design.penalty_groups import GroupKey, penalty_groups
+from ...design.remedies import SHRINK
+from ...errors import FitbenchError
+from ...families.tallies import ratio
+from ...notes import Note, counted
+from ...table import Floats, Indices
+from ..base import Estimated, Estimator, Problem
+from ..estimates import Estimates
+from ..factor import inverse_of, solve
+from ..least_squares import response_sums
+from ..likelihood_fits.glm import Glm
+from ..likelihood_fits.maximum_likelihood import likelihood_summary, pearson_squares
+from ..likelihood_fits.reweighting import solve_information
 from .group_ridge import MOST_POOLED_STEPS, MOST_STEPS, GroupRidge
-from .least_squares import response_sums
-from .maximum_likelihood import likelihood_summary, pearson_squares
-from .reweighting import solve_information
 from .variances import Dispersion
 
 

@@ -7,15 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from ..families import Family
-from ..table import Floats
-from .base import FoldFactors, Problem
+from ...families import Family
+from ...table import Floats
+from ..base import FoldFactors, Problem
+from ..estimates import Estimates
+from ..likelihood_fits.glm import Glm
+from ..likelihood_fits.likelihood import Likelihood, Query
+from ..likelihood_fits.model_matrix import Chunk
+from ..likelihood_fits.reweighting import Submodel
 from .coordinate_descent import ROUGH
-from .estimates import Estimates
-from .glm import Glm
-from .likelihood import Likelihood, Query
-from .model_matrix import Chunk
-from .reweighting import Submodel
 from .standardised import LikelihoodNet, LinearNet, Moments
 
 PATH_TOLERANCE = 1e-4  # of the deviance: the step that gains less is still taken, but not checked

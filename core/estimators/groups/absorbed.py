@@ -9,17 +9,17 @@ from itertools import combinations
 
 import numpy as np
 
-from ..design.encoding import Design
-from ..errors import FitbenchError
-from ..families.tallies import ratio
-from ..jobs import checkpoint
-from ..libraries import Deferred, lapack, linalg
-from ..notes import Note, listed
-from ..table import Flags, Floats
-from .base import Estimated, Estimator, Problem
-from .estimates import LevelEffects
-from .factor import EXACT, ROUNDED, Factor, solve
-from .least_squares import least_squares_result
+from ...design.encoding import Design
+from ...errors import FitbenchError
+from ...families.tallies import ratio
+from ...jobs import checkpoint
+from ...libraries import Deferred, lapack, linalg
+from ...notes import Note, listed
+from ...table import Flags, Floats
+from ..base import Estimated, Estimator, Problem
+from ..estimates import LevelEffects
+from ..factor import EXACT, ROUNDED, Factor, solve
+from ..least_squares import least_squares_result
 from .level_sums import LevelSums, Sparse, level_sums, sparse, within_factor
 
 csgraph = Deferred("scipy.sparse.csgraph")

@@ -8,13 +8,13 @@ from typing import get_args
 
 import numpy as np
 
-from ..design.encoding import Design
-from ..design.penalty_groups import GroupKey, PenaltyGroup, PenaltyPart
-from ..libraries import lapack
-from ..table import Floats, Indices
-from .factor import Factor, triangle_of
-from .likelihood import Evaluation
-from .reweighting import solve_information
+from ...design.encoding import Design
+from ...design.penalty_groups import GroupKey, PenaltyGroup, PenaltyPart
+from ...libraries import lapack
+from ...table import Floats, Indices
+from ..factor import Factor, triangle_of
+from ..likelihood_fits.likelihood import Evaluation
+from ..likelihood_fits.reweighting import solve_information
 from .variances import Dispersion, Prior, RidgeProblem, learn_variances
 
 POOLING = 3.0  # degrees of freedom, under `shrink`

@@ -14,10 +14,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ..jobs import checkpoint
-from ..libraries import lapack
-from ..table import Flags, Floats, Indices
-from .factor import triangle_of
+from ...jobs import checkpoint
+from ...libraries import lapack
+from ...table import Flags, Floats, Indices
+from ..factor import triangle_of
 from .likelihood import Evaluation, Likelihood, Query
 
 MOST_PASSES = 200

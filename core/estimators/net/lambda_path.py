@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..jobs import checkpoint, quietly
-from ..table import Floats
+from ...jobs import checkpoint, quietly
+from ...table import Floats
 from .fold_paths import FoldPaths, Stretch
 
 LambdaRule = Literal["min", "1se"]

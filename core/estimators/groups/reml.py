@@ -13,10 +13,10 @@ from itertools import combinations
 
 import numpy as np
 
-from ..jobs import checkpoint
-from ..libraries import Deferred, linalg
-from ..table import Floats
-from .factor import inverse_of
+from ...jobs import checkpoint
+from ...libraries import Deferred, linalg
+from ...table import Floats
+from ..factor import inverse_of
 from .level_sums import DENSE_SHARE, LevelSums, Sparse, sparse
 from .satterthwaite import Satterthwaite
 

@@ -12,9 +12,9 @@ from functools import partial
 
 import numpy as np
 
-from ..notes import Note, listed
-from ..table import Flags, Floats
-from .base import Problem
+from ...notes import Note, listed
+from ...table import Flags, Floats
+from ..base import Problem
 from .glm import DIVERGING, Glm
 from .model_matrix import Chunk
 from .reweighting import Maximum

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..table import Floats
+from ...table import Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

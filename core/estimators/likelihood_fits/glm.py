@@ -9,14 +9,14 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..design.encoding import Design
-from ..errors import FitbenchError
-from ..families import Family
-from ..families.base import ResponseSums
-from ..rows.dataset import Dataset
-from ..table import Flags, Floats, Indices
-from .estimates import Estimates
-from .factor import Factor, inverse_of, triangle_of
+from ...design.encoding import Design
+from ...errors import FitbenchError
+from ...families import Family
+from ...families.base import ResponseSums
+from ...rows.dataset import Dataset
+from ...table import Flags, Floats, Indices
+from ..estimates import Estimates
+from ..factor import Factor, inverse_of, triangle_of
 from .likelihood import Likelihood, Query
 from .model_matrix import Chunk, ModelMatrix
 from .reweighting import (

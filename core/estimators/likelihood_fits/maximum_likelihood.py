@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ..families import Family
-from ..families.tallies import ratio
-from ..notes import Note, listed
-from ..table import Flags, Floats
-from .base import Estimated, Estimator, FoldFactors, Problem
-from .estimates import Estimates
-from .factor import solve
-from .folding import training_factors
+from ...families import Family
+from ...families.tallies import ratio
+from ...notes import Note, listed
+from ...table import Flags, Floats
+from ..base import Estimated, Estimator, FoldFactors, Problem
+from ..estimates import Estimates
+from ..factor import solve
+from ..folding import training_factors
 from .glm import Glm
 from .model_matrix import Chunk
 from .reweighting import Maximum

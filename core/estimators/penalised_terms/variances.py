@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..jobs import checkpoint
-from ..libraries import lapack
-from ..table import Floats, Indices
+from ...jobs import checkpoint
+from ...libraries import lapack
+from ...table import Floats, Indices
 
 LEAST = 1e-9  # a variance times the information on its columns stays between these
 MOST = 1e11

@@ -13,11 +13,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..table import Floats
+from ...table import Floats
+from ..factor import EXACT as CONSTANT
+from ..factor import Factor, triangle_of
+from ..likelihood_fits.likelihood import Evaluation
 from .coordinate_descent import EXACT, Curvature, Objective
-from .factor import EXACT as CONSTANT
-from .factor import Factor, triangle_of
-from .likelihood import Evaluation
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

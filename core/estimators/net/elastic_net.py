@@ -10,28 +10,28 @@ from typing import Any
 
 import numpy as np
 
-from ..design.encoding import Design
-from ..design.penalty_groups import is_penalised
-from ..design.remedies import SHRINK
-from ..design.sample import Sample
-from ..errors import FitbenchError, Remedy
-from ..families.tallies import ratio
-from ..notes import Note, figure
-from ..rows.dataset import Dataset
-from ..rows.folds import make_folds, usual_folding
-from ..settings import Penalty
-from ..table import Floats
-from .base import Estimated, Estimator, FoldFactors, Problem
+from ...design.encoding import Design
+from ...design.penalty_groups import is_penalised
+from ...design.remedies import SHRINK
+from ...design.sample import Sample
+from ...errors import FitbenchError, Remedy
+from ...families.tallies import ratio
+from ...notes import Note, figure
+from ...rows.dataset import Dataset
+from ...rows.folds import make_folds, usual_folding
+from ...settings import Penalty
+from ...table import Floats
+from ..base import Estimated, Estimator, FoldFactors, Problem
+from ..estimates import Estimates
+from ..factor import inverse_of, triangle_of
+from ..folding import factors_by_fold
+from ..least_squares import response_sums
+from ..likelihood_fits.glm import Glm
+from ..likelihood_fits.maximum_likelihood import likelihood_summary, pearson_squares
+from ..likelihood_fits.reweighting import Submodel
 from .coordinate_descent import DAMPING
-from .estimates import Estimates
-from .factor import inverse_of, triangle_of
 from .fold_paths import FoldPaths, LikelihoodPaths, LinearPaths
-from .folding import factors_by_fold
-from .glm import Glm
 from .lambda_path import LambdaPath, trace_path
-from .least_squares import response_sums
-from .maximum_likelihood import likelihood_summary, pearson_squares
-from .reweighting import Submodel
 from .standardised import LikelihoodNet, LinearNet, Moments
 
 TALL = 100  # rows for each column

@@ -1,0 +1,1 @@
+"""Effects with one value for each level: absorbed ones, and random intercepts by REML."""

@@ -1,0 +1,1 @@
+"""Maximum likelihood: the one reweighting loop, and the models that it fits."""

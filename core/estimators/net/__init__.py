@@ -1,0 +1,1 @@
+"""The lasso, ridge and elastic net, with their path of lambdas."""
