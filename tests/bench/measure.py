@@ -14,7 +14,7 @@ TOYOTA = str(Path(__file__).resolve().parents[2] / "data" / "Toyota.csv")
 # The peers have an environment of their own, since pandas would load their pyarrow for us too.
 PEER_PYTHON = os.environ.get("FITBENCH_BENCH_PYTHON", sys.executable)
 FIXEST_RSCRIPT = os.environ.get("FITBENCH_BENCH_FIXEST", "Rscript")
-TURNS = int(os.environ.get("FITBENCH_BENCH_TURNS", "5"))
+TURNS = int(os.environ.get("FITBENCH_BENCH_TURNS", "3"))
 
 
 @dataclass
