@@ -25,11 +25,16 @@ from support_terminal import Terminal
 command = str(Path(sys.executable).with_name("fitbench"))
 assert EXAMPLES.is_relative_to(Path(sys.prefix).resolve())
 fit = [command, "fit", EXAMPLES / "Toyota.csv", "-f", "Price ~ .", "--split", "90/10", "--sampler", "r-old"]
+fit += ["--save", "model.json"]
 assert "1,708.7" in subprocess.run(fit, capture_output=True, text=True, check=True).stdout
+# The report needs its template, which is not a Python file.
+subprocess.run([command, "export", "model.json", "--to", "html", "-o", "report.html"], check=True)
+assert "1,708.7" in Path("report.html").read_text()
 with Terminal([command]) as terminal:
     terminal.sees("RMSE 1,709")
-    for key, shown in zip("234567", ["Columns: all", "Breusch", "9 terms", "mean alone", "Price =", "Basket"]):
-        terminal.send(key)
+    views = ["Price against", "Breusch", "9 terms", "mean alone", "Price =", "by Age", "Basket"]
+    for key, shown in enumerate(views, start=2):
+        terminal.send(str(key))
         terminal.sees(shown)
 print("The wheel runs.")
 PYTHON
