@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..table import Floats
-from .factor import Factor, triangle_of
+from .factor import Factor, triangle_of, with_rows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,5 +70,5 @@ class ByLevel:
             weight=between.weight,
             log_weights=self.log_weights,
             mean=between.mean,
-            triangle=triangle_of(np.vstack([between.triangle, within])),
+            triangle=with_rows(between.triangle, within),
         )

@@ -54,8 +54,26 @@ def _from_cross_products(matrix: Floats, penalised: bool) -> Floats | None:
     return np.asarray(triangle * lengths)
 
 
+def triangle_of_products(products: Floats) -> Floats:
+    """Redundant columns make the matrix singular, so its diagonal is raised by a rounding error."""
+    lengths = np.sqrt(products.diagonal())
+    divisors = np.where(lengths > 0, lengths, 1)
+    correlations = products / np.outer(divisors, divisors)
+    for ridge in 10.0 ** np.arange(-14, 0):
+        np.fill_diagonal(correlations, 1 + ridge)
+        triangle, failed = lapack.dpotrf(correlations)
+        if not failed:
+            break
+    return np.asarray(triangle * lengths)
+
+
 def inverse_of(triangle: Floats) -> Floats:
     return np.asarray(lapack.dtrtri(triangle)[0]) if len(triangle) else triangle
+
+
+def with_rows(triangle: Floats, rows: Floats) -> Floats:
+    """The R of a triangle with more rows below it."""
+    return np.asarray(lapack.dtpqrt(0, min(8, len(triangle)), triangle, rows)[0])
 
 
 def without_column(triangle: Floats, column: int) -> Floats:
@@ -66,9 +84,8 @@ def without_column(triangle: Floats, column: int) -> Floats:
     result[:column, column:] = triangle[:column, column + 1 :]
     result[column:, column:] = triangle[column + 1 :, column + 1 :]
     if column < size:
-        below = result[column:, column:]
         spare = triangle[column : column + 1, column + 1 :]
-        result[column:, column:] = lapack.dtpqrt(0, min(8, len(below)), below, spare)[0]
+        result[column:, column:] = with_rows(result[column:, column:], spare)
     return result
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fitbench.core.estimators.net.coordinate_descent import Curvature, Objective
+from fitbench.core.estimators.net.coordinate_descent import Objective
+from fitbench.core.estimators.net.curvature import Curvature
 
 
 def columns(kind, random):

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from ...families import Family
-from ...libraries import lapack
 from ...table import Flags, Floats
+from ..factor import triangle_of_products
 from .model_matrix import Chunk, ModelMatrix
 
 MODELS_AT_ONCE = 32  # each takes a few arrays of a chunk's length
@@ -63,18 +63,8 @@ class Likelihood:
             block = root.T @ root if one == other else -root.T @ root
             information[one::count, other::count] = block
             information[other::count, one::count] = block
-        return _cholesky(information)
-
-
-def _cholesky(information: Floats) -> Floats:
-    """Redundant columns make the matrix singular, so its diagonal is raised by a rounding error."""
-    lengths = np.sqrt(np.maximum(information.diagonal(), 1e-280))
-    correlations = information / np.outer(lengths, lengths)
-    for ridge in 10.0 ** np.arange(-14, 0):
-        triangle, failed = lapack.dpotrf(correlations + ridge * np.eye(len(lengths)))
-        if not failed:
-            break
-    return np.asarray(triangle * lengths)
+        np.fill_diagonal(information, np.maximum(information.diagonal(), 1e-280))
+        return triangle_of_products(information)
 
 
 def _pairs(family: Family) -> list[tuple[int, int]]:

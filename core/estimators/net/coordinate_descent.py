@@ -1,70 +1,33 @@
 """The minimum of a quadratic under an elastic-net penalty.
 
-scikit-learn's coordinate descent finds which coefficients are not zero, and their signs. Alone, it
+scikit-learn's coordinate descent finds which columns join the model, and their signs. Alone, it
 creeps where columns are nearly collinear, as in spectra. So each few sweeps are followed by an
-exact solve for those coefficients, until the conditions for a minimum hold in every column. Along
-a path the same columns often serve the next lambda, and then the solve is enough.
+exact solve for the whole model, until the conditions for a minimum hold in every column. Along a
+path the same columns often serve the next lambda, and then the solve is enough.
 """
 
 from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...jobs import checkpoint
-from ...libraries import Deferred, lapack
+from ...libraries import Deferred
 from ...table import Floats, Indices
+from .curvature import Curvature
 
+sklearn = Deferred("sklearn")
 linear_model = Deferred("sklearn.linear_model")
 
 EXACT = 1e-10  # of the L1 strength: by how much a condition for the minimum may fail
 ROUGH = 1e-3  # likewise, along a path
 ROUNDING = 1e-13  # of the terms that a gradient is summed from
-DAMPING = 1e-11  # keeps a solve possible where columns determine each other
-LEAST_RIDGE = 1e-8  # that is safe to divide by
 SWEEPS = 3
 LEAST_ENTERING = 10  # columns that may join at once
 MOST_ROUNDS = 2_000
 TRIED_SHARES = 0.25 ** np.arange(4)  # of a step that takes coefficients across zero
-
-
-@dataclass(frozen=True, eq=False)
-class Curvature:
-    """`rootᵀ root`, for standardised columns. One serves many lambdas."""
-
-    root: Floats  # (at most width + 1, width)
-
-    @cached_property
-    def gram(self) -> Floats:
-        return self.root.T @ self.root
-
-    def block(self, columns: Indices) -> Floats:
-        """Of the Gram matrix. Where the columns may be most of them, one matrix serves all."""
-        rows, width = self.root.shape
-        if 2 * rows > width or len(columns) > rows:
-            return self.gram.take(columns, axis=0).take(columns, axis=1)
-        part = self.root[:, columns]
-        return part.T @ part
-
-    def solve(self, columns: Indices, ridge: float, vector: Floats) -> Floats:
-        """With more columns than rows, Woodbury's identity makes it a system of the rows."""
-        if len(columns) <= len(self.root) or ridge < LEAST_RIDGE:
-            return _solve_damped(self.block(columns), ridge, vector)
-        part = self.root[:, columns]
-        by_row = _solve_damped(part @ part.T, ridge, part @ vector, damping=0)
-        return np.asarray((vector - by_row @ part) / ridge)
-
-    def times(self, slopes: Floats) -> Floats:
-        return self.root.T @ (self.root @ slopes)
-
-    @cached_property
-    def spectrum(self) -> tuple[Floats, Floats]:
-        """Its eigenvalues that need not be zero, and their vectors as rows."""
-        _, singular, vectors = np.linalg.svd(self.root, full_matrices=False)
-        return singular**2, vectors
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -96,8 +59,7 @@ class Objective:
             unsettled = failures[signs != 0].max(initial=0)
             entering = self._entering(signs, failures, max(allowed, 2 * unsettled))
             if len(entering):
-                working = np.union1d(np.flatnonzero(slopes), entering)
-                slopes[working] = self._swept(working, slopes[working], pull[working])
+                slopes[entering] = self._swept(entering, pull[entering])
                 slopes[np.abs(slopes) < rounding] = 0
                 pull = self._pull(slopes)
             self._descend(slopes, pull)
@@ -108,20 +70,18 @@ class Objective:
         """Minus the gradient of all but the L1 part."""
         return self.products - self.curvature.times(slopes) - self.l2 * slopes
 
-    def _swept(self, columns: Indices, slopes: Floats, pull: Floats) -> Floats:
-        """These columns' slopes after a few sweeps. Given a Gram matrix, it reads no rows."""
-        gram = self.curvature.block(columns)
+    def _swept(self, columns: Indices, pull: Floats) -> Floats:
+        """These columns' slopes after a few sweeps from 0, while the other slopes are held."""
         descend = linear_model.enet_path
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), sklearn.config_context(skip_parameter_validation=True):
             warnings.filterwarnings("ignore", "Objective did not converge")
             _, found, _ = descend(
                 np.zeros((1, len(columns))),
                 np.full(1, 1e100),  # so large that the duality gap never ends the sweeps
                 l1_ratio=self.l1 / (self.l1 + self.l2),
                 alphas=[self.l1 + self.l2],
-                precompute=gram,
-                Xy=pull + gram @ slopes + self.l2 * slopes,
-                coef_init=slopes,
+                precompute=self.curvature.block(columns, columns),
+                Xy=pull,
                 check_input=False,
                 max_iter=SWEEPS,
                 tol=0.0,
@@ -141,6 +101,7 @@ class Objective:
     def _descend(self, slopes: Floats, pull: Floats) -> None:
         """Moves `slopes` to the minimum if none may cross zero. Those that reach it stay there."""
         present = np.flatnonzero(slopes)
+        present = present[np.argsort(-np.abs(slopes[present]))]  # the likeliest to leave are last
         pull = pull[present] - self.l1 * np.sign(slopes[present])
         while len(present):
             values = slopes[present]
@@ -156,22 +117,9 @@ class Objective:
             shares = np.append(first, TRIED_SHARES[first < TRIED_SHARES])
             trials = np.maximum((values + shares[:, None] * step) * held, 0) * held
             moves = trials - values
-            root = self.curvature.root[:, present]
-            changes = moves @ root.T
-            bends = np.sum(changes**2, axis=1) + self.l2 * np.sum(moves**2, axis=1)
-            best = np.argmax(moves @ pull - bends / 2)
+            changes = self.curvature.times_within(present, moves) + self.l2 * moves
+            best = np.argmax(np.sum(moves * (pull - changes / 2), axis=1))
             slopes[present] = trials[best]
             staying = trials[best] != 0
-            pull = (pull - changes[best] @ root - self.l2 * moves[best])[staying]
+            pull = (pull - changes[best])[staying]
             present = present[staying]
-
-
-def _solve_damped(square: Floats, ridge: float, vector: Floats, damping: float = DAMPING) -> Floats:
-    """The damping grows if rounding has left `square` indefinite. `square` is overwritten."""
-    diagonal = square.diagonal() + ridge
-    for share in (damping, 1e-8, 1e-4):
-        square.flat[:: len(square) + 1] = diagonal * (1 + share)
-        _, solution, failed = lapack.dposv(square.T, vector)
-        if not failed:
-            return np.asarray(solution)
-    return np.zeros(len(vector))

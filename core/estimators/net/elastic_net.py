@@ -29,7 +29,7 @@ from ..least_squares import response_sums
 from ..likelihood_fits.glm import Glm
 from ..likelihood_fits.maximum_likelihood import likelihood_summary, pearson_squares
 from ..likelihood_fits.reweighting import Submodel
-from .coordinate_descent import DAMPING
+from .curvature import DAMPING
 from .fold_paths import FoldPaths, LikelihoodPaths, LinearPaths
 from .lambda_path import LambdaPath, trace_path
 from .standardised import LikelihoodNet, LinearNet, Moments
@@ -145,7 +145,7 @@ def _least_squares(
     moments = Moments.of(factor)
     net = LinearNet(moments, intercept, penalty.lasso_share)
     parameters = net.solve(strength, np.zeros(design.width + 1) if start is None else start)
-    rss = moments.squares(parameters)
+    rss = float(moments.squares(parameters[None])[0])
     parameters[0] = net.centre[-1]
 
     information_root = np.pad(moments.about(net.centre)[:, :-1], ((1, 0), (1, 0)))

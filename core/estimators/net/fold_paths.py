@@ -16,7 +16,7 @@ from ..likelihood_fits.likelihood import Likelihood, Query
 from ..likelihood_fits.model_matrix import Chunk
 from ..likelihood_fits.reweighting import Submodel
 from .coordinate_descent import ROUGH
-from .standardised import LikelihoodNet, LinearNet, Moments
+from .standardised import LikelihoodNet, LinearNet, Moments, pooled
 
 PATH_TOLERANCE = 1e-4  # of the deviance: the step that gains less is still taken, but not checked
 INFORMATION_CELLS = 20_000_000  # over the models that share a pass
@@ -48,8 +48,7 @@ class FoldPaths:
         self.held_out = [parts[fold] for fold in folds.scored]
         self.held_out_rows = sum(factors[fold].rows for fold in folds.scored)
         self.whole = Moments.of(problem.factor)
-        trains = [[parts[other] for other in folds.trains(fold)] for fold in folds.scored]
-        self.training = [*map(Moments.pooled, trains), self.whole]
+        self.training = [*pooled(parts, map(folds.trains, folds.scored)), self.whole]
         self.parameters = np.zeros((len(self.training), problem.design.width + 1))
         self.earlier = self.parameters  # at the lambda before
         self.centre = np.zeros(problem.design.width)  # where the first parameter is the level
@@ -87,15 +86,14 @@ class LinearPaths(FoldPaths):
         self.largest_pull = float(np.abs(self.nets[-1].products).max(initial=0))
 
     def advance(self, strengths: Floats) -> Stretch:
-        found = []
-        squares = []
-        for strength in strengths:
-            starts = zip(self.nets, self.parameters, strict=True)
-            self.parameters = np.array([net.solve(strength, start, ROUGH) for net, start in starts])
-            judges = zip([*self.held_out, self.whole], self.parameters, strict=True)
-            squares.append([rows.squares(parameters) for rows, parameters in judges])
-            found.append(self.parameters[-1])
-        return _stretch(np.array(found), np.array(squares))
+        # Each model goes through all the lambdas in turn, while its matrices are in the cache.
+        found = np.empty((len(self.nets), len(strengths), self.parameters.shape[1]))
+        for net, parameters, path in zip(self.nets, self.parameters, found, strict=True):
+            for place, strength in enumerate(strengths):
+                path[place] = net.solve(strength, path[place - 1] if place else parameters, ROUGH)
+        self.parameters = found[:, -1]
+        judges = zip([*self.held_out, self.whole], found, strict=True)
+        return _stretch(found[-1], np.array([rows.squares(path) for rows, path in judges]).T)
 
 
 class LikelihoodPaths(FoldPaths):

@@ -7,17 +7,18 @@ holds the slopes of the columns once each has been divided by its standard devia
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from ...table import Floats
 from ..factor import EXACT as CONSTANT
-from ..factor import Factor, triangle_of
+from ..factor import Factor, triangle_of_products
 from ..likelihood_fits.likelihood import Evaluation
-from .coordinate_descent import EXACT, Curvature, Objective
+from .coordinate_descent import EXACT, Objective
+from .curvature import Curvature
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,25 +33,16 @@ class Moments:
     def of(factor: Factor) -> Moments:
         return Moments(weight=factor.weight, mean=factor.mean, root=_filled(factor.triangle))
 
-    @staticmethod
-    def pooled(parts: Sequence[Moments]) -> Moments:
-        weight = sum(part.weight for part in parts)
-        first = parts[0].mean
-        mean = first + sum(part.weight * (part.mean - first) for part in parts) / weight
-        root = np.vstack([part.about(mean) for part in parts])
-        if len(root) > len(mean):
-            root = triangle_of(root, penalised=True)
-        return Moments(weight=weight, mean=mean, root=root)
-
     def about(self, centre: Floats) -> Floats:
         """A root of the cross products of the columns less `centre`."""
         return np.vstack([self.root, math.sqrt(self.weight) * (self.mean - centre)])
 
-    def squares(self, parameters: Floats) -> float:
-        """The residual sum of squares. `parameters` are the intercept, then the slopes."""
-        contrast = np.append(-parameters[1:], 1)
-        bias = self.mean @ contrast - parameters[0]
-        return float(np.sum((self.root @ contrast) ** 2) + self.weight * bias**2)
+    def squares(self, parameters: Floats) -> Floats:
+        """Each model's residual sum of squares. A row has its intercept, then its slopes."""
+        slopes = parameters[:, 1:].T
+        residuals = self.root[:, -1:] - self.root[:, :-1] @ slopes
+        biases = self.mean[-1] - self.mean[:-1] @ slopes - parameters[:, 0]
+        return np.asarray(np.sum(residuals**2, axis=0) + self.weight * biases**2)
 
     @cached_property
     def scales(self) -> Floats:
@@ -66,6 +58,22 @@ class Moments:
     def curvature(self, root: Floats) -> Curvature:
         """From a root of the information about the slopes."""
         return Curvature(np.asfortranarray(root) * (self.inverse_scales / math.sqrt(self.weight)))
+
+
+def pooled(parts: Sequence[Moments], sets: Iterable[Sequence[int]]) -> Iterator[Moments]:
+    """The moments of each set of parts. A part's cross products are made once for all the sets."""
+    products = cache(lambda place: parts[place].root.T @ parts[place].root)
+    for places in sets:
+        weights = np.array([parts[place].weight for place in places])
+        means = np.array([parts[place].mean for place in places])
+        mean = means[0] + np.average(means - means[0], axis=0, weights=weights)
+        between = np.sqrt(weights)[:, None] * (means - mean)
+        roots = [between, *(parts[place].root for place in places)]
+        if sum(map(len, roots)) > len(mean):
+            root = triangle_of_products(sum(map(products, places), between.T @ between))
+        else:
+            root = np.vstack(roots)
+        yield Moments(weight=float(weights.sum()), mean=mean, root=root)
 
 
 class LinearNet:
