@@ -66,9 +66,9 @@ def _bend(x: Floats, residuals: Floats, weights: Floats) -> float:
 
 def fanning(sample: ResidualSample) -> Iterator[Note]:
     fit = sample.fit
-    rows = np.flatnonzero(sample.train & sample.random & np.isfinite(sample.standardised))
     if not fit.family.is_gaussian or fit.covariance.kind != "classical":
         return
+    rows = np.flatnonzero(sample.train & sample.random & np.isfinite(sample.standardised))
     if len(rows) < FEWEST_ROWS or not len(fit.estimates.kept):
         return
     third = len(rows) // 3

@@ -105,22 +105,22 @@ class Estimates:
         A row's squared length is the variance of its linear predictor, over sigma². With
         groupings, that is the part which the coefficients cause.
         """
-        if self.parameters.ndim > 1:
-            return np.stack([one.whitened(design, frame) for one in self.by_outcome], axis=1)
-        root = np.zeros((design.width + 1, self.root.shape[1]))  # the last row is for baselines
-        root[self.kept] = self.root[1:]
+        by_column = self.root.reshape(len(self.parameters), -1)  # any classes are side by side
+        root = np.zeros((design.width + 1, by_column.shape[1]))  # the last row is for baselines
+        root[self.kept] = by_column[1:]
         centre = np.zeros(design.width)
         centre[self.kept] = self.centre
         wide = design.wide_span
         others = np.delete(np.arange(design.width), wide)
         centred = design.narrowed.matrix(frame)[:, :-1] - centre[others]
-        whitened: Floats = centred @ root[others] + (self.root[0] - centre[wide] @ root[wide])
+        whitened: Floats = centred @ root[others]
+        whitened += by_column[0] - centre[wide] @ root[wide]
         if design.wide_term is not None:
             for column, _ in design.entries(frame, design.wide_term):
                 whitened += root[column]  # a dummy picks one row of the root
         for effects, codes in zip(self.effects, frame.groups, strict=True):
             whitened -= effects.shifts.take(codes, axis=0) @ self.root
-        return whitened
+        return whitened.reshape(len(frame), *self.parameters.shape[1:], self.root.shape[1])
 
     def variances(self, design: Design, frame: Frame) -> Floats:
         """Of each row's linear predictor over sigma², summed over any classes: (rows,)."""

@@ -76,6 +76,21 @@ def with_rows(triangle: Floats, rows: Floats) -> Floats:
     return np.asarray(lapack.dtpqrt(0, min(8, len(triangle)), triangle, rows)[0])
 
 
+def triangle_of_columns(triangle: Floats, columns: Indices) -> Floats:
+    """The R of some of a triangle's columns. In their own order, most of it is already there."""
+    if not len(columns) or (columns[1:] <= columns[:-1]).any():
+        return triangle_of(triangle[:, columns])
+    if len(columns) == len(triangle):
+        return triangle
+    part = triangle[:, columns]
+    return with_rows(part[columns], np.delete(part, columns, axis=0))
+
+
+def stacked(triangle: Floats, other: Floats) -> Floats:
+    """The R of two triangles, one below the other."""
+    return np.asarray(lapack.dtpqrt(len(other), min(16, len(other)), triangle, other)[0])
+
+
 def without_column(triangle: Floats, column: int) -> Floats:
     """The factor of the other columns: the spare row is folded into the triangle below it."""
     size = len(triangle) - 1
@@ -130,8 +145,9 @@ class Factor:
 
     def of_columns(self, columns: Sequence[int] | Indices) -> Factor:
         """The factor of these columns of X, and y."""
-        wanted = [*columns, len(self.mean) - 1]
-        return replace(self, mean=self.mean[wanted], triangle=triangle_of(self.triangle[:, wanted]))
+        wanted = np.array([*columns, len(self.mean) - 1])
+        triangle = triangle_of_columns(self.triangle, wanted)
+        return replace(self, mean=self.mean[wanted], triangle=triangle)
 
     def about(self, intercept: bool) -> Floats:
         """R about the means or, for a model with no intercept, about zero."""

@@ -37,7 +37,7 @@ def row_influence(design: Design, estimates: Estimates, frame: Frame) -> RowInfl
     scores = family.scores(frame.response, mean).reshape(rows, count) * prior
     weights = family.working_weights(mean).reshape(rows, count, count) * prior[..., None]
     whitened = estimates.whitened(design, frame).reshape(rows, count, -1)
-    covariances = np.einsum("ikr,ilr->ikl", whitened, whitened)
+    covariances = whitened @ whitened.transpose(0, 2, 1)
     for effects, codes in zip(estimates.effects, frame.groups, strict=True):
         covariances += effects.variances.take(codes)[:, None, None]
     return RowInfluence(

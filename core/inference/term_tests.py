@@ -7,7 +7,7 @@ contain it. So no test depends on a baseline or on where a number's zero lies.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -24,7 +24,6 @@ from ..table import Floats, Indices
 from .covariance import Covariance, wald
 from .inflation import inflation_factors, term_places
 
-SEPARATED = 1e-8  # a deviance; the way from here to 0 is long, and changes no test
 LIKELIHOOD_RATIO_CELLS = 50_000_000  # rows x columns x terms; past this, tests are Wald's
 Terms = frozenset[int]
 
@@ -203,7 +202,7 @@ class _Tester:
         with_term = [relatives | {term} for term, relatives in enumerate(self.relatives)]
         drops = [terms for terms in dict.fromkeys([*with_term, *self.relatives]) if terms]
         models = [glm.near(estimated.maximum, self._without(terms)) for terms in drops]
-        found = glm.refit([replace(model, floor=SEPARATED) for model in models])
+        found = glm.refit(models)
         deviances = {
             terms: best.deviance if best.converged else math.nan
             for terms, best in zip(drops, found, strict=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from ..table import Flags, Floats
 from .fitters import FOLD_RIDGE, Fitter, LeastSquaresFitter, LikelihoodFitter
 from .held_out import HeldOut
 from .space import Space, Terms
+
+FEWEST_REFITS = 4  # that share their passes over the rows
 
 
 class Criteria:
@@ -141,9 +143,13 @@ class Criteria:
         rank = self.rank(current)
         ranks = [rank + self._df(term) * (-1 if term in current else 1) for term in changes]
         deviances = self.fitter.around(current, changes).deviances.tolist()
-        models = zip(deviances, [rank, *ranks], strict=True)
-        found = np.array([self.in_sample(*model)[by] for model in models])
-        return np.where(np.isnan(found), np.inf, -found if by == "adj-r2" else found)
+        return np.array(list(map(self._score, deviances, [rank, *ranks])))
+
+    def _score(self, deviance: float, rank: int) -> float:
+        found = self.in_sample(deviance, rank)[self.search.by]
+        if math.isnan(found):
+            return math.inf
+        return -found if self.search.by == "adj-r2" else found
 
     def _df(self, term: int) -> int:
         return len(self.space.columns[term]) * math.prod(self.family.shape)
@@ -151,17 +157,43 @@ class Criteria:
     def tests(self, current: Terms, changes: Sequence[int]) -> list[tuple[float, float]]:
         """Each change's p-value (F or likelihood ratio), then minus its statistic for ties."""
         present, *deviances = self.fitter.around(current, changes).deviances.tolist()
-        present_df = self.space.factor.rows - self.rank(current)
-        found = []
-        for term, deviance in zip(changes, deviances, strict=True):
-            df = self._df(term)
-            smaller, larger = (deviance, present) if term in current else (present, deviance)
-            statistic = max(smaller - larger, 0)
-            if self.family.has_dispersion:
-                residual_df = present_df if term in current else present_df - df
-                statistic = ratio(statistic / df, ratio(self._beyond_rounding(larger), residual_df))
-                chance = f_tail(statistic, df, residual_df)
-            else:
-                chance = chi_square_tail(statistic, df)
-            found.append((1.0, 0.0) if math.isnan(chance) else (chance, -statistic))
-        return found
+        test = partial(self._test, current, self.rank(current), present)
+        return list(map(test, changes, deviances))
+
+    def _test(
+        self, current: Terms, rank: int, present: float, term: int, deviance: float
+    ) -> tuple[float, float]:
+        df = self._df(term)
+        smaller, larger = (deviance, present) if term in current else (present, deviance)
+        statistic = max(smaller - larger, 0)
+        if self.family.has_dispersion:
+            residual_df = self.space.factor.rows - (rank if term in current else rank + df)
+            statistic = ratio(statistic / df, ratio(self._beyond_rounding(larger), residual_df))
+            chance = f_tail(statistic, df, residual_df)
+        else:
+            chance = chi_square_tail(statistic, df)
+        return (1.0, 0.0) if math.isnan(chance) else (chance, -statistic)
+
+    def contenders(self, current: Terms, drops: list[int]) -> list[int]:
+        """Those that may be the best to drop. Earlier steps bound the rest, which saves refits."""
+        fitter = self.fitter
+        if not isinstance(fitter, LikelihoodFitter) or self.search.by in ("validation", "cv"):
+            return drops
+        present = self.deviance(current)
+        rank = self.rank(current)
+
+        def cost(term: int, deviance: float) -> float:
+            if self.search.by == "p":
+                return -self._test(current, rank, present, term, deviance)[0]
+            return self._score(deviance, rank - self._df(term))
+
+        bounds = {term: cost(term, fitter.least_deviance(current, term)) for term in drops}
+        waiting = sorted(drops, key=bounds.__getitem__)
+        best = math.inf
+        count = 0
+        while count < len(waiting) and bounds[waiting[count]] <= best:
+            batch = waiting[count : count + max(FEWEST_REFITS, count)]
+            deviances = fitter.around(current, batch).deviances[1:].tolist()
+            best = min(best, *map(cost, batch, deviances))
+            count += len(batch)
+        return sorted(waiting[:count])

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Protocol
 
 import numpy as np
 
 from ..estimators.factor import Factor, inverse_of, solve, triangle_of, without_column
 from ..estimators.likelihood_fits.glm import Glm
-from ..estimators.likelihood_fits.reweighting import Maximum
+from ..estimators.likelihood_fits.reweighting import SEPARATED, Maximum
 from ..table import Floats, Indices
 from .space import Space, Terms
 
@@ -150,6 +150,8 @@ class LikelihoodFitter:
         self.glm = glm
         self.absent = absent
         self.known: dict[Terms, tuple[float, Floats]] = {}
+        self._last_without: dict[int, Terms] = {}  # for each term, the last model that dropped it
+        self._fit = lru_cache(maxsize=1)(self._maximum)
 
     def around(self, current: Terms, changes: Sequence[int]) -> Fits:
         models = [current, *(current ^ {term} for term in changes)]
@@ -159,9 +161,19 @@ class LikelihoodFitter:
             starts = [self.glm.near(centre, self._columns(terms)) for terms in new]
             for terms, best in zip(new, self.glm.refit(starts), strict=True):
                 self._keep(terms, best)
+                if best.converged:
+                    self._last_without.update(dict.fromkeys(current - terms, terms))
         coefficients = np.stack([self.known[terms][1] for terms in models], axis=1)
         coefficients[0] -= np.tensordot(self.glm.matrix.centre, coefficients[1:], axes=1)
         return Fits(np.array([self.known[terms][0] for terms in models]), lambda: coefficients)
+
+    def least_deviance(self, current: Terms, dropped: int) -> float:
+        """A bound without a fit: no model has less deviance than one that holds all its terms."""
+        earlier = self._last_without.get(dropped, current)
+        larger = [current, earlier] if earlier >= current - {dropped} else [current]
+        # Deviances this close are ties, as those of all separated models are.
+        tie = 2 * SEPARATED * self.glm.factor.weight / self.glm.factor.rows
+        return max(self.known[terms][0] for terms in larger) + tie
 
     def _columns(self, terms: Terms) -> list[int]:
         columns = [column for column in self.space.columns_of(terms) if column not in self.absent]
@@ -172,7 +184,7 @@ class LikelihoodFitter:
         kept = solve(factor, design.formula.intercept, design.from_file[columns]).kept
         return [columns[place] for place in kept]
 
-    def _fit(self, terms: Terms) -> Maximum:
+    def _maximum(self, terms: Terms) -> Maximum:
         start = self.known[terms][1] if terms in self.known else None
         best = self.glm.maximum(self._columns(terms), start)
         self._keep(terms, best)

@@ -26,7 +26,7 @@ def steps(criteria: Criteria, cap: int) -> Iterator[Terms]:
         room = cap - space.size(current)
         tried = {current ^ model for model in visited if abs(len(model) - len(current)) == 1}
         drops = [] if method == "forward" else space.droppable(current)
-        drops = [term for term in drops if {term} not in tried]
+        drops = criteria.contenders(current, [term for term in drops if {term} not in tried])
         adds = [] if method == "backward" else space.addable(current)
         adds = [term for term in adds if {term} not in tried and len(space.columns[term]) <= room]
         change = choose(criteria, current, drops, adds, must=room < 0) if drops or adds else None

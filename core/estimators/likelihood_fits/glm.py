@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -16,11 +17,12 @@ from ...families.base import ResponseSums
 from ...rows.dataset import Dataset
 from ...table import Flags, Floats, Indices
 from ..estimates import Estimates
-from ..factor import Factor, inverse_of, triangle_of
+from ..factor import Factor, inverse_of, triangle_of_columns
 from .likelihood import Likelihood, Query
 from .model_matrix import Chunk, ModelMatrix
 from .reweighting import (
     DEVIANCE_TOLERANCE,
+    SEPARATED,
     TOLERANCE,
     Maximum,
     Regulariser,
@@ -104,7 +106,7 @@ class Glm:
     def maximum(self, columns: Sequence[int] | Indices, start: Floats | None = None) -> Maximum:
         """Over these columns, with the family's shape as it is."""
         start = self.cold_start if start is None else start
-        return self.refit([Submodel(start=start, free=self.free(columns))])[0]
+        return self.refit([Submodel(start=start, free=self.free(columns), floor=SEPARATED)])[0]
 
     def fit(
         self,
@@ -150,7 +152,8 @@ class Glm:
         """Fisher's, at the maximum. The loop's is a tiny step old, which will do for many rows."""
         if self.factor.rows > WARM_UP_ROWS and self.family.is_canonical:
             return best
-        query = Query(parameters=best.parameters, wants_information=True, expected=True)
+        informed = np.arange(len(best.parameters))
+        query = Query(parameters=best.parameters, informed=informed, expected=True)
         root = (
             Likelihood(matrix=self.matrix, family=self.family).evaluate([query])[0].information_root
         )
@@ -192,7 +195,7 @@ class Glm:
         parameters = best.parameters[rows]
         free = flat_places(self.free(kept), best.parameters)
         root = np.zeros((parameters.size, len(free)))
-        root[len(root) - len(free) :] = inverse_of(triangle_of(best.information_root[:, free]))
+        root[len(root) - len(free) :] = inverse_of(triangle_of_columns(best.information_root, free))
         return Estimates(
             kept=kept, centre=self.matrix.centre[kept], parameters=parameters, root=root
         )
@@ -208,22 +211,27 @@ class Glm:
     ) -> Submodel:
         """A model with other columns, or with some folds that are a `share` of the weight."""
         free = self.free(columns)
-        if not best.converged:
-            return Submodel(start=self.cold_start, free=free, folds=folds)
-        start = np.zeros_like(best.parameters)
-        start[free] = best.parameters[free]
-        dropped = (best.parameters - start).ravel()
-        if dropped.any():  # the other columns take over as much of their effect as they can
-            places = flat_places(free, start)
-            root = best.information_root
-            pull = root[:, places].T @ (root @ dropped)
-            start.flat[places] += solve_information(triangle_of(root[:, places]), pull)
-        borrowed = best.information_root if share == 1 else best.information_root * np.sqrt(share)
-        return Submodel(
-            start=start,
+        cold = Submodel(
+            start=self.cold_start,
             free=free,
             folds=folds,
-            borrowed=borrowed,
+            only_free=True,
+            floor=SEPARATED if folds is None else 0,
+        )
+        if not best.converged:
+            return cold
+        start = np.zeros_like(best.parameters)
+        start[free] = best.parameters[free]
+        places = flat_places(free, start)
+        root = best.information_root
+        triangle = triangle_of_columns(root, places)
+        dropped = (best.parameters - start).ravel()
+        if dropped.any():  # the other columns take over as much of their effect as they can
+            start.flat[places] += solve_information(triangle, (root @ dropped @ root)[places])
+        return replace(
+            cold,
+            start=start,
+            borrowed=triangle * np.sqrt(share),
             ceiling=2 * self.null.deviance,
             tolerance=DEVIANCE_TOLERANCE if folds is None else TOLERANCE,
         )
@@ -233,11 +241,12 @@ class Glm:
         found = self.maximise(models)
         failed = [place for place, best in enumerate(found) if not best.converged]
         cold = [
-            Submodel(
+            replace(
+                models[place],
                 start=self.cold_start,
-                free=models[place].free,
-                folds=models[place].folds,
-                regulariser=models[place].regulariser,
+                borrowed=None,
+                ceiling=math.inf,
+                tolerance=TOLERANCE,
             )
             for place in failed
         ]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...families import Family
-from ...table import Flags, Floats
+from ...table import Flags, Floats, Indices
 from ..factor import triangle_of_products
 from .model_matrix import Chunk, ModelMatrix
 
@@ -23,7 +23,7 @@ MODELS_AT_ONCE = 32  # each takes a few arrays of a chunk's length
 class Query:
     parameters: Floats  # (1 + width, *family.shape): the level at the centre, then the slopes
     folds: Flags | None = None  # which folds' rows count; None for all
-    wants_information: bool = False
+    informed: Indices | None = None  # the rows of the parameters whose information is wanted
     expected: bool = False  # Fisher's information, for a covariance, and not the observed one
 
 
@@ -33,7 +33,7 @@ class Evaluation:
 
     deviance: float
     score: Floats  # the gradient of the log-likelihood
-    information_root: Floats | None  # a triangle R, with RᵀR the information
+    information_root: Floats | None  # a triangle R, with RᵀR the information that was wanted
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,13 +47,15 @@ class Likelihood:
             Evaluation(
                 deviance=float(sums.deviances[place]),
                 score=sums.scores[:, place].ravel(),
-                information_root=self._root(folded) if folded else None,
+                information_root=self._root(sums.folded[place], query.informed),
             )
-            for place, folded in enumerate(sums.folded)
+            for place, query in enumerate(queries)
         ]
 
-    def _root(self, folded: Sequence[Any]) -> Floats:
-        roots = [self.matrix.root_of(part) for part in folded]
+    def _root(self, folded: Sequence[Any], informed: Indices | None) -> Floats | None:
+        if informed is None:
+            return None
+        roots = [self.matrix.root_of(part, informed) for part in folded]
         if len(roots) == 1:
             return roots[0]
         # Between two classes every row's weight is negative, so each block is a signed product.
@@ -111,20 +113,26 @@ def _batch_sums(family: Family, queries: Sequence[Query], chunk: Chunk) -> _Sums
     scores = family.scores(response, mean)
     scores *= weights[..., None] if family.shape else weights
     folded = [
-        _information(family, chunk, mean[:, place], weights[:, place], query.expected)
-        if query.wants_information
-        else []
+        _information(family, chunk, mean[:, place], weights[:, place], query)
         for place, query in enumerate(queries)
     ]
     return _Sums(deviances, chunk.transposed_times(scores), folded)
 
 
 def _information(
-    family: Family, chunk: Chunk, mean: Floats, weights: Floats, expected: bool
+    family: Family, chunk: Chunk, mean: Floats, weights: Floats, query: Query
 ) -> list[Any]:
     """Each part is the factor of a weighted least-squares problem."""
+    if query.informed is None:
+        return []
     count = math.prod(family.shape)
-    working = family.working_weights(mean) if expected else family.curvatures(chunk.response, mean)
+    if query.expected:
+        working = family.working_weights(mean)
+    else:
+        working = family.curvatures(chunk.response, mean)
     working = np.abs(working).reshape(len(chunk), count, count)
     working = np.nan_to_num(working, posinf=0)  # the deviance shows that such a step went too far
-    return [chunk.folded(weights * working[:, one, other]) for one, other in _pairs(family)]
+    return [
+        chunk.folded(weights * working[:, one, other], query.informed)
+        for one, other in _pairs(family)
+    ]

@@ -21,7 +21,7 @@ from ...limits import memory_budget
 from ...rows.dataset import Dataset, Rows
 from ...table import Floats, Indices
 from ..by_level import ByLevel
-from ..factor import Factor
+from ..factor import Factor, triangle_of_columns
 
 Result = TypeVar("Result")
 KEPT_CELLS = 6_000_000
@@ -84,12 +84,16 @@ class Chunk:
             sums = np.vstack([sums[: wide.start], centred, sums[wide.start :]])
         return np.vstack([totals, sums]).reshape(-1, *values.shape[1:])
 
-    def folded(self, weights: Floats) -> Factor | ByLevel:
-        """Under these weights, which are 0 or more. `ModelMatrix.root_of` reads their sum."""
+    def folded(self, weights: Floats, free: Indices) -> Factor | ByLevel:
+        """For these parameters, under weights of 0 or more. `ModelMatrix.root_of` reads it."""
+        wide = self.design.wide_span
+        columns = np.append(free[free > 0] - 1, self.design.width)  # as in any factor, y is last
+        after = columns[columns >= wide.stop] - len(wide)
+        dense = self.dense[:, np.concatenate([columns[columns < wide.start], after])]
         weights = np.maximum(weights, 1e-200)
         if self.codes is None:
-            return Factor.of(self.dense.copy(order="F"), weights, self.design.shrinks)
-        return ByLevel.of(self.dense, self.codes, self._level_count, weights, self.design.shrinks)
+            return Factor.of(dense, weights, self.design.shrinks)
+        return ByLevel.of(dense, self.codes, self._level_count, weights, self.design.shrinks)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -120,16 +124,20 @@ class ModelMatrix:
         parts = self.dataset.map(on_block, self.design.columns, label, self.folds)
         return reduce(add, (part for part in parts if part is not None))
 
-    def root_of(self, folded: Factor | ByLevel) -> Floats:
-        """The triangle R with `RᵀR = [1, X - centre]ᵀ W [1, X - centre]`: (1 + width) square."""
+    def root_of(self, folded: Factor | ByLevel, free: Indices) -> Floats:
+        """The triangle R with `RᵀR = ZᵀWZ`, where Z is these columns of `[1, X - centre]`."""
         wide = self.design.wide_span
-        factor = folded.spelled_out(wide) if isinstance(folded, ByLevel) else folded
-        root = np.zeros((self.design.width + 1, self.design.width + 1))
-        root[0] = np.append(1, factor.mean[:-1])
-        root[0, 1:][wide] -= self.centre[wide]
+        held = np.union1d(free, np.append(0, np.array(wide, np.intp) + 1))
+        start = int(np.searchsorted(held, wide.start, "right")) - 1
+        dummies = range(start, start + len(wide))
+        factor = folded.spelled_out(dummies) if isinstance(folded, ByLevel) else folded
+        root = np.zeros((len(held), len(held)))
+        root[0, 0] = 1
+        root[0, 1:] = factor.mean[:-1]
+        root[0, 1:][dummies] -= self.centre[wide]
         root[0] *= np.sqrt(factor.weight)
         root[1:, 1:] = factor.triangle[:-1, :-1]
-        return root
+        return triangle_of_columns(root, np.searchsorted(held, free))
 
 
 @np.errstate(all="ignore")

@@ -17,13 +17,14 @@ import numpy as np
 from ...jobs import checkpoint
 from ...libraries import lapack
 from ...table import Flags, Floats, Indices
-from ..factor import triangle_of
+from ..factor import stacked, triangle_of_columns
 from .likelihood import Evaluation, Likelihood, Query
 
 MOST_PASSES = 200
 TOLERANCE = 1e-13  # of the deviance: a step that would gain less is the last
 DAMPING = 1e-7  # of each column's length
 DEVIANCE_TOLERANCE = 1e-10  # where the parameters themselves are not read
+SEPARATED = 1e-8  # a deviance; the way from here to 0 is long, and changes no test
 
 
 class Regulariser(Protocol):
@@ -43,7 +44,8 @@ class Submodel:
     start: Floats  # (1 + width, *family.shape)
     free: Indices  # the rows of `start` that may move; the level is row 0
     folds: Flags | None = None  # which folds' rows it learns from; None for all
-    borrowed: Floats | None = None  # a root of the information near the start
+    borrowed: Floats | None = None  # the triangular root of the information near the start
+    only_free: bool = False  # that and its own information leave out the other parameters
     ceiling: float = math.inf  # a start with a larger deviance is given up
     floor: float = 0.0  # a deviance that is low enough, as it cannot fall below 0
     tolerance: float = TOLERANCE
@@ -54,7 +56,7 @@ class Submodel:
 class Maximum:
     parameters: Floats
     deviance: float
-    information_root: Floats  # over all parameters; at the maximum, unless it was borrowed
+    information_root: Floats  # at the maximum, unless it was borrowed
     last_step: Floats  # shaped like the parameters. Only under separation is it not tiny
     converged: bool
 
@@ -97,6 +99,8 @@ class _Climb:
         self.gain = math.inf  # that the step should bring
         self.done = False
         self.converged = False
+        self.may_double = model.floor > 0
+        self.doubling = False  # the step is the point itself
         self.stride = math.inf  # the length of the last step that was taken
         # Information costs about as much as a pass without it for every few parameters.
         self.patience = 0 if model.borrowed is None else 4 + len(self.free) // 8
@@ -111,8 +115,10 @@ class _Climb:
 
     def query(self) -> Query:
         parameters = (self.point + self.step).reshape(self.model.start.shape)
-        wanted = self.stale >= self.patience
-        return Query(parameters=parameters, folds=self.model.folds, wants_information=wanted)
+        informed = None
+        if self.stale >= self.patience:
+            informed = self.model.free if self.model.only_free else np.arange(len(parameters))
+        return Query(parameters=parameters, folds=self.model.folds, informed=informed)
 
     def advance(self, found: Evaluation) -> None:
         self.stale += 1
@@ -120,6 +126,9 @@ class _Climb:
             self.done = True
         elif self.best is None or self._rise(found, self.best) <= self._rounding(self.best):
             self._accept(found)
+        elif self.doubling:
+            self.may_double = False
+            self._plan(self.best)
         elif self.patience:  # borrowed information has misled it, so it takes its own from now on
             self.patience = 0
             self.step = np.zeros(len(self.point))
@@ -153,15 +162,13 @@ class _Climb:
         self.stride = float(np.linalg.norm(self.step)) or self.stride
         self.best = found
         self._plan(found)
-        self.converged = self._is_settled(found)
-        self.done = self.converged or not math.isfinite(self.gain)
 
     def _take_information(self, root: Floats) -> None:
         self.root = root
         self.stale = 0
         self.corrections = []
         if not self.model.regulariser:
-            self.triangle = triangle_of(root[:, self.free])
+            self.triangle = root if self.model.only_free else triangle_of_columns(root, self.free)
 
     def _plan(self, at: Evaluation) -> None:
         if self.model.regulariser:
@@ -172,6 +179,12 @@ class _Climb:
             self.step = np.zeros(len(self.point))
             self.step[self.free] = self._newton_step(at.score[self.free])
             self.gain = float(at.score @ self.step)
+        self.converged = self._is_settled(at)
+        self.done = self.converged or not math.isfinite(self.gain)
+        # Once every row is on its own side, Newton's steps divide the deviance only by e.
+        self.doubling = self.may_double and not self.done and at.deviance < self.unit
+        if self.doubling:
+            self.step = self.point
 
     def _newton_step(self, score: Floats) -> Floats:
         """With BFGS's corrections, if there are any, by the usual two loops."""
@@ -186,10 +199,10 @@ class _Climb:
 
     def _damp(self, at: Evaluation) -> bool:
         """Under separation the information ends singular, and rounding alone makes a huge step."""
-        if self.model.regulariser:
+        if self.model.regulariser or not len(self.free):
             return False
         lengths = np.hypot.reduce(self.triangle, axis=0)
-        damped = triangle_of(np.vstack([self.triangle, np.diag(DAMPING * lengths)]))
+        damped = stacked(self.triangle, np.diag(DAMPING * lengths))
         step = solve_information(damped, at.score[self.free])
         if not np.abs(step) @ lengths < 0.01 * np.abs(self.step[self.free]) @ lengths:
             return False

@@ -12,7 +12,7 @@ from ...design.encoding import Design
 from ...design.penalty_groups import GroupKey, PenaltyGroup, PenaltyPart
 from ...libraries import lapack
 from ...table import Floats, Indices
-from ..factor import Factor, triangle_of
+from ..factor import Factor, stacked, triangle_of_columns
 from ..likelihood_fits.likelihood import Evaluation
 from ..likelihood_fits.reweighting import solve_information
 from .variances import Dispersion, Prior, RidgeProblem, learn_variances
@@ -82,7 +82,7 @@ class GroupRidge:
     def tune(self, root: Floats, products: Floats, dispersion: Dispersion, steps: int) -> None:
         """From a triangular root of `XᵀWX`, and `XᵀWy`."""
         count = len(self.free)
-        triangle = _of_columns(root, np.concatenate([self.free, self.penalised]))
+        triangle = triangle_of_columns(root, np.concatenate([self.free, self.penalised]))
         along_free = np.empty(0)
         if count:
             along_free = lapack.dtrtrs(triangle[:count, :count], products[self.free], trans=1)[0]
@@ -105,10 +105,7 @@ class GroupRidge:
         roots[self.penalised[:: self.classes] // self.classes] = np.sqrt(self.strengths)
         used = roots[self.used[:: self.classes] // self.classes]
         penalty = np.kron(np.diag(used), self.class_precision_root)
-        size = len(penalty)
-        return np.asarray(
-            lapack.dtpqrt(size, min(32, size), _of_columns(root, self.used), penalty)[0]
-        )
+        return stacked(triangle_of_columns(root, self.used), penalty)
 
     def _pull(self, point: Floats) -> Floats:
         """Half the penalty's gradient."""
@@ -135,11 +132,6 @@ class GroupRidge:
         step[self.used] = solve_information(self.penalised_root(root), gradient)
         longest = np.abs(step[self.penalised] / np.repeat(self.scales, self.classes)).max()
         return step * min(1, LONGEST_STEP / (longest + 1e-300))
-
-
-def _of_columns(triangle: Floats, columns: Indices) -> Floats:
-    unchanged = np.array_equal(columns, np.arange(len(triangle)))
-    return triangle if unchanged else triangle_of(triangle[:, columns])
 
 
 def _prior(design: Design, groups: Sequence[PenaltyGroup], classes: int) -> Prior:
