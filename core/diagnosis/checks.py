@@ -129,8 +129,9 @@ def _test(name: str, result: tuple[float, float], failed: str, passed: str) -> R
 def _jarque_bera(errors: Floats) -> tuple[float, float]:
     """The statistic and the skewness. Importing statsmodels' would take half a second."""
     scores = (errors - errors.mean()) / errors.std()
-    skew = float(np.mean(scores**3))
-    excess_kurtosis = float(np.mean(scores**4)) - 3
+    squares = scores**2
+    skew = float(np.mean(squares * scores))
+    excess_kurtosis = float(np.mean(squares**2)) - 3
     return len(errors) / 6 * (skew**2 + excess_kurtosis**2 / 4), skew
 
 

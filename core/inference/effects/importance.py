@@ -17,7 +17,7 @@ from ...rows.prepare import relearned
 from ...rows.split import PARTITIONS, VALIDATION
 from ...table import Block, Flags, Floats, Indices
 from .combinations import expected_of
-from .inputs import Inputs, partial_frame
+from .inputs import Inputs, MovingTerms
 
 MOST_ROWS = 10_000
 SHUFFLED_ROWS = 5_000  # fewer rows are shuffled several times, to steady the result
@@ -109,7 +109,7 @@ def _summed_losses(
     own = np.tile(scored, shuffles)
     donors = np.concatenate([random.permutation(len(pool))[scored] for _ in range(shuffles)])
     linear = fit.estimates.fitted(design, frame).reshape(len(pool), -1)[own]
-    slopes = [one.all_slopes(design) for one in fit.estimates.by_outcome]
+    slopes = fit.estimates.all_slopes(design)
 
     def losses(changed: Floats) -> Floats:
         expected = changed if on_fitted_scale else expected_of(design, changed)
@@ -130,7 +130,7 @@ def _summed_losses(
 def _contribution(
     fit: Fit,
     inputs: Inputs,
-    slopes: list[Floats],
+    slopes: Floats,
     pool: Block,
     name: str,
     own: Indices,
@@ -138,16 +138,13 @@ def _contribution(
 ) -> Floats:
     """The part of the linear predictor that depends on one input, whose values the donors give."""
     design = fit.design
-    terms = inputs.terms_with([name])
-    offsets = [node for node in design.formula.offsets if name in inputs.behind([node])]
+    moving = MovingTerms(inputs, name)
     groupings = {place: design.groupings[place] for place in inputs.groupings_with([name])}
-    nodes = [*offsets, *(grouping.node for grouping in groupings.values())]
-    names = inputs.behind(nodes).union(*(inputs.of_term[term] for term in terms))
+    names = moving.names | inputs.behind([grouping.node for grouping in groupings.values()])
     values = {other: pool.values[other][donors if other == name else own] for other in names}
     block = inputs.block(values, len(own))
-    frame = partial_frame(design, block, terms, offsets)
-    shared = np.zeros(len(own)) if frame.offset is None else frame.offset
+    linear = moving.linear(moving.frame(block), slopes)
     for place, grouping in groupings.items():
         codes = grouping.codes(block, design.learned)
-        shared = shared + np.where(codes < 0, np.nan, fit.estimates.effects[place].values[codes])
-    return np.column_stack([design.combine(frame, one, terms=terms) + shared for one in slopes])
+        linear += np.where(codes < 0, np.nan, fit.estimates.effects[place].values[codes])[:, None]
+    return linear

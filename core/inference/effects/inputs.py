@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -69,6 +70,28 @@ class Inputs:
     def block(self, values: Mapping[str, Values], rows: int) -> Block:
         """These values, with the columns that are computed from them."""
         return self.recipe.apply(Block(np.arange(rows), values))[0]
+
+
+class MovingTerms:
+    """The terms and offsets that depend on one input. Moving it leaves the others as they are."""
+
+    def __init__(self, inputs: Inputs, name: str) -> None:
+        self._design = inputs.design
+        self.terms = inputs.terms_with([name])
+        offsets = inputs.design.formula.offsets
+        self._offsets = [node for node in offsets if name in inputs.behind([node])]
+        of_terms = (inputs.of_term[term] for term in self.terms)
+        self.names = inputs.behind(self._offsets).union(*of_terms)  # the inputs that they read
+
+    def frame(self, block: Block) -> Frame:
+        return partial_frame(self._design, block, self.terms, self._offsets)
+
+    def linear(self, frame: Frame, slopes: Floats) -> Floats:
+        """Their part of the linear predictor: from (width, ...) to (rows, predictors)."""
+        by_predictor = slopes.reshape(len(slopes), math.prod(slopes.shape[1:])).T
+        parts = [self._design.combine(frame, one, terms=self.terms) for one in by_predictor]
+        linear = np.column_stack(parts)
+        return linear if frame.offset is None else linear + frame.offset[:, None]
 
 
 def partial_frame(

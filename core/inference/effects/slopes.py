@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ...design.encoding import Design
-from ...design.frame import Frame
+from ...design.frame import Codes, Frame
 from ...estimators.estimates import Estimates
 from ...rows.dataset import Rows
-from ...table import Floats, Values
+from ...table import Floats, Indices, Values
 from .combinations import (
     covariance_root,
     critical_values,
@@ -22,12 +22,12 @@ from .combinations import (
     lengths,
 )
 from .grid import ReferenceGrid
-from .inputs import Inputs, term_sums
+from .inputs import Inputs, MovingTerms
 
 STEP = 1e-6  # of a value's size or of the column's range, whichever is less
 # Steps from a row's value, with their signs: one difference just below it and one just above. Whole
 # numbers often lie exactly on a jump, such as floor()'s, and a difference across that is no slope.
-_STENCIL = ((-2, -1), (-1, 1), (1, -1), (2, 1))
+_STENCIL = {-2: -1, -1: 1, 1: -1, 2: 1}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,46 +90,69 @@ def _sums(
 ) -> _SlopeSums:
     design = inputs.design
     own = np.flatnonzero(rows.marks)
-    x = np.asarray(rows.block.values[name])[own]
+    values = {column: rows.block.values[column][own] for column in inputs.names}
+    values |= {column: value[np.zeros_like(own)] for column, value in fixed.items()}
+    x = np.asarray(values[name])
     lowest, highest = span
     extent = highest - lowest
     steps = STEP * np.where(x == 0, extent, np.minimum(np.abs(x), extent))
-    places = np.tile(own, len(_STENCIL))
-    one_group = np.zeros(len(places), np.intp)
-    values = {column: rows.block.values[column][places] for column in inputs.names}
-    values |= {column: value[one_group] for column, value in fixed.items()}
-    values[name] = np.concatenate([x + count * steps for count, _ in _STENCIL])
-    frame = design.frame(inputs.block(values, len(places)))
 
-    usable = frame.complete.reshape(len(_STENCIL), -1).all(axis=0) & (steps > 0)
+    moving = MovingTerms(inputs, name)
+    frame = design.frame(inputs.block(values, len(own)))
+    read = {column: values[column] for column in moving.names}
+    unmoved, *moved = (
+        moving.frame(inputs.block(read | {name: x + count * steps}, len(own)))
+        for count in (0, *_STENCIL)
+    )
+    usable = np.all([steps > 0, *(part.complete for part in (frame, *moved))], axis=0)
     if not usable.all():
-        frame = frame.take(np.tile(usable, len(_STENCIL)))
+        frame, unmoved, *moved = (part.take(usable) for part in (frame, unmoved, *moved))
     # At an end of the range only the inner side counts. Many rows may lie there, as at 0, and
     # winsor() is flat beyond it.
     above = np.select([x == lowest, x == highest], [1.0, 0.0], 0.5)[usable]
-    shares = [sign * (above if count > 0 else 1 - above) for count, sign in _STENCIL]
-    weights = np.concatenate([share / steps[usable] for share in shares])
-    linear = estimates.fitted(design, frame).reshape(len(frame), len(estimates.by_outcome))
-    expected = weights[:, None] * expected_of(design, linear)
-    pulls = weights[:, None, None] * expected_slopes(design, linear)
-    gradients = np.zeros((*pulls.shape[1:], len(estimates.parameters)))
-    for outcome, predictor in np.ndindex(pulls.shape[1:]):
-        pull = np.ascontiguousarray(pulls[:, outcome, predictor])
-        gradients[outcome, predictor] = _gradient(design, estimates, frame, pull)
+    steps = steps[usable]
+
+    slopes = estimates.all_slopes(design)
+    rest = estimates.fitted(design, frame).reshape(len(frame), len(estimates.by_outcome))
+    rest = rest - moving.linear(unmoved, slopes)
     # Each row's differences are taken first, or they would be lost in rounding the total.
-    by_row = expected.reshape(len(_STENCIL), -1, expected.shape[1]).sum(axis=0)
-    return _SlopeSums(rows=int(usable.sum()), slopes=by_row.sum(axis=0), gradients=gradients)
+    shape = (len(design.family.levels) or 1, len(estimates.by_outcome))
+    by_row = np.zeros((len(frame), shape[0]))
+    pulls = np.zeros((len(frame), shape[0] * shape[1]))
+    sums = np.zeros((design.width, pulls.shape[1]))
+    for (count, sign), part in zip(_STENCIL.items(), moved, strict=True):
+        weights = (sign * (above if count > 0 else 1 - above) / steps)[:, None]
+        linear = rest + moving.linear(part, slopes)
+        by_row += weights * expected_of(design, linear)
+        pull = weights * expected_slopes(design, linear).reshape(pulls.shape)
+        pulls += pull
+        sums += _column_sums(design, part, moving.terms, pull)
+    sums += _column_sums(design, frame, set(range(len(design.spans))) - set(moving.terms), pulls)
+    gradients = _gradients(estimates, frame, sums, pulls).T.reshape(*shape, -1)
+    return _SlopeSums(rows=len(frame), slopes=by_row.sum(axis=0), gradients=gradients)
 
 
-def _gradient(design: Design, estimates: Estimates, frame: Frame, pull: Floats) -> Floats:
-    """Of the rows' linear predictors, summed with these weights, by the parameters: (1 + kept,)."""
-    one_group = np.zeros(len(frame), np.intp)
-    terms = range(len(design.spans))
-    by_term = [
-        term_sums(design, frame, term, weights=pull, groups=one_group, count=1)[0] for term in terms
-    ]
-    sums = np.concatenate(by_term) if by_term else np.zeros(0)
-    gradient = np.append(pull.sum(), sums[estimates.kept] - pull.sum() * estimates.centre)
+def _column_sums(design: Design, frame: Frame, terms: Iterable[int], weights: Floats) -> Floats:
+    """Of these terms' columns, under each column of the weights: (width, those columns)."""
+    sums = np.zeros((design.width + 1, weights.shape[1]))  # the last row is for baselines
+    for term in terms:
+        for column, values in design.entries(frame, term):
+            if isinstance(column, int):
+                sums[column] = np.asarray(values) @ weights
+            else:
+                weighted = weights if values is None else weights * values[:, None]
+                sums += _sums_by(column, weighted, len(sums))
+    return sums[:-1]
+
+
+def _sums_by(codes: Indices | Codes, weights: Floats, count: int) -> Floats:
+    return np.array([np.bincount(codes, one, count) for one in weights.T], float).T
+
+
+def _gradients(estimates: Estimates, frame: Frame, sums: Floats, pulls: Floats) -> Floats:
+    """By the parameters, from the columns' sums under these pulls: (1 + kept, the pulls)."""
+    totals = pulls.sum(axis=0)
+    gradients = np.vstack([totals, sums[estimates.kept] - np.outer(estimates.centre, totals)])
     for effects, codes in zip(estimates.effects, frame.groups, strict=True):
-        gradient -= np.bincount(codes, pull, len(effects.values)) @ effects.shifts
-    return gradient
+        gradients -= effects.shifts.T @ _sums_by(codes, pulls, len(effects.values))
+    return gradients

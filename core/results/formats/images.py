@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...table import day_label
+from ...table import Indices, day_label
 from ..characters import cells, clip, plain
 from ..date_ticks import calendar_ticks
 from ..plot import SYMBOLS, Axis, Figure, Intervals, Plot, Series
@@ -25,6 +25,8 @@ HEIGHT = 3.7
 DOTS_PER_INCH = 200
 MOST_VECTOR_POINTS = 2_000  # more are drawn as one bitmap, which keeps an SVG small
 MOST_INTERVALS = 300
+CELLS = 256  # along each axis, so that a cell is about half as wide as a point
+MOST_IN_A_CELL = 12  # points; so many already make its colour solid
 _COLOURS: dict[Tone, str] = {
     "": "#333333",
     "dim": "#8c96a3",
@@ -98,7 +100,7 @@ def _name(text: str) -> str:
 def _draw_plot(axes: Axes, plot: Plot) -> None:
     drawn = []
     for series in plot.series:
-        artist = _draw_series(axes, series)
+        artist = _draw_series(axes, series, plot)
         if found := plot.symbols.get(series):
             style: dict[str, Any] = {"color": _COLOURS[series.tone], "linestyle": "none"}
             marks = axes.plot(found.x, found.y, marker=_MARKERS[found.symbol], zorder=3, **style)
@@ -119,7 +121,7 @@ def _padded(span: tuple[float, float]) -> tuple[float, float]:
     return span[0] - margin, span[1] + margin
 
 
-def _draw_series(axes: Axes, series: Series) -> Any:
+def _draw_series(axes: Axes, series: Series, plot: Plot) -> Any:
     x = series.x
     y = series.y
     colour = _COLOURS[series.tone]
@@ -139,11 +141,25 @@ def _draw_series(axes: Axes, series: Series) -> Any:
             "alpha": float(np.clip(12 / np.sqrt(len(x) + 1), 0.3, 0.75)),
             "rasterized": len(x) > MOST_VECTOR_POINTS,
         }
+        visible = _visible(series, plot)
+        x = x[visible]
+        y = y[visible]
     elif series.shape == "dashes":
         style = {"linestyle": "--", "linewidth": 1, "zorder": 4}
     else:
         style = {"linewidth": 1.7, "zorder": 3}
     return axes.plot(x, y, color=colour, **style)[0]
+
+
+def _visible(series: Series, plot: Plot) -> Indices:
+    """The points that change the picture. Of a million, most would be hidden under the others."""
+    places = np.zeros(len(series.x), np.uint16)
+    for values, span in ((series.x, plot.x_span), (series.y, plot.y_span)):
+        shares = np.interp(values, _padded(span), (0, CELLS - 1))
+        places = places * CELLS + np.nan_to_num(shares).astype(np.uint16)
+    order = np.argsort(places, kind="stable")
+    hidden = places[order[MOST_IN_A_CELL:]] == places[order[:-MOST_IN_A_CELL]]
+    return np.delete(np.arange(len(order)), order[MOST_IN_A_CELL:][hidden])
 
 
 def _draw_axis(drawn: DrawnAxis, axis: Axis, span: tuple[float, float]) -> None:
