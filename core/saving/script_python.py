@@ -10,7 +10,6 @@ import itertools
 from pathlib import Path
 
 from ..design.encoding import Coding
-from ..errors import FitbenchError
 from .script_data import Sheet
 from .script_groups import python_grouped_fit, python_grouped_imports
 from .script_text import classical_only, filled, in_own_units, judged_on, preamble
@@ -28,6 +27,21 @@ _ROBUST_GLM = [
     "pulls = scores @ pd.DataFrame(fit.normalized_cov_params).to_numpy()",
     'table["hc3_error"] = (pulls**2).sum(axis=0) ** 0.5 / size',
 ]
+_WEIGHTED_CLASSES = [
+    "# statsmodels' MNLogit takes no weights. So large a C leaves scikit-learn no penalty.",
+    'fit = LogisticRegression(C=1e15, fit_intercept=False, solver="newton-cg", tol=1e-10)',
+    "fit.fit(X[train] / size, codes[train], sample_weight=weights)",
+    "# It gives no standard errors, so they come from the information matrix.",
+    "x = (X[train] / size).to_numpy()",
+    "chances = fit.predict_proba(X[train] / size)[:, 1:]",
+    "spread = chances[:, :, None] * (np.eye(len(classes) - 1) - chances[:, None, :])",
+    "information = np.block(",
+    "    [[(x.T * weights * pair) @ x for pair in row] for row in spread.transpose(1, 2, 0)]",
+    ")",
+    "errors = np.sqrt(np.diag(np.linalg.inv(information))).reshape(-1, len(size))",
+    'table = {"estimate": fit.coef_[1:] - fit.coef_[0], "std_error": errors}',
+    "table = {name: pd.DataFrame(part, columns=X.columns) / size for name, part in table.items()}",
+]
 
 
 def python_script(sheet: Sheet, data: str) -> list[str]:
@@ -40,6 +54,9 @@ def python_script(sheet: Sheet, data: str) -> list[str]:
     imports += ["from pathlib import Path", ""]
     if sheet.groups:
         imports += python_grouped_imports(sheet)
+    elif sheet.classes and sheet.weights:
+        imports += ["import numpy as np", "import pandas as pd"]
+        imports += ["from sklearn.linear_model import LogisticRegression"]
     else:
         imports += ["import pandas as pd", "import statsmodels.api as sm"]
     parts = [
@@ -212,21 +229,25 @@ def _clustered_glm(cluster: str) -> list[str]:
 
 
 def _fitting_classes(sheet: Sheet) -> list[str]:
+    model = [
+        "fit = sm.MNLogit(codes[train], X[train] / size).fit(maxiter=100, disp=False)",
+        'table = {"estimate": fit.params.T / size, "std_error": fit.bse.T / size}',
+    ]
     if sheet.weights:
-        message = "statsmodels has no weighted multinomial model."
-        raise FitbenchError(message, "Export the R script, or leave the weights out.")
+        model = [f'weights = data["{sheet.weights}"][train].to_numpy()', *_WEIGHTED_CLASSES]
     return [
         f'classes = levels["{sheet.response}"]',
         f'codes = data["{sheet.response}"].map(classes.index)',
-        "fit = sm.MNLogit(codes[train], X[train] / size).fit(maxiter=100, disp=False)",
         *classical_only(sheet),
-        'table = {"estimate": fit.params.T / size, "std_error": fit.bse.T / size}',
+        *model,
         "table = {name: part.set_axis(classes[1:]).stack() for name, part in table.items()}",
         'print(pd.DataFrame(table).to_string(float_format="{:.8g}".format))',
     ]
 
 
 def _prediction(sheet: Sheet) -> str:
+    if sheet.classes and sheet.weights:
+        return "pd.DataFrame(fit.predict_proba(X[rows] / size))"
     if not sheet.offsets:
         return "fit.predict(X[rows] / size)"
     if sheet.fit.family.is_gaussian:

@@ -1,6 +1,7 @@
 """The exported scripts are run, and must print what fitbench found."""
 
 import csv
+import itertools
 import re
 import runpy
 import shutil
@@ -196,7 +197,7 @@ def assert_agrees(fit, output, estimates, errors):
     name = "validation" if "validation" in fit.tallies else "train"
     printed = dict(re.findall(rf"^{name} (.*): (\S+)", output, re.MULTILINE))
     assert float(printed[fit.family.error_name]) == pytest.approx(fit.tallies[name].error, rel=2e-6)
-    if fit.design.family == "logistic":
+    if fit.family.has_threshold:
         assert float(printed["error rate"]) == pytest.approx(
             fit.metrics[name]["error_rate"], rel=2e-6
         )
@@ -211,6 +212,21 @@ def test_script_agrees(case, run, table, tmp_path, capsys):
         else fitted(EXAMPLES / case, **EXAMPLE_CASES[case])
     )
     assert_agrees(fit, *run(fit, tmp_path, capsys))
+
+
+def test_weighted_classes_in_python(tmp_path, capsys):
+    """MASS's housing table, summed by influence: `nnet::multinom(Sat ~ Infl, weights = Freq)`."""
+    cells = itertools.product(["a low", "b medium", "c high"], repeat=2)
+    frame = pd.DataFrame(cells, columns=["Infl", "Sat"])
+    frame["Freq"] = [282, 170, 175, 206, 189, 264, 79, 87, 229]
+    frame.to_csv(tmp_path / "housing.csv", index=False)
+    fit = fitted(tmp_path / "housing.csv", Spec("Sat ~ Infl", weights="Freq"), Split((100, 0, 0)))
+    output, estimates, errors = run_python(fit, tmp_path, capsys)
+    assert_agrees(fit, output, estimates, errors)
+    assert estimates == pytest.approx(
+        [-0.50611, 0.41998, 0.60257, -0.47712, 0.72519, 1.5414], abs=1e-5
+    )
+    assert errors == pytest.approx([0.0971, 0.13991, 0.18325, 0.09623, 0.1338, 0.16213], abs=1e-5)
 
 
 @pytest.mark.parametrize("run", RUNNERS)
