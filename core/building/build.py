@@ -22,7 +22,7 @@ from ..rows.prepare import relearned
 from ..settings import BuildReport, FamilyName, Penalty, Spec
 from ..table import Flags
 from .leaks import find_leaks
-from .predictors import Predictor, find_predictors, raw_variables
+from .predictors import Predictor, find_predictors, group_column, group_intercept, raw_variables
 from .screening import rows_to_search
 from .search import FormulaSearch
 from .trials import Trials
@@ -51,11 +51,13 @@ def build_spec(dataset: Dataset, asked: Spec) -> Spec:
             raise FitbenchError(message, "Give the training set more rows, or type a formula.")
         with marking(asked.formula):
             variables = raw_variables(dataset, asked)
-        searched = rows_to_search(dataset, sample, {n for node in variables for n in node.names})
+        group = group_column(dataset, asked, sample.train)
+        names = {name for node in variables for name in node.names}
+        searched = rows_to_search(dataset, sample, names | {group} if group else names)
         predictors = find_predictors(dataset, variables, sample.train, searched.block)
         trials = Trials(dataset, spec, searched)
         lowest, whole = _describe_response(dataset, sample)
-    search = FormulaSearch(trials, predictors)
+    search = FormulaSearch(trials, predictors, group_intercept(dataset, group))
     search.run(lowest, whole)
 
     best = search.best

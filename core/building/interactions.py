@@ -15,7 +15,7 @@ import numpy as np
 
 from ..jobs import checkpoint
 from ..table import Floats
-from .predictors import Predictor
+from .predictors import MOST_GROUPS, Predictor
 from .trials import Trial, Trials
 
 MOST_SCREENED = 60  # predictors, by their importance so far
@@ -25,7 +25,6 @@ SHORTLIST = 24
 FINALISTS = 14
 WIDEST = 160  # columns of one interaction
 SCREENED_COLUMNS = 6  # of an interaction that may take a third predictor
-MOST_GROUPS = 300  # values of a number that may get a random intercept
 PER_ROUND = 8
 SURE_GAIN = 2.0  # in log-likelihood, beyond the log of the number of rivals
 LEAST_GAIN_PER_ROW = 0.002  # in log-likelihood: a smaller gain is not worth a term, however sure

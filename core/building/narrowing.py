@@ -8,11 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rows.samplers import row_hash
+from .folding import random_folds
 from .pruning import importances
-from .trials import Trial, Trials, standard_errors
+from .trials import Trial, Trials
 
-FOLDS = 5
 SIZES = (0, 1, 2, 3, 5, 8, 12, 20, 32, 64)
 LEAD = 0.5  # standard errors by which a few must beat them all
 LEAD_OVER_NONE = 1.0
@@ -22,18 +21,17 @@ def strongest_terms(trials: Trials, whole: Trial) -> list[str]:
     """As many of its terms as predict best, which may be all of them, or none."""
     count = len(whole.terms)
     sizes = [size for size in SIZES if size <= min(count, trials.rows) / 2]
-    folds = np.argsort(row_hash(0, np.arange(trials.rows))) % FOLDS
-    losses = np.empty((len(sizes) + 1, trials.rows))
-    for fold in range(FOLDS):
-        held = folds == fold
-        of_all = trials.fit(whole.response, whole.terms, rows=~held)
-        ranked = _ranked(of_all)
-        of_few = [trials.fit(whole.response, ranked[:size], rows=~held) for size in sizes]
-        losses[:, held] = [trials.losses(trial, held) for trial in (of_all, *of_few)]
+    by_fold = []
+    for fold in trials.folds or random_folds(trials.rows):
+        of_all = trials.held_out(whole.response, whole.terms, fold)
+        ranked = _ranked(of_all.trial)
+        of_few = [trials.held_out(whole.response, ranked[:size], fold) for size in sizes]
+        by_fold.append([one.losses(one.linear) for one in (of_all, *of_few)])
+    losses = np.hstack(by_fold)
     best = int(np.argmin(np.nan_to_num(losses.mean(axis=1), nan=np.inf)))
-    if not standard_errors(losses[1] - losses[best]) > LEAD_OVER_NONE:
+    if not whole.lead(losses[1] - losses[best]) > LEAD_OVER_NONE:
         return []
-    if not standard_errors(losses[0] - losses[best]) > LEAD:
+    if not whole.lead(losses[0] - losses[best]) > LEAD:
         return list(whole.terms)
     return _ranked(whole)[: sizes[best - 1]]
 

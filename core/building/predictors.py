@@ -22,6 +22,7 @@ from ..settings import Spec
 from ..table import Block, Flags, Floats, Indices
 
 MOST_LEVELS = 400  # of one category; rarer ones are lumped
+MOST_GROUPS = 300  # values of a column that may each get a random intercept
 SHORTEST_MONTH = 28  # days
 DATE_PARTS = ("factor(month({}))", "factor(weekday({}))", "hour({})")
 
@@ -35,7 +36,7 @@ class Predictor:
     distinct: int  # values, among those
     is_category: bool = False
     is_indicator: bool = False  # 0 or 1
-    is_trend: bool = False  # time, where later rows are to be predicted: its line must go on
+    is_trend: bool = False  # it moves with time, and later rows are predicted: its line goes on
     is_winsorised: bool = False
     on_all_rows: str | None = None  # its text for the whole table, where that differs
 
@@ -86,6 +87,35 @@ def raw_variables(dataset: Dataset, spec: Spec) -> list[Node]:
     return [parse_formula(f"y ~ {text}", dataset.columns)[1] for text in dict.fromkeys(texts)]
 
 
+def group_column(dataset: Dataset, spec: Spec, train: Flags) -> str | None:
+    """The column whose groups the split holds out, if each of them is to get an intercept.
+
+    That intercept is 0 for a new group. Its use is to take up what a group's rows share, which
+    other terms would otherwise learn as if each row were fresh evidence of it.
+    """
+    name = dataset.split.column
+    if dataset.split.method != "grouped" or name is None or dataset.split_keys is None:
+        return None
+    formula = expand(spec.formula, lambda _: (), dataset.columns)
+    mentioned = {one for node in formula.mentioned for one in node.names}
+    is_removed = name in mentioned and name not in formula.predictors
+    if is_removed or name in formula.response.names or dataset.columns[name].problem:
+        return None
+    groups = len(np.unique(dataset.split_keys[train]))
+    return name if 1 < groups <= min(MOST_GROUPS, train.sum() / 2) else None
+
+
+def group_intercept(dataset: Dataset, name: str | None) -> str | None:
+    """Rows with no group are one group to the split, and so they are here."""
+    if name is None:
+        return None
+    text = quote_name(name)
+    if _count(dataset, [Name((0, 0), name)], dataset.partition == TRAIN).holes:
+        is_text = dataset.columns[name].storage == "label"
+        text = f"fill({text})" if is_text else f"fill(factor({text}))"
+    return f"(1 | {text})"
+
+
 def _plain_texts(node: Node, dataset: Dataset) -> Iterator[str]:
     """A variable that learns, such as a spline, gives way to its columns. A date adds its parts."""
     if isinstance(node, RandomIntercept):
@@ -114,10 +144,10 @@ def find_predictors(
         if _is_idle_weekday(node, searched):
             continue
         text = f"fill({node.text})" if node.text in counts.holes else node.text
-        if node.text in counts.levels:
-            found += _category(node, text, searched, counts.levels[node.text])
-        else:
+        if node.text not in counts.levels:
             found += _number(node, text, searched, _is_trend(dataset, node))
+        elif not _names_the_group(dataset, node):
+            found += _category(node, text, searched, counts.levels[node.text])
     return [predictor for predictor in found if predictor.distinct > 1]
 
 
@@ -128,6 +158,13 @@ def _is_idle_weekday(node: Node, searched: Block) -> bool:
     days = np.asarray(evaluate(node.children[0].children[0], searched, {}).value, float)
     gaps = np.diff(np.unique(days[np.isfinite(days)]))
     return bool(np.all(gaps >= SHORTEST_MONTH))
+
+
+def _names_the_group(dataset: Dataset, category: Node) -> bool:
+    """Every held-out row would then have a new level."""
+    bare = category.children[0] if is_call(category, "factor") else category
+    is_split_by = isinstance(bare, Name) and bare.name == dataset.split.column
+    return is_split_by and dataset.split.method == "grouped"
 
 
 def _is_trend(dataset: Dataset, node: Node) -> bool:

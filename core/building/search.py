@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..jobs import checkpoint, quietly
 from ..notes import counted, listed
 from ..settings import BuildStep
 from .association import chance_of_noise, chances
+from .folding import drifts
 from .interactions import Addition, find_additions
 from .narrowing import strongest_terms
 from .predictors import Predictor
-from .pruning import importances, needless
+from .pruning import harmful, importances, needless
 from .responses import choose_response
 from .screening import those_that_fit
 from .tails import with_long_tails
@@ -28,6 +29,7 @@ ROUNDS = 3  # of interactions
 LEAST_GAIN = 0.002  # of the error, for a round of interactions to stay
 LEAST_GAIN_OF_TAILS = 0.02
 MOST_LOSS = 0.01  # of the error, for a shorter model to stay
+LEAD_IN_FOLDS = 1.0  # standard errors, for interactions or trends to stay
 LUCKY_LEAD = 0.5  # standard errors: a lead over the mean that tuning alone gives
 CLEAR_LEAD = 2.0
 FEW_ROWS_EACH = 30  # rows for each predictor: below this, a permutation test looks for noise
@@ -39,8 +41,12 @@ SURE_CHANCE = 0.02
 class FormulaSearch:
     """`best` is the model so far, and each move may replace it."""
 
-    def __init__(self, trials: Trials, predictors: Sequence[Predictor]) -> None:
+    def __init__(
+        self, trials: Trials, predictors: Sequence[Predictor], intercept: str | None
+    ) -> None:
+        """`intercept` is a term for the split's groups, which goes with any other term."""
         self.trials = trials
+        self.carried = [intercept] if intercept else []
         self.mean = self._fit(trials.as_typed, [])
         self.best = self.mean
         self.steps: list[BuildStep] = []
@@ -48,7 +54,12 @@ class FormulaSearch:
         most = MOST_PARAMETERS if is_gaussian else MOST_REWEIGHTED_PARAMETERS
         parameters = min(most, max(math.sqrt(MOST_WORK / trials.rows), 700))
         self.room = int(parameters / math.prod(trials.as_typed.family.shape))  # for columns
-        self.predictors = those_that_fit(predictors, self.mean.scores, int(0.85 * self.room))
+        taken = sum(trials.encode(trials.as_typed, [term])[0].width for term in self.carried)
+        if taken > self.room / 2:
+            self.carried = []
+            taken = 0
+        room = int(0.85 * self.room) - taken
+        self.predictors = those_that_fit(predictors, self.mean.scores, room)
         self.screened_out = len(predictors) - len(self.predictors)
         self.additions: list[Addition] = []
         # With few rows a predictor, tuning flatters the leave-one-out error too much to go by it.
@@ -77,6 +88,7 @@ class FormulaSearch:
             self._narrow()
             if not self.predictors:
                 return
+        self._extend_trends()
         checkpoint("Building: curves", 0.2)
         self._add_curves()
         self._shorten_tails()
@@ -95,8 +107,9 @@ class FormulaSearch:
         self._shorten()
 
     def _fit(self, response: Response, terms: Sequence[str], like: Trial | None = None) -> Trial:
+        own = [term for term in terms if term not in self.carried]
         with quietly():
-            return self.trials.fit(response, terms, like)
+            return self.trials.fit(response, own and [*own, *self.carried], like)
 
     def _adopt(self, trial: Trial, move: str, detail: str) -> None:
         before = self.best.error
@@ -113,6 +126,7 @@ class FormulaSearch:
             detail += f"; {filled:,} filled"
         if self.screened_out:
             detail += f"; {self.screened_out:,} weaker ones screened out"
+        detail += "".join(f"; {term} for the groups" for term in self.carried)
         self._adopt(self._fit(self.best.response, terms), "columns", detail)
 
     @property
@@ -122,21 +136,56 @@ class FormulaSearch:
     def _narrow(self) -> None:
         with quietly():
             strongest = strongest_terms(self.trials, self.best)
+        strongest = [term for term in strongest if term not in self.carried]
         if len(strongest) < len(self.predictors):
             self.predictors = [one for one in self.predictors if one.straight in strongest]
             trial = self._fit(self.best.response, [one.straight for one in self.predictors])
             kept = f"The strongest {len(strongest)}" if strongest else "None"
             self._adopt(trial, "fewer", f"{kept} predicted best in a cross-validation")
 
+    def _extend_trends(self) -> None:
+        """A number that drifts with time is not held within its range, if that predicts better."""
+        folds = self.trials.folds if self.trials.dataset.split.method == "in-order" else []
+        drifting = [one for one in self.predictors if one.can_curve and drifts(one.values, folds)]
+        if not drifting:
+            return
+        free = [replace(one, is_trend=True) if one in drifting else one for one in self.predictors]
+        trial = self._fit(self.best.response, [one.straight for one in free])
+        if trial.lead_over(self.best) > LEAD_IN_FOLDS:
+            self.predictors = free
+            names = listed((one.label for one in drifting), 3)
+            self._adopt(trial, "trends", f"{names} not held in range")
+
     def _add_curves(self) -> None:
         numbers = [predictor for predictor in self.predictors if predictor.can_curve]
         most = min(MOST_CURVES, int(0.7 * self._room_left) // COLUMNS_OF_A_CURVE)
         if len(numbers) > most:
             numbers = self._likeliest_curves(numbers)[:most]
-        if numbers:
-            terms = [one.curved if one in numbers else one.straight for one in self.predictors]
-            curved = self._fit(self.best.response, terms)
-            self._adopt(curved, "curves", listed((one.label for one in numbers), 3))
+        terms = [one.curved if one in numbers else one.straight for one in self.predictors]
+        trial = self._vetted(self._fit(self.best.response, terms) if numbers else self.best)
+        if trial is self.best or (trial.held_out and not trial.error < self.best.error):
+            return
+        curved = [one.label for one in numbers if one.curved in trial.terms]
+        kept = [one for one in self.predictors if {one.straight, one.curved} & {*trial.terms}]
+        done = [listed(curved, 3)] if curved else []
+        if dropped := len(self.predictors) - len(kept):
+            done.append(f"{counted(dropped, 'predictor')} dropped for misleading the folds")
+        self.predictors = kept
+        self._adopt(trial, "curves" if curved else "fewer", "; ".join(done))
+
+    def _vetted(self, trial: Trial, required: Collection[str] = ()) -> Trial:
+        """Without what harms any folds. The penalties cannot see that: they go by single rows."""
+        if not trial.held_out:
+            return trial
+        cut = self._cut(trial, *harmful(trial, {*required, *self.carried}))
+        return cut if cut.error < trial.error else trial
+
+    def _cut(self, trial: Trial, dropped: set[str], straightened: set[str]) -> Trial:
+        if not dropped and not straightened:
+            return trial
+        lines = {one.curved: one.straight for one in self.predictors if one.curved in straightened}
+        terms = [lines.get(term, term) for term in trial.terms if term not in dropped]
+        return self._fit(trial.response, terms, trial)
 
     def _likeliest_curves(self, numbers: Sequence[Predictor]) -> list[Predictor]:
         """Those that clearly matter, or that a line clearly misfits: the rest would be luck."""
@@ -181,12 +230,17 @@ class FormulaSearch:
         with quietly():
             ranked = self._ranked()
             new = find_additions(self.trials, self.best, ranked, self.additions, self._room_left)
-        if not new:
+        if not (new := [addition for addition in new if addition.term not in self.carried]):
             return False
         terms = [*self.best.terms, *(addition.term for addition in new)]
-        trial = self._fit(self.best.response, terms, self.best)
+        trial = self._vetted(self._fit(self.best.response, terms, self.best), self.best.terms)
         if not trial.error < self.best.error * (1 - LEAST_GAIN):
             return False
+        if trial.held_out:
+            kept = {term.key for term in trial.design.formula.terms}
+            new = [addition for addition in new if self.trials.key_of(addition.term) in kept]
+            if not new or not trial.lead_over(self.best) > LEAD_IN_FOLDS:
+                return False
         self.additions += new
         self._adopt(trial, "interactions", listed(map(self._described, new), 4))
         return True
@@ -204,13 +258,9 @@ class FormulaSearch:
         }
         # Where all of very many were found to help, dropping the weaker ones would fit the luck.
         required = set(self.best.terms) if self._is_wide else crossed
-        dropped, straightened = needless(self.best, required)
-        if not dropped and not straightened:
-            return
-        lines = {one.curved: one.straight for one in self.predictors if one.curved in straightened}
-        terms = [lines.get(term, term) for term in self.best.terms if term not in dropped]
-        trial = self._fit(self.best.response, terms, self.best)
-        if trial.error <= self.best.error * (1 + MOST_LOSS):
+        dropped, straightened = needless(self.best, {*required, *self.carried})
+        trial = self._cut(self.best, dropped, straightened)
+        if trial is not self.best and trial.error <= self.best.error * (1 + MOST_LOSS):
             done = [f"{counted(len(dropped), 'term')} dropped"] if dropped else []
-            done += [f"{counted(len(lines), 'curve')} straightened"] if lines else []
+            done += [f"{counted(len(straightened), 'curve')} straightened"] if straightened else []
             self._adopt(trial, "shorter", ", ".join(done))

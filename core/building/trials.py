@@ -1,4 +1,4 @@
-"""The models that Build tries: each is fitted to the same rows in memory, and judged without each.
+"""The models that Build tries: each is fitted to the same rows in memory, and judged without some.
 
 They use the design and the estimator of an ordinary fit. Only what each variable learns, and its
 values, are kept from one to the next.
@@ -6,6 +6,7 @@ values, are kept from one to the next.
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ import numpy as np
 from ..design.encoding import Design
 from ..design.frame import Frame, VariableValues
 from ..design.sample import estimation_sample
+from ..errors import FitbenchError
 from ..estimators.base import Estimated, Problem
 from ..estimators.choice import estimator_for
 from ..estimators.factor import Factor
@@ -27,7 +29,8 @@ from ..formula.terms import expand
 from ..jobs import checkpoint
 from ..rows.dataset import Dataset, Rows
 from ..settings import Spec
-from ..table import Flags, Floats
+from ..table import Flags, Floats, Indices
+from .folding import Fold, split_folds
 
 LEAST_ROOM = 1e-4  # one less a row's leverage
 
@@ -50,6 +53,7 @@ class Trial:
     factor: Factor
     frame: Frame
     observed: Floats  # (rows,), in the response's own units
+    held_out: tuple[HeldOut, ...] = ()  # under a split by group or in order: one for each fold
 
     @property
     def design(self) -> Design:
@@ -85,20 +89,30 @@ class Trial:
         return whitened.reshape(*self.scores.shape, -1)
 
     @cached_property
+    def _smeared(self) -> Design:
+        design = self.design
+        if not design.scale.gives_medians:
+            return design
+        terms = design.scale.smearing_terms(self.frame.response - self.linear)
+        return replace(design, smearing=float(terms.mean()))
+
+    def losses_at(self, linear: Floats, observed: Floats, weights: Floats) -> Floats:
+        """Of any rows, in the response's own units."""
+        losses = self.design.family.losses(observed, self._smeared.expected(linear))
+        return np.asarray(losses * weights / self.frame.prior_weights.mean())
+
+    @cached_property
     def losses(self) -> Floats:
-        """(rows,): each row's loss if it is left out, by one Newton step at these variances."""
+        """Of the rows that the folds hold out or, with no folds, of each row if it is left out."""
+        if self.held_out:
+            return np.concatenate([fold.losses(fold.linear) for fold in self.held_out])
+        # One Newton step, at these variances.
         whitened = self.whitened()
         variances = np.einsum("ijp,ikp->ijk", whitened, whitened)
         room = (1 + LEAST_ROOM) * np.eye(variances.shape[1]) - variances @ self.weights
         pull = np.linalg.solve(room, variances @ self.scores[..., None])
         without = self.linear - pull.reshape(self.linear.shape)
-        design = self.design
-        if design.scale.gives_medians:
-            terms = design.scale.smearing_terms(self.frame.response - self.linear)
-            design = replace(design, smearing=float(terms.mean()))
-        losses = design.family.losses(self.observed, design.expected(without))
-        weights = self.frame.prior_weights
-        return np.asarray(losses * weights / weights.mean())
+        return self.losses_at(without, self.observed, self.frame.prior_weights)
 
     @cached_property
     def error(self) -> float:
@@ -106,8 +120,32 @@ class Trial:
         return math.inf if math.isnan(error) else error
 
     def lead_over(self, other: Trial) -> float:
-        """By how many standard errors its leave-one-out losses are the lower."""
-        return standard_errors(other.losses - self.losses)
+        """By how many standard errors its losses are the lower."""
+        return self.lead(other.losses - self.losses)
+
+    def lead(self, gains: Floats) -> float:
+        """`standard_errors` of gains in its `losses`, where a group or a time counts once."""
+        if self.held_out:
+            units = np.concatenate([fold.units for fold in self.held_out])
+            gains = np.bincount(np.unique(units, return_inverse=True)[1], gains).astype(float)
+        return standard_errors(gains)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HeldOut:
+    """Some rows, with a trial that learned nothing from them."""
+
+    trial: Trial
+    frame: Frame
+    observed: Floats
+    units: Indices  # as in `Fold`
+
+    @property
+    def linear(self) -> Floats:
+        return self.trial.estimated.estimates.fitted(self.trial.design, self.frame)
+
+    def losses(self, linear: Floats) -> Floats:
+        return self.trial.losses_at(linear, self.observed, self.frame.prior_weights)
 
 
 def standard_errors(gains: Floats) -> float:
@@ -130,6 +168,19 @@ class Trials:
         self._levels: dict[str, tuple[str, ...]] = {}
         self._values: dict[str, VariableValues] = {}
         self._designs: dict[tuple[Response, tuple[str, ...]], Design] = {}
+        self._teacher = self.dataset  # its training rows teach the variables
+        self.folds = split_folds(self.dataset)
+        self._of_folds = [self._learning_from(fold.train) for fold in self.folds]
+
+    def _learning_from(self, rows: Flags) -> Trials:
+        """Trials whose knots, limits, fills and levels come from these rows alone."""
+        other = copy.copy(self)
+        other._teacher = self.dataset.training_on(rows)
+        other._learned = dict(self._learned)
+        other._levels = {}
+        other._values = {}
+        other._designs = {}
+        return other
 
     @property
     def rows(self) -> int:
@@ -167,10 +218,18 @@ class Trials:
 
     def _learn(self, variables: Sequence[str]) -> None:
         formula = self.sample.design.formula.spelled(variables)
-        design = estimation_sample(self.dataset, replace(self.spec, formula=formula)).design
+        spec = replace(self.spec, formula=formula)
+        try:
+            design = estimation_sample(self._teacher, spec).design
+        except FitbenchError:  # such as a column that is empty in a fold's training rows
+            design = estimation_sample(self.dataset, spec).design
         self._learned |= design.learned
         self._levels |= design.levels
         self._values |= design.frame(self.block).variables
+
+    def key_of(self, term: str) -> frozenset[str]:
+        """`Term.key`, which is the same in whatever order an interaction is written."""
+        return self.encode(self.as_typed, [term])[0].formula.terms[0].key
 
     def columns(self, term: str) -> Floats:
         """(rows, width): a term's columns."""
@@ -184,7 +243,7 @@ class Trials:
         like: Trial | None = None,
         rows: Flags | None = None,
     ) -> Trial:
-        """On all the rows, or on some. Its variances start from those of a trial it is `like`."""
+        """On all the rows and in any folds, or on some. Variances start as in the trial `like`."""
         checkpoint()
         design, frame = self.encode(response, terms)
         sample = replace(self.sample, design=design)
@@ -198,7 +257,13 @@ class Trials:
         if design.width and like and isinstance(like.estimated, PenalisedEstimated):
             estimator = PenalisedTerms(start=like.estimated.variances)
         problem = Problem(dataset=self.dataset, spec=self.spec, sample=sample, factor=factor)
+        held_out = []
+        if rows is None:
+            likes = [one.trial for one in like.held_out] if like else [None] * len(self.folds)
+            for trials, fold, earlier in zip(self._of_folds, self.folds, likes, strict=True):
+                held_out.append(trials.held_out(response, terms, fold, earlier))
         return Trial(
+            held_out=tuple(held_out),
             response=response,
             terms=tuple(term.text for term in design.formula.terms),
             estimated=estimator.estimate(problem),
@@ -207,9 +272,13 @@ class Trials:
             observed=observed,
         )
 
-    def losses(self, trial: Trial, rows: Flags) -> Floats:
-        """Of rows that it was not fitted to."""
-        design = trial.design
-        frame = self._frame(design).take(rows)
-        expected = design.expected(trial.estimated.estimates.fitted(design, frame))
-        return design.family.losses(self.observed[rows], expected) * frame.prior_weights
+    def held_out(
+        self, response: Response, terms: Sequence[str], fold: Fold, like: Trial | None = None
+    ) -> HeldOut:
+        trial = self.fit(response, terms, like, fold.train)
+        return HeldOut(
+            trial=trial,
+            frame=self._frame(trial.design).take(fold.held),
+            observed=self.observed[fold.held],
+            units=fold.units,
+        )

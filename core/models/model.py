@@ -13,6 +13,7 @@ from ..estimators.estimates import Estimates
 from ..families import Family
 from ..families.base import Uncertainty
 from ..formula.evaluate import evaluate
+from ..formula.tree import RandomIntercept
 from ..formula.values import as_labels, with_level
 from ..inference.standing import Standing, standing_of
 from ..notes import figure
@@ -205,6 +206,11 @@ def _explain_gaps(model: Model, block: Block, frame: Frame, notes: _RowNotes) ->
 def _flag_outside(model: Model, block: Block, frame: Frame, notes: _RowNotes) -> None:
     dates = {column.name for column in model.columns if column.storage == "date"}
     ids = {name for grouping in model.design.groupings for name in grouping.ids}
+    variables = model.design.formula.variables
+    measured = {
+        n for node in variables if not isinstance(node, RandomIntercept) for n in node.names
+    }
+    ids |= {name for node in variables for name in node.names} - measured
     for name, (low, high) in model.ranges.items():
         values = block.values.get(name)
         if isinstance(values, np.ndarray) and name not in ids:
