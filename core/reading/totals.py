@@ -24,7 +24,6 @@ _STATISTIC = re.compile(r"(median|min(imum)?|max(imum)?|count|n|s[de]m?|st\w?\.?
 _MOST_COLUMNS = 30  # that are added up
 _NESTED = 200  # earlier totals that one may span
 _SUM_ROUNDING = 1e-3
-_MEAN_ROUNDING = 5e-3
 _HOPELESS = 20  # a label is a name once it has failed to add up this much more often than not
 
 
@@ -35,7 +34,8 @@ class PossibleTotal:
     row: int  # in the stacked table
     file: int
     label: str  # empty for a last row that has none
-    covers: int  # the rows that it adds up; 0 if it does not
+    covers: int  # the rows that it adds up; 0 if it does not, and 1 if that shows nothing
+    agreeing: int  # its numbers that do
     at_end: bool  # only other candidates follow it in its file
     is_total: bool = False  # the verdict
     is_doubtful: bool = False  # a last row that is called a total, but does not add up
@@ -87,84 +87,127 @@ class _Ledger:
         self.kept = kept
         self.only_sums = only_sums
         self.above: Floats = np.zeros((2, 1))
-        self.marks: deque[Floats] = deque(maxlen=_NESTED)  # `above` at earlier candidates
+        self.marks: deque[Floats] = deque(maxlen=_NESTED)  # `above` where a total may start
+        self.rows = 0
         self.candidates: list[PossibleTotal] = []
-        self.uses = Counter[str]()
-        self.hits = Counter[str]()
+        self.hits = Counter[str]()  # by label, the rows that add up
+        self.misses = Counter[str]()
 
     def read(self, cells: list[Values], numbers: Floats, first_row: int, is_last: bool) -> None:
         """More rows. `numbers` is rows by numeric columns; `is_last` if the file ends with them."""
         labels = {
             row: text for row, text in _labels(cells, _LABEL).items() if text not in self.kept
         }
+        self.rows += len(numbers)
         end = len(numbers)
         if is_last:
-            ending = _labels([column[-12:] for column in cells], _STATISTIC)
-            ending = {row + max(end - 12, 0): text for row, text in ending.items()} | labels
+            ending = _statistics(cells) | labels
             while end - 1 in ending and ending[end - 1] not in self.kept:
                 end -= 1
                 labels[end] = ending[end]
             labels.setdefault(len(numbers) - 1, "")
         done = 0
         for row, label in sorted(labels.items()):
-            self.uses[label] += 1
-            if self.uses[label] > 2 * self.hits[label] + _HOPELESS:
+            if self.misses[label] > self.hits[label] + _HOPELESS:
                 continue
             self._add(numbers[done:row])
-            blanks = 0 if label else sum(is_missing(x[row : row + 1])[0] for x in cells)
-            covers = self._covers(label, numbers[row], numbers[max(row - 1, 0)], blanks > 0)
-            at_end = row >= end or not label
-            self.hits[label] += covers > 0
+            has_blanks = not label and any(is_missing(x[row : row + 1])[0] for x in cells)
+            previous = numbers[max(row - 1, 0)]
+            covers, agreeing = self._covers(label, numbers[row], previous, has_blanks)
+            self.hits[label] += covers > 1  # to equal a single row is no evidence either way
+            self.misses[label] += not covers
+            # Each further place to start from is a further chance to add up by accident.
+            if self.candidates and not self.candidates[-1].covers:
+                self.marks.pop()
             self.marks.append(self.above)
             self.candidates.append(
                 PossibleTotal(
-                    row=first_row + row, file=self.file, label=label, covers=covers, at_end=at_end
+                    row=first_row + row,
+                    file=self.file,
+                    label=label,
+                    covers=covers,
+                    agreeing=agreeing,
+                    at_end=row >= end or not label,
                 )
             )
             done = row + 1 if covers or _STATISTIC.fullmatch(label) else row
         self._add(numbers[done:])
 
     def verdicts(self, reading: Reading) -> Iterator[PossibleTotal]:
-        has_totals = not reading.keep_totals and any(one.covers > 1 for one in self.candidates)
-        sums = {one for one in self.candidates if has_totals and self._is_sum(one, reading.literal)}
+        sums = set() if reading.keep_totals else self._sums(reading.literal)
+        uses = Counter(one.label for one in self.candidates)
         ends_in_sum = any(one.at_end for one in sums)
         for one in self.candidates:
             # A median or a maximum goes with the sum beside it.
             is_beside = one.at_end and ends_in_sum and bool(_STATISTIC.fullmatch(one.label))
-            is_lone = one.at_end and self.uses[one.label] == 1
+            is_lone = one.at_end and uses[one.label] == 1
             is_named = is_lone and bool(_BARE_LABEL.fullmatch(one.label))
             is_total = one in sums or is_beside or (is_named and reading.drop_last_total)
             is_doubtful = is_named and not (is_total or self.only_sums or reading.keep_totals)
             yield replace(one, is_total=is_total, is_doubtful=is_doubtful)
 
-    def _is_sum(self, one: PossibleTotal, literal: bool) -> bool:
-        is_usual = 2 * self.hits[one.label] > self.uses[one.label]
+    def _sums(self, literal: bool) -> set[PossibleTotal]:
+        """The rows that add up, unless chance would explain it."""
+        sums = {one for one in self.candidates if one.covers and self._is_usual(one)}
+        if not any(one.at_end for one in sums):
+            # Any row may be near the mean, and one small sum in mid-table is a coincidence.
+            sums = {one for one in sums if not _is_mean(one.label)}
+            if sum(one.agreeing for one in sums if one.covers > 1) < 2:
+                return set()
+        if not any(one.covers > 1 for one in sums) or 2 * len(sums) > self.rows:
+            return set()
+        return {one for one in sums if one.at_end or not literal}
+
+    def _is_usual(self, one: PossibleTotal) -> bool:
+        """Most rows with its label add up. The last may be a total even if a firm is called so."""
         is_last_sum = one.at_end and one.covers > 2 and not _is_mean(one.label)
-        return one.covers > 0 and (is_usual or is_last_sum) and (one.at_end or not literal)
+        misses = self.misses[one.label]
+        return is_last_sum or not misses or self.hits[one.label] > misses
 
     def _add(self, numbers: Floats) -> None:
         self.above = self.above + np.array([np.nansum(numbers, 0), (numbers == numbers).sum(0)])
 
-    def _covers(self, label: str, claimed: Floats, previous: Floats, has_blanks: bool) -> int:
-        """How many rows above the claimed numbers add up, back to the top or an earlier mark."""
+    def _covers(
+        self, label: str, claimed: Floats, previous: Floats, has_blanks: bool
+    ) -> tuple[int, int]:
+        """How many rows above the claimed numbers add up, and how many of those numbers agree."""
         if _STATISTIC.fullmatch(label) or (self.only_sums and (_is_mean(label) or not label)):
-            return 0
+            return 0, 0
         starts = [np.zeros_like(self.above), *(self.marks if label else ())]
         sums, counts = (self.above - np.array(starts)).swapaxes(0, 1)  # each is starts by columns
         size = np.abs(claimed)
         telling = size > 0
         differs = telling & (claimed != previous)  # a group's key is just repeated
         with np.errstate(all="ignore"):
+            means = sums / counts
             is_sum = telling & (np.abs(sums - claimed) <= (_SUM_ROUNDING if label else 1e-6) * size)
-            is_mean = differs & (np.abs(sums / counts - claimed) <= _MEAN_ROUNDING * size)
+            is_mean = differs & (np.abs(means - claimed) <= _rounding(claimed))
         agree = (is_mean if _is_mean(label) else is_sum).sum(axis=1)
         against = (differs & ~is_sum & ~is_mean).sum(axis=1)
         rows = counts.max(axis=1)
-        if label:
-            holds = (agree > against) | ((agree > 1) & (rows > 2) & (not _is_mean(label)))
-        else:  # no accident: every number is a sum, and there are several, or other signs
+        if not label:  # no accident: every number is a sum, and there are several, or other signs
             holds = (agree == telling.sum()) & (agree + has_blanks + (rows >= 8) > 2) & (rows > 2)
-        return int(rows[holds].max(initial=0))
+        else:
+            holds = (agree > against) | ((agree > 1) & (rows > 2) & (not _is_mean(label)))
+        # The sum of zeros, or the mean of equal numbers, is right but shows nothing.
+        latest = (means if _is_mean(label) else sums)[-1]
+        if label and not holds.any() and rows[-1] and not (np.abs(latest - claimed) > 0).any():
+            return 1, 0
+        return int(rows[holds].max(initial=0)), int(agree[holds].max(initial=0))
+
+
+def _rounding(numbers: Floats) -> Floats:
+    """Half of each number's last decimal place. A small whole number counts as having one."""
+    decimals = sum(np.round(numbers, places) != numbers for places in range(6))
+    half_place: Floats = 0.5001 * 10.0 ** -np.maximum(decimals, np.abs(numbers) < 100)
+    return half_place
+
+
+def _statistics(cells: Collection[Values]) -> dict[int, str]:
+    """Rows such as Median or N. A word that several rows have is a level, as N is for no."""
+    found = _labels(cells, _STATISTIC)
+    uses = Counter(found.values())
+    return {row: label for row, label in found.items() if uses[label] == 1}
 
 
 def _is_mean(label: str) -> bool:

@@ -212,3 +212,49 @@ def test_no_note_quotes_a_value_that_might_be_sealed(column_of, spelling):
 def test_no_note_quotes_a_stray_cell_that_tells_of_its_value(column_of):
     table = column_of(["1.5", "2.5", "<731"], types=(("x", "number"),))
     assert "(x, row 3)" in table.notes and "731" not in table.notes
+
+
+@pytest.mark.parametrize("spread", [0.1, 1, 10])
+@pytest.mark.parametrize("levels", [["Good", "Average", "Poor"], ["Average age"]])
+def test_a_level_called_average_loses_no_rows(read, levels, spread):
+    draw = np.random.default_rng(0)
+    for rows in (12, 30, 120):
+        cells = zip(draw.choice(levels, rows), draw.normal(170, spread, rows), strict=True)
+        table = read("grade,height\n" + "".join(f"{grade},{x:.1f}\n" for grade, x in cells))
+        assert (table.source.rows, table.notes) == (rows, "")
+
+
+@pytest.mark.parametrize("rows", ["BP,3\nEsso,4\nTotal,7\n", "BP,3\nEsso,5\nAverage,4\n"])
+def test_one_number_that_adds_up_in_mid_table_is_a_coincidence(read, rows):
+    assert read(f"brand,pumps\n{rows}Shell,2\n").source.rows == 4
+    assert read(f"brand,pumps\n{rows}").source.rows == 2
+
+
+@pytest.mark.parametrize(("means", "rows"), [("0.3,2.3", 3), ("0.33,2.33", 3), ("0.34,2.34", 4)])
+def test_a_mean_holds_as_far_as_it_is_rounded(read, means, rows):
+    assert read(f"who,passed,tries\nA,0,1\nB,1,2\nC,0,4\nMean,{means}\n").source.rows == rows
+
+
+@pytest.mark.parametrize(
+    ("label", "firsts"), [("total", (0, 5, 10)), ("average", (0, 5, 5))], ids=["sums", "means"]
+)
+def test_groups_of_zeros_or_of_one_row_lose_their_subtotals_too(read, label, firsts):
+    zeros, one, two = firsts
+    rows = f"a,0\na,0\na {label},{zeros}\nb,5\nb {label},{one}\nc,2\nc,8\nc {label},{two}\n"
+    assert read("group,faults\n" + rows).cells["faults"] == [0, 0, 5, 2, 8]
+
+
+def test_a_level_called_n_is_no_count(read):
+    table = read("smokes,x\nY,3\nN,4\nN,5\nTotal,12\nN,3\nN,3\nTotal,18\n")
+    assert table.cells["x"] == [3, 4, 5, 3, 3]
+
+
+def test_a_year_with_its_quarter_is_no_time(column_of):
+    quarters = ["1974:01", "1974:02", "1974:03", "1974:04", "1975:01"]
+    assert column_of(quarters).cells["x"] == quarters
+
+
+@pytest.mark.parametrize("rows", ["a,3\na,4\nb,5\nb,7\nb,1\n", "a,u\na,v\nb,u\nb,w\nb,v\n"])
+def test_a_narrow_first_table_is_not_taken_for_settings(read, rows):
+    table = read(f"batch,y\n{rows}\nSecond run\np,q,r\n1,2,3\n4,5,6\n7,8,9\n")
+    assert table.cells["batch"] == list("aabbb") and remedies(table) == [("--table", "2")]

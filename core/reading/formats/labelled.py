@@ -37,8 +37,8 @@ def open_labelled(store: Store, kind: str, function: str, most_rows: int | None)
 
 
 def _distinct(labels: Mapping[Any, str]) -> dict[object, str]:
-    """Codes that share a label stay apart."""
-    texts = {code: text.strip() for code, text in labels.items() if text.strip()}
+    """Codes that share a label stay apart, and one with a blank label goes by its number."""
+    texts = {code: text.strip() or spelled(code) for code, text in labels.items()}
     uses = Counter(texts.values())
     return {
         code: text if uses[text] == 1 else f"{text} ({spelled(code)})"

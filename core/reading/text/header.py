@@ -42,9 +42,13 @@ def _block_key(row: Row) -> tuple[int, bool]:
 
 def _is_table(block: Top, later: Sequence[Top]) -> bool:
     """Names above rows of values; not an instrument's settings, with a name and a value a line."""
-    if len(block.even) < 3 or not block.valued or not block.is_data(block.even[-1]):
+    if len(block.even) < 3:
         return False
-    is_pairs = block.used == [0, 1] and 0 not in block.valued
+    firsts = block.columns[0]
+    has_levels = len(block.used) > 1 and len(set(firsts)) < len(firsts)  # settings do not repeat
+    if not block.valued or not block.is_data(block.even[-1]):
+        return has_levels and not block.valued
+    is_pairs = block.used == [0, 1] and 0 not in block.valued and not has_levels
     if is_pairs and any(len(other.used) > 2 or 0 in other.valued for other in later):
         return False
     return not block.is_data(block.even[0]) or _has_numbers_as_names(block, block.even[0])

@@ -15,7 +15,8 @@ MINUTES_FIRST = "m:ss"  # and of one in which it is a minute and a half
 CLOCK = (
     r"(?P<hour>9+):(?P<minute>99)(?::(?P<second>99))?(?:[.,](?P<part>9{1,9}))? ?(?P<half>[ap]m)?"
 )
-_DURATION = re.compile(rf"(?P<minus>-)?(?:(?P<days>9+) days?,? )?{CLOCK}", re.IGNORECASE)
+_NO_PERIOD = r"(?!9999:99$)"  # 1974:01 is a year with its quarter or month
+_DURATION = re.compile(rf"{_NO_PERIOD}(?P<minus>-)?(?:(?P<days>9+) days?,? )?{CLOCK}", re.I)
 
 Fields = Mapping[str, tuple[int, int]]  # where each run of digits starts and stops
 
