@@ -50,6 +50,9 @@ class FirstPass:
         run = next(run for run in self.runs if row < run.start + sum(run.sizes))
         return run.chunk.where(row - run.start)
 
+    def line(self, row: int) -> int:
+        return int(self.where(row).split()[1])
+
 
 @dataclass(frozen=True, kw_only=True)
 class _ChunkTask:

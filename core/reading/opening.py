@@ -69,7 +69,12 @@ def possible_totals(files: Sequence[str | Path], reading: Reading) -> list[Possi
     """The rows that might be totals, each with its verdict, counted before any is left out."""
     tables = list(joined(_open(files, reading)))
     found = first_pass(tables, match_names(tables, reading.literal), reading, hold=False)
-    return _totals(tables, found, reading, ())
+    return [
+        replace(one, is_apart=found.line(one.row) > found.line(one.row - 1) + 1)
+        if one.at_end and one.row
+        else one
+        for one in _totals(tables, found, reading, ())
+    ]
 
 
 def _open(

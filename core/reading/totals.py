@@ -23,6 +23,7 @@ _BARE_LABEL = re.compile(rf"(?:{_WORD}|median) ?:?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(median|min(imum)?|max(imum)?|count|n|s[de]m?|st\w?\.? ?dev)[.:]?", re.I)
 _MOST_COLUMNS = 30  # that are added up
 _NESTED = 200  # earlier totals that one may span
+_LONG_RUN = 8  # rows, whose sum is seldom met by chance
 _SUM_ROUNDING = 1e-3
 _HOPELESS = 20  # a label is a name once it has failed to add up this much more often than not
 
@@ -37,6 +38,7 @@ class PossibleTotal:
     covers: int  # the rows that it adds up; 0 if it does not, and 1 if that shows nothing
     agreeing: int  # its numbers that do
     at_end: bool  # only other candidates follow it in its file
+    is_apart: bool = False  # a line that is no row lies above it
     is_total: bool = False  # the verdict
     is_doubtful: bool = False  # a last row that is called a total, but does not add up
 
@@ -149,20 +151,22 @@ class _Ledger:
     def _sums(self, literal: bool) -> set[PossibleTotal]:
         """The rows that add up, unless chance would explain it."""
         sums = {one for one in self.candidates if one.covers and self._is_usual(one)}
-        if not any(one.at_end for one in sums):
-            # Any row may be near the mean, and one small sum in mid-table is a coincidence.
-            sums = {one for one in sums if not _is_mean(one.label)}
-            if sum(one.agreeing for one in sums if one.covers > 1) < 2:
-                return set()
-        if not any(one.covers > 1 for one in sums) or 2 * len(sums) > self.rows:
+        telling = [one for one in sums if one.covers > 1]
+        evidence = sum(one.agreeing + (one.covers >= _LONG_RUN) for one in telling)
+        # In mid-table one small sum may be a coincidence, and any row may be near the mean.
+        needed = 4 if any(_is_mean(one.label) for one in telling) else 2
+        is_chance = evidence < (1 if any(one.at_end for one in sums) else needed)
+        if is_chance or 2 * len(sums) > self.rows:
             return set()
         return {one for one in sums if one.at_end or not literal}
 
     def _is_usual(self, one: PossibleTotal) -> bool:
         """Most rows with its label add up. The last may be a total even if a firm is called so."""
-        is_last_sum = one.at_end and one.covers > 2 and not _is_mean(one.label)
+        hits = self.hits[one.label]
         misses = self.misses[one.label]
-        return is_last_sum or not misses or self.hits[one.label] > misses
+        if _is_mean(one.label):  # which rows of a narrow range often meet by chance
+            return not misses or hits > 3 * misses
+        return not misses or hits > misses or (one.at_end and one.covers > 2)
 
     def _add(self, numbers: Floats) -> None:
         self.above = self.above + np.array([np.nansum(numbers, 0), (numbers == numbers).sum(0)])
@@ -186,7 +190,8 @@ class _Ledger:
         against = (differs & ~is_sum & ~is_mean).sum(axis=1)
         rows = counts.max(axis=1)
         if not label:  # no accident: every number is a sum, and there are several, or other signs
-            holds = (agree == telling.sum()) & (agree + has_blanks + (rows >= 8) > 2) & (rows > 2)
+            signs = agree + has_blanks + (rows >= _LONG_RUN)
+            holds = (agree == telling.sum()) & (signs > 2) & (rows > 2)
         else:
             holds = (agree > against) | ((agree > 1) & (rows > 2) & (not _is_mean(label)))
         # The sum of zeros, or the mean of equal numbers, is right but shows nothing.

@@ -7,17 +7,21 @@ the data, the ordinary options that give those rows join the project's reading.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate, groupby, islice
+from itertools import takewhile
+
+import numpy as np
 
 from ..errors import FitbenchError
 from ..reading import csv_cell, open_source, possible_totals
-from ..reading.text.dialect import rows_of
+from ..reading.text.dialect import Row, rows_of
 from ..reading.text.header import describes_values
 from ..reading.text.top import Top
 from ..reading.totals import PossibleTotal
+from ..reading.types.shapes import numbers_in
+from ..rows.split import end_to_end, part_slices
 from ..settings import Reading
 from ..table import Source
 from ..workspace import Project
@@ -28,6 +32,7 @@ _LAST_TOTAL = re.compile(
     r"|合计|合計) ?:?",
     re.IGNORECASE,
 )
+_GRADES = ("average", "mean", "median")
 _SUBTOTAL = re.compile(r"total|sum|gesamt|ergebnis|totaal|合计|合計|小計", re.IGNORECASE)
 _FIRST_PIECE_ROWS = 65_536  # it saw subtotals only if one lay within these
 _SAMPLE_ROWS = 99  # by which it judged a file's first rows
@@ -125,45 +130,85 @@ def _top(records: Sequence[bytes]) -> Top:
     return Top(rows_of(b"\n".join(records), ","))
 
 
+def _records(source: Source, rows: range) -> list[bytes]:
+    runs = end_to_end(piece.size for piece in source.pieces)
+    return [
+        record
+        for piece, run in zip(source.pieces, runs, strict=True)
+        if run.start < rows.stop and rows.start < run.stop
+        for record in piece.records()[max(rows.start - run.start, 0) : rows.stop - run.start]
+    ]
+
+
+def _text_files(source: Source) -> dict[int, range]:
+    """The rows of each text file or workbook. 0.2.0 kept all the rows of the others."""
+    files = enumerate(zip(source.parts, part_slices(source), strict=True))
+    return {
+        file: range(run.start, run.stop)
+        for file, (part, run) in files
+        if part.rows and not part.name.endswith(_NOT_TEXT)
+    }
+
+
 def _rows_of_words(source: Source) -> Iterator[int]:
     """0.2.0 skipped up to two first rows of each file, such as `no data, no data`, as units."""
-    records = (record for piece in source.pieces for record in piece.records())
-    passed = 0
     # Below names that are numbers, it even took such a row for the header.
     has_years = any(note.kind == "numeric header" for note in source.notes)
-    for part, start in zip(source.parts, _starts(source), strict=True):
-        size = min(part.rows, _SAMPLE_ROWS)
-        top = _top(list(islice(records, start - passed, start - passed + size)))
-        passed = start + size
-        for place, row in enumerate(() if part.name.endswith(_NOT_TEXT) else top.rows[:2]):
+    for rows in _text_files(source).values():
+        top = _top(_records(source, rows[:_SAMPLE_ROWS]))
+        for place, row in enumerate(top.rows[:2]):
             is_telling = len(top.words(row)) > 1 or describes_values(top, row)
             is_new = {cell for cells in top.columns for cell in cells}.isdisjoint(row.filled)
             is_header = has_years and not place and top.words(row) and not top.is_data(row)
             if not is_header and (row.values or not is_telling or not is_new):
                 break
-            yield start + place
+            yield rows[place]
 
 
 def _old_totals(possible: Sequence[PossibleTotal], source: Source, literal: bool) -> Iterator[int]:
-    starts = _starts(source)
-    for file, group in groupby(possible, key=lambda one: one.file):
-        rows = list(group)
-        while rows and rows[-1].at_end and _was_last_total(rows[-1], rows[:-1]):
-            yield rows.pop().row
-        subtotals = [one for one in rows if _SUBTOTAL.search(one.label)]
-        add_up = all(one.covers for one in subtotals) and any(one.covers > 1 for one in subtotals)
-        if add_up and not literal and subtotals[0].row - starts[file] < _FIRST_PIECE_ROWS:
+    for file, rows in _text_files(source).items():
+        candidates = {one.row: one for one in possible if one.file == file}
+        end = _old_end(source, rows, candidates)
+        yield from range(end, rows.stop)
+        subtotals = [x for x in candidates.values() if x.row < end and _SUBTOTAL.search(x.label)]
+        add_up = all(x.agreeing for x in subtotals) and any(x.covers > 1 for x in subtotals)
+        if add_up and not literal and subtotals[0].row - rows.start < _FIRST_PIECE_ROWS:
             yield from (one.row for one in subtotals)
 
 
-def _was_last_total(last: PossibleTotal, above: Sequence[PossibleTotal]) -> bool:
-    if not last.label:
-        is_alone = not any(one.is_total for one in above)
-        return last.is_total and is_alone and last.covers < _FIRST_PIECE_ROWS
-    seen = [x.label for x in above if last.row - x.row < _TAIL_ROWS or x.row < _SAMPLE_ROWS]
-    return bool(_LAST_TOTAL.fullmatch(last.label)) and last.label not in seen
+def _old_end(source: Source, rows: range, candidates: Mapping[int, PossibleTotal]) -> int:
+    """The first of a file's last rows that 0.2.0 left out."""
+    top = _top(_records(source, rows[:_SAMPLE_ROWS]))
+    tail = list(_top(_records(source, rows[-_TAIL_ROWS:])).rows)
+    first = rows.stop - len(tail)
+    # Below a blank line and a total, all rows went if they had words where numbers belong.
+    for place in takewhile(lambda place: top.words(tail[place]), range(len(tail) - 1, 0, -1)):
+        one = candidates.get(first + place)
+        if one and one.is_apart and _was_last_total(tail[place], tail[:place], top):
+            del tail[place:]
+            break
+    while len(tail) > 1 and top.width > 1 and _was_last_total(tail[-1], tail[:-1], top):
+        tail.pop()
+    last = candidates.get(first + len(tail) - 1)
+    if last and last.is_total and not last.label and len(rows) < _FIRST_PIECE_ROWS:
+        has_others = sum(one.is_total for one in candidates.values()) > 1
+        return last.row + (has_others or not _towers(tail))
+    return first + len(tail)
 
 
-def _starts(source: Source) -> list[int]:
-    """The first row of each file."""
-    return list(accumulate((part.rows for part in source.parts[:-1]), initial=0))
+def _was_last_total(row: Row, above: Sequence[Row], top: Top) -> bool:
+    """Its first cell had to be the label, and a new one; an Average among grades was a grade."""
+    label = row.filled[0]
+    place = row.cells.index(label)
+    earlier = [*above, *(other for other in top.body if other.cells != row.cells)]
+    column = [other.cells[place] for other in earlier]
+    is_graded = label.lower() in _GRADES and 2 * len(set(column)) < len(column)
+    is_grade = is_graded and len(row.filled) >= len(top.used)
+    return bool(_LAST_TOTAL.fullmatch(label)) and label not in column and not is_grade
+
+
+def _towers(rows: Sequence[Row]) -> bool:
+    """Whether most of the last row's numbers outweigh the three above, as a bare sum's had to."""
+    *above, last = (numbers_in(row.cells[:12]) for row in rows[-4:])
+    sums = np.abs(np.sum(above, axis=0))
+    return bool(2 * np.sum((np.abs(last) >= sums) & (sums > 0)) > np.sum(~np.isnan(last)))

@@ -50,8 +50,15 @@ LARGE = "g,x\n" + "a,2\n" * 70_000 + "a total,140000\nb,1\nb,2\n"
         (LARGE, 70_003),
         ("s,a,b,c\nAlba,no data,no data,no data\n" + NUMBERS, 9),
         ("s,a,b\n" + "x,1,2\ny,3,6\nz,8,1\nMean,4,3\n" * 3 + "w,1,1\n", 13),
+        ("x,who\n" + "".join(f"{n},s{n}\n" for n in range(9)) + "4,Mean\n", 10),
+        ("g,x\n" + "".join(f"{'ab'[n % 2]},{n}\n" for n in range(9)) + "Average,4\n", 10),
+        ("s,a,b,c\n" + NUMBERS + "\nMean,0.31,0.22,0.125\nSD,1,1,1\nMedian,1,1,1\n", 11),
+        ("s,t\n" + "".join(f"s{n},{'ab'[n % 2]}\n" for n in range(9)) + "Total,\n", 9),
     ],
-    ids=["numbers as names", "a false total", "two tables", "a large group", "no data", "means"],
+    ids=[
+        *("numbers as names", "a false total", "two tables", "a large group", "no data", "means"),
+        *("a label in the last column", "a mean among levels", "statistics", "only text"),
+    ],
 )
 def test_a_version_2_project_keeps_the_rows_that_it_had(text, rows):
     Path("old.csv").write_text(text)

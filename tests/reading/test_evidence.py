@@ -258,3 +258,13 @@ def test_a_year_with_its_quarter_is_no_time(column_of):
 def test_a_narrow_first_table_is_not_taken_for_settings(read, rows):
     table = read(f"batch,y\n{rows}\nSecond run\np,q,r\n1,2,3\n4,5,6\n7,8,9\n")
     assert table.cells["batch"] == list("aabbb") and remedies(table) == [("--table", "2")]
+
+
+def test_an_infinity_does_not_make_a_first_row_a_header(read):
+    table = read("0,Inf\n1,5\n0,Inf\n1,2\n1,3\n0,4\n")
+    assert table.cells["V1"] == [0, 1, 0, 1, 1, 0]
+
+
+def test_a_row_of_no_data_is_not_the_header_even_if_names_are_also_levels(read):
+    table = read("seen,A,B\nno data,no data,no data\n" + "A,0.9,0.1\nB,0.2,0.8\n" * 4)
+    assert list(table.cells) == ["seen", "A", "B"] and table.source.rows == 9

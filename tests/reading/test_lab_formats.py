@@ -6,6 +6,7 @@ import sqlite3
 import tracemalloc
 import zipfile
 from datetime import time, timedelta
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -48,6 +49,18 @@ def test_a_label_never_destroys_a_number(read, tmp_path, kind):
     assert read(path, types=(("edu", "number"),)).cells["edu"] == [3, 1, 2, 1]
     older_model = [Column("age", "category", "label", ("25", "80 or older"))]
     assert read(path, like=older_model).cells["age"][:2] == ["25", "80 or older"]
+
+
+def test_a_code_with_a_blank_label_is_a_level_too(read, tmp_path):
+    labels = {"edu": {1: " ", 2: "college", 3: "doctorate"}}
+    pyreadstat.write_sav(SURVEY, tmp_path / "a.sav", variable_value_labels=labels)
+    assert read(tmp_path / "a.sav").column("edu").levels == ("1", "college", "doctorate")
+
+
+def test_a_sas_data_set(read):
+    """R's haven wrote it from SURVEY, since pyreadstat cannot write this format."""
+    table = read(Path(__file__).with_name("survey.sas7bdat.gz"))
+    assert table.cells == SURVEY.to_dict("list")
 
 
 def test_declared_missing_codes_are_missing(read, tmp_path):

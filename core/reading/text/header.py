@@ -18,6 +18,7 @@ from .top import Top
 _UNIT = re.compile(r"[(\[].*[)\]]|[kcm]?[gm]|m?[sl]|[%$€£]|°.?|USD|EUR|years|days|units?")
 _RULE = re.compile(r":?[-=+]{3,}:?")
 _SURVEY_HEADING = re.compile(r'(Open-Ended )?Response|\{"ImportId".*')
+_MOST_WORDY_SETTINGS = 8  # lines of three or more texts; a longer block of them is a table
 
 
 def first_table(rows: Sequence[Row]) -> Top:
@@ -46,8 +47,10 @@ def _is_table(block: Top, later: Sequence[Top]) -> bool:
         return False
     firsts = block.columns[0]
     has_levels = len(block.used) > 1 and len(set(firsts)) < len(firsts)  # settings do not repeat
-    if not block.valued or not block.is_data(block.even[-1]):
-        return has_levels and not block.valued
+    if not block.valued:
+        return has_levels or (len(block.used) > 2 and len(block.even) > _MOST_WORDY_SETTINGS)
+    if not block.is_data(block.even[-1]):
+        return False
     is_pairs = block.used == [0, 1] and 0 not in block.valued and not has_levels
     if is_pairs and any(len(other.used) > 2 or 0 in other.valued for other in later):
         return False
@@ -91,7 +94,8 @@ def _merit(top: Top, row: Row) -> tuple[int, ...]:
     is_full = len(row.cells) == top.width
     is_wordy = (is_full or top.lacks_first_name(row)) and 2 * len(words) >= len(top.valued)
     levels = {cell for other in top.body if other.cells != row.cells for cell in other.cells}
-    is_like_data = row.values > 0 or not levels.isdisjoint(words)
+    says_nothing = NO_VALUE.issuperset(map(str.lower, row.filled))
+    is_like_data = row.values > 0 or says_nothing or not levels.isdisjoint(words)
     distinct = len(set(row.filled))
     essentials = (top.fits(row), is_wordy, not row.comment, not is_like_data)
     enough_names = (min(distinct, len(top.used) - 1), bool(words))

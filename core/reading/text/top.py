@@ -68,7 +68,7 @@ class Top:
             cell
             for place, (cell, shape) in cells
             if cell
-            and shape is not Trait.MARK
+            and shape not in (Trait.MARK, Trait.INFINITE)
             and not isinstance(shape, self.valued.get(place, object))
         ]
 
