@@ -268,3 +268,17 @@ def test_an_infinity_does_not_make_a_first_row_a_header(read):
 def test_a_row_of_no_data_is_not_the_header_even_if_names_are_also_levels(read):
     table = read("seen,A,B\nno data,no data,no data\n" + "A,0.9,0.1\nB,0.2,0.8\n" * 4)
     assert list(table.cells) == ["seen", "A", "B"] and table.source.rows == 9
+
+
+@pytest.mark.parametrize("cells", [("3", "4.5", "6"), ("low", "high", "high")])
+def test_a_second_header_shows_by_its_new_levels(read, cells):
+    rows = "".join(f"{'ab'[n % 2]},{'uv'[n // 12]},{cells[n % 3]}\n" for n in range(24))
+    table = read(f"arm,site,y\n{rows}\ndose,ward,z\n{rows}")
+    assert table.source.rows == 24 and remedies(table) == [("--table", "2")]
+    other_group = rows.replace("a,", "c,").replace("u,", "w,")
+    assert read(f"arm,site,y\n{rows}\n{other_group}").source.rows == 48
+
+
+def test_settings_may_repeat_a_name(read):
+    settings = "Mode:,light\nMode:,dark\nPlate:,flat\nPlate:,clear\nLamp:,on\nLid:,off\n\n"
+    assert read(settings + ROWS).cells["name"] == list("ABCD")

@@ -152,14 +152,14 @@ class EndFinder:
         if len(header.cells) != self.top.width:
             fits = len(header.filled) == len(self.top.used) and header.values > 0
             return (has_gap and not fits) or (not header.values and first.values > 0)
-        if not self.top.valued:
-            return is_titled
-        if self._shares_name(header):
+        if self.top.valued and self._shares_name(header):
             return has_gap or bool(self.top.words(header))
-        if _has_a_level(header, [*self.top.body, *rows[1:]]):
+        if header.values or _has_a_level(header, [*self.top.body, *rows[1:]]):
             return False
-        is_unlike = len(self.top.words(header)) > 1 or not self.top.is_data(first)
-        return not header.values and first.values > 0 and (is_titled or (has_gap and is_unlike))
+        if self.top.valued and not first.values:
+            return False
+        has_other_rows = first.values > 0 and not self.top.is_data(first)
+        return is_titled or (has_gap and (has_other_rows or self.top.misfits(header) > 1))
 
     def _footer(self, store: Store, starts: Sequence[int], end: int) -> Row | None:
         last = rows_of(store.read(starts[-1], end), self.separator)
@@ -211,6 +211,6 @@ def _has_a_level(row: Row, others: Sequence[Row]) -> bool:
     return any(
         cell and cell == theirs
         for other in others
-        if other.values and other.start != row.start
+        if other.cells != row.cells
         for cell, theirs in zip(row.cells, other.cells, strict=False)
     )

@@ -45,8 +45,8 @@ def _is_table(block: Top, later: Sequence[Top]) -> bool:
     """Names above rows of values; not an instrument's settings, with a name and a value a line."""
     if len(block.even) < 3:
         return False
-    firsts = block.columns[0]
-    has_levels = len(block.used) > 1 and len(set(firsts)) < len(firsts)  # settings do not repeat
+    firsts = {row.cells[0] for row in block.even}  # a setting's name seldom repeats
+    has_levels = len(block.used) > 1 and 2 * len(firsts) <= len(block.even)
     if not block.valued:
         return has_levels or (len(block.used) > 2 and len(block.even) > _MOST_WORDY_SETTINGS)
     if not block.is_data(block.even[-1]):
@@ -191,8 +191,7 @@ def _heads_answers(top: Top, row: Row) -> bool:
     """Cells that no respondent gave, above columns of a few answers, in a row with no id."""
     if any(map(_SURVEY_HEADING.fullmatch, row.filled)):
         return True
-    columns = zip(row.cells, top.columns, strict=True)
-    above_answers = sum(bool(cell) and 3 * len(set(cells)) < len(cells) for cell, cells in columns)
     repeats_a_word = bool(row.cells[0]) and len(set(row.filled[1:])) == 1  # such as "withheld"
     says_nothing = repeats_a_word or not NO_VALUE.isdisjoint(map(str.lower, row.filled))
-    return above_answers > 1 and not says_nothing and (not row.cells[0] or bool(top.words(row)))
+    has_no_id = not row.cells[0] or bool(top.words(row))
+    return top.misfits(row) > 1 and has_no_id and not says_nothing

@@ -72,6 +72,15 @@ class Top:
             and not isinstance(shape, self.valued.get(place, object))
         ]
 
+    def misfits(self, row: Row) -> int:
+        """How many cells are words among values, or new among a column's few levels."""
+        new_levels = sum(
+            place not in self.valued and 3 * len(set(cells)) < len(cells) and cell not in cells
+            for place, (cell, cells) in enumerate(zip(row.cells, self.columns, strict=False))
+            if cell
+        )
+        return len(self.words(row)) + new_levels
+
     def lacks_first_name(self, row: Row) -> bool:
         return len(row.cells) == self.width - 1 == self.used[-1]
 
