@@ -17,6 +17,7 @@ from ...core.errors import FitbenchError
 from ...core.jobs import Cancelled, Job, running
 from ...core.notes import Note
 from ...core.results.characters import cells, clip, plain, wrapped
+from ..address_space import out_of_memory, reserve_less
 from ..options import Options
 from ..render.lines import in_ascii
 
@@ -86,8 +87,8 @@ def show_file(contents: bytes) -> None:
 
 
 def error_lines(error: FitbenchError) -> list[str]:
-    # In a log, a message stays on one line for grep.
     """The message, any text that it is about with carets under the fault, and the hint."""
+    # In a log, a message stays on one line for grep.
     width = WIDTH if sys.stderr.isatty() else sys.maxsize
     lines = wrapped(error.message, width, first="Error: ")
     if error.span and error.text:
@@ -111,6 +112,7 @@ def _abandon_output() -> None:
 @contextmanager
 def reported(options: Options) -> Iterator[None]:
     """Run a command: bad input exits 2 with a message, and Ctrl-C cancels the work in hand."""
+    reserve_less()
     try:
         with ExitStack() as stack:
             options.refuse_blanks()
@@ -122,10 +124,10 @@ def reported(options: Options) -> Iterator[None]:
             yield
     except FitbenchError as error:
         _refuse(error)
-    except MemoryError:
-        _refuse(
-            FitbenchError("Memory ran out.", "Use fewer terms, or --memory to stream the table.")
-        )
+    except (MemoryError, ImportError, RuntimeError) as error:
+        if shortage := out_of_memory(error):
+            _refuse(shortage)
+        raise
     except (Cancelled, KeyboardInterrupt):
         show(["Cancelled."], sys.stderr)
         sys.exit(130)

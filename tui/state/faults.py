@@ -6,6 +6,7 @@ import traceback
 from pathlib import Path
 
 from ...core.errors import FitbenchError
+from ..address_space import out_of_memory
 
 KEPT_FAULTS = 100
 
@@ -14,10 +15,8 @@ def as_error(error: BaseException, faults: list[BaseException]) -> FitbenchError
     """Errors that are our own fault are also added to `faults`."""
     if isinstance(error, FitbenchError):
         return error
-    if isinstance(error, MemoryError):
-        return FitbenchError(
-            "Memory ran out.", "Use fewer terms, or start with --memory to stream the table."
-        )
+    if shortage := out_of_memory(error):
+        return shortage
     faults.append(error)
     del faults[:-KEPT_FAULTS]
     frames = traceback.extract_tb(error.__traceback__)
