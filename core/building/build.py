@@ -21,6 +21,7 @@ from ..rows.dataset import Dataset, Rows
 from ..rows.prepare import relearned
 from ..settings import BuildReport, FamilyName, Penalty, Spec
 from ..table import Flags
+from .frequencies import counted_cases
 from .leaks import find_leaks
 from .predictors import Predictor, find_predictors, group_column, group_intercept, raw_variables
 from .screening import rows_to_search
@@ -55,6 +56,10 @@ def build_spec(dataset: Dataset, asked: Spec) -> Spec:
         names = {name for node in variables for name in node.names}
         searched = rows_to_search(dataset, sample, names | {group} if group else names)
         predictors = find_predictors(dataset, variables, sample.train, searched.block)
+        if cases := counted_cases(sample.design, searched, predictors):
+            searched = cases
+            spec = replace(spec, weights=None)
+            predictors = find_predictors(dataset, variables, sample.train, cases.block)
         trials = Trials(dataset, spec, searched)
         lowest, whole = _describe_response(dataset, sample)
     search = FormulaSearch(trials, predictors, group_intercept(dataset, group))

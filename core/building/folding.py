@@ -28,8 +28,11 @@ class Fold:
     units: Indices  # for each held row: its group, or its stretch of time
 
 
-def split_folds(dataset: Dataset) -> list[Fold]:
-    """Of a dataset whose rows all train. There are none if its split takes rows one by one."""
+def split_folds(dataset: Dataset, classes: Floats | None = None) -> list[Fold]:
+    """Of a dataset whose rows all train. There are none if its split takes rows one by one.
+
+    A row is not held out if its fold could not learn to tell its class from another.
+    """
     rows = np.ones(dataset.rows, dtype=bool)
     if dataset.split.method not in ("grouped", "in-order"):
         return []
@@ -43,11 +46,16 @@ def split_folds(dataset: Dataset) -> list[Fold]:
         places = np.argsort(np.argsort(units, kind="stable"))
         units = places * (folds.count * RUNS_OF_A_FOLD) // dataset.rows
         scored = scored[-LATEST_FOLDS:]
-    return [
-        Fold(train=folds.training_rows(fold), held=held, units=units[held].astype(np.intp))
-        for fold in scored
-        if (held := folds.of_row == fold).any()
-    ]
+    found = []
+    for fold in scored:
+        train = folds.training_rows(fold)
+        held = folds.of_row == fold
+        if classes is not None:
+            known = np.unique(classes[train])
+            held &= np.isin(classes, known) & (len(known) > 1)
+        if held.any():
+            found.append(Fold(train=train, held=held, units=units[held].astype(np.intp)))
+    return found
 
 
 def random_folds(rows: int) -> list[Fold]:

@@ -169,7 +169,7 @@ class Trials:
         self._values: dict[str, VariableValues] = {}
         self._designs: dict[tuple[Response, tuple[str, ...]], Design] = {}
         self._teacher = self.dataset  # its training rows teach the variables
-        self.folds = split_folds(self.dataset)
+        self.folds = split_folds(self.dataset, self.observed if bare.family.classifies else None)
         self._of_folds = [self._learning_from(fold.train) for fold in self.folds]
 
     def _learning_from(self, rows: Flags) -> Trials:

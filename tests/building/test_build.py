@@ -1,5 +1,6 @@
 """Build, on tables whose truth is known."""
 
+import itertools
 import threading
 from dataclasses import replace
 
@@ -212,3 +213,22 @@ def test_a_column_that_could_not_be_read_is_left_out_and_named(tmp_path):
     fit = core.build(tmp_path / "t.csv", "y ~ .")
     assert labels(fit) == {frozenset("x")}
     assert "z (unclear values)" in notes_of(fit, "left-out")[0].message
+
+
+def test_a_table_of_frequencies_is_searched_by_its_cases():
+    """R's UCBAdmissions: the department matters, and 64.4% of those who chose A got in."""
+    cells = itertools.product("ABCDEF", ["Male", "Female"], ["Admitted", "Rejected"])
+    frame = pd.DataFrame(cells, columns=["dept", "gender", "admit"])
+    frame["n"] = [
+        *(512, 313, 89, 19, 353, 207, 17, 8, 120, 205, 202, 391),
+        *(138, 279, 131, 244, 53, 138, 94, 299, 22, 351, 24, 317),
+    ]
+    fit = core.build(frame, "admit ~ .", weights="n", positive="Admitted", split="100")
+    assert not notes_of(fit, "noise")
+    chances = core.score(fit, frame).probability
+    assert np.average(chances[:4], weights=frame.n[:4]) == pytest.approx(0.644, abs=0.01)
+
+
+def test_survey_weights_are_not_taken_for_cases():
+    frame = mixed(rows=200).assign(n=1_000)
+    assert core.build(frame, "c ~ x + g", weights="n", split="100").spec.as_built.rows == 200

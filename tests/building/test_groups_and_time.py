@@ -94,3 +94,12 @@ def test_a_fold_may_lack_a_class_a_level_or_a_whole_column(split, response):
     fit = core.build(frame, f"{response} ~ x + late + g", **split)
     assert not fit.rows["dropped"]
     assert all(step.error is not None for step in fit.spec.as_built.steps)
+
+
+def test_classes_that_first_appear_late_do_not_hide_a_good_model():
+    frame = series()
+    frame["x"] = np.random.default_rng(0).normal(size=len(frame))
+    frame["kind"] = np.where(frame.t // 5 == 28, "c", np.where(frame.x > 0, "a", "b"))
+    report = core.build(frame, "kind ~ x", order_by="t").spec.as_built
+    assert report.beats_the_mean
+    assert report.steps[-1].error < np.log(2) / 2
