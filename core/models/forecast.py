@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import FitbenchError
-from ..formula.tree import Name, is_call
+from ..formula.evaluate import evaluate
+from ..formula.tree import is_call
 from ..notes import listed
 from ..rows.dataset import Dataset, Rows
 from ..rows.periods import next_times
 from ..table import Block, Column, Flags, Floats
 from .fit import Fit, refit_on_all_rows
-from .model import Model, Scores, predict
+from .model import Model, Scores, has_new_level, predict
 from .residuals import model_of
 
 USUAL_PERIODS = 12
@@ -48,12 +49,6 @@ def time_column(fit: Fit) -> Column:
     if others := [column.name for column in inputs if column is not time]:
         message = f"The model also needs {listed(others)}, whose future values are not known."
         raise FitbenchError(message, "Leave those out, or score a file that has them.")
-    for variable in fit.design.formula.variables:
-        for node in variable.walk():
-            if is_call(node, *_LEVELLING) and isinstance(node.children[0], Name):
-                message = f"{node.text} goes flat after the last row, so the trend would stop."
-                hint = f"Use {time.name} itself, or order the split by it and build again."
-                raise FitbenchError(message, hint)
     return time
 
 
@@ -69,9 +64,12 @@ def forecast(fit: Fit, periods: int = USUAL_PERIODS) -> Forecast:
     if future is None:
         message = f"The values of {time.name} are not evenly spaced, so there is no next period."
         raise FitbenchError(message, "Score a file that has the times that you want.")
-    scores = predict(model, *model.replayed.apply(Block(np.arange(periods), {time.name: future})))
-    if len(lost := np.flatnonzero(np.isnan(scores.predicted))):
-        message = f"The model cannot predict every period: {scores.notes[int(lost[0])]}."
+    block, kept = _at(model, time, future)
+    _refuse_levelling(model, time, _at(model, time, past)[0], block)
+    scores = predict(model, block, kept)
+    lost = np.isnan(scores.predicted) | has_new_level(model.design, block)
+    if lost.any():
+        message = f"The model cannot predict every period: {scores.notes[int(lost.argmax())]}."
         raise FitbenchError(message, "Use time as a number, and only its seasons as categories.")
     return Forecast(
         tested=fit,
@@ -82,6 +80,25 @@ def forecast(fit: Fit, periods: int = USUAL_PERIODS) -> Forecast:
         future=future,
         scores=scores,
     )
+
+
+def _at(model: Model, time: Column, times: Floats) -> tuple[Block, Flags]:
+    return model.replayed.apply(Block(np.arange(len(times)), {time.name: times}))
+
+
+def _refuse_levelling(model: Model, time: Column, past: Block, future: Block) -> None:
+    """A curve of the month may go on, since months come round again. One of the year may not."""
+    design = model.design
+    nodes = (node for variable in design.formula.variables for node in variable.walk())
+    for node in (node for node in nodes if is_call(node, *_LEVELLING)):
+        seen, new = (
+            np.asarray(evaluate(node.children[0], block, design.learned).value, float)
+            for block in (past, future)
+        )
+        if np.any((new < np.nanmin(seen)) | (new > np.nanmax(seen))):
+            message = f"{node.text} goes flat after the last row, so the trend would stop."
+            hint = f"Use {time.name} itself, or order the split by it and build again."
+            raise FitbenchError(message, hint)
 
 
 def _history(dataset: Dataset, model: Model, time: Column, used: Flags) -> tuple[Floats, Floats]:

@@ -168,6 +168,13 @@ def _with_stand_ins(model: Model, block: Block, notes: _RowNotes) -> Block:
     return Block(block.index, values)
 
 
+def has_new_level(design: Design, block: Block) -> Flags:
+    """The rows in which a level is new, so that its category's average would stand in."""
+    notes = _RowNotes()
+    _flag_new_levels(design, block, design.frame(block), notes)
+    return np.isin(np.arange(len(block)), list(notes))
+
+
 def _flag_new_levels(design: Design, block: Block, frame: Frame, notes: _RowNotes) -> None:
     for variable in design.formula.variables:
         if variable.text in design.levels and design.takes_new_levels(variable):

@@ -34,11 +34,19 @@ def test_next_year_is_what_r_predicts_from_all_rows(shell):
         ("month + price", "also needs price"),
         ("price", "needs a time"),
         ("s(month)", "goes flat"),
+        ("s(year(month))", "goes flat"),
+        ("clip(fill(month))", "goes flat"),
         ("factor(year(month))", "training never saw"),
+        ("(1 | year(month))", "new level"),
     ],
 )
 def test_a_model_that_cannot_go_on_is_refused(shell, terms, words):
     assert words in shell.refusal(f"forecast sales.csv -f 'sales ~ {terms}'")
+
+
+def test_a_curve_of_the_season_goes_on(shell):
+    found = shell.json("forecast sales.csv -f 'sales ~ month + s(month(month))'")
+    assert len(found["forecast"]) == 12
 
 
 def test_a_series_that_is_split_at_random_gets_a_note(shell):
