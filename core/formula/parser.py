@@ -27,7 +27,7 @@ from .tree import (
 )
 
 _FLAGS = {"raw", "center", "scale", "right", "include.lowest", "labels", "na.rm"}
-_LEVELS = ("|", "&", "!", "< > <= >= == !=", "+ -", "* /", "%in% %%", ":", "sign", "^")
+_LEVELS = ("|", "&", "!", "< > <= >= == !=", "+ -", "* /", "%in% %% %/%", ":", "sign", "^")
 _PRECEDENCE = {
     operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()
 }

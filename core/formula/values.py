@@ -33,6 +33,7 @@ ARITHMETIC: dict[str, Callable[[Floats, Floats], Floats]] = {
     "/": np.divide,
     "^": np.power,
     "%%": np.mod,
+    "%/%": np.floor_divide,
 }
 COMPARISONS: dict[str, Callable[[Floats, Floats], Flags]] = {
     "<": np.less,
