@@ -193,6 +193,8 @@ def _refuse_faults(census: Census, needs: Needs, formula: Formula, train: Flags)
         node = needs.nodes[key]
         remedy = FILL if can_fill(formula, [node]) else None
         step = "leave it out, or use fill() or --fill ." if remedy else "leave it out."
+        if node.text == formula.response.text:
+            step = "choose another response."
         hint = f"{node.label} is missing in {counted(count, 'row')}: {step}"
         message = "No training row has every value that the model needs."
         raise FitbenchError(message, hint, node.span, remedy=remedy)

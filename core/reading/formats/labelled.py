@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..bytes.store import Store
+from ..bytes.store import File, Store
 from ..raw import RawTable
 from .frames import frame_table, spelled
 from .libraries import check_fits, failing_clearly
@@ -19,7 +19,8 @@ def open_labelled(store: Store, kind: str, function: str, most_rows: int | None)
 
     check_fits(store)
     with failing_clearly(store.name, kind):
-        frame, about = getattr(pyreadstat, function)(store.stream(), row_limit=most_rows or 0)
+        file = store.path if isinstance(store, File) else store.stream()  # a path reads faster
+        frame, about = getattr(pyreadstat, function)(file, row_limit=most_rows or 0)
     labels = {}
     categories = {}
     for place, (name, column) in enumerate(frame.items()):

@@ -41,6 +41,11 @@ class Scan:
         return self.codes.take(self.starts)
 
     @cached_property
+    def _leading(self) -> NDArray[np.uint8]:
+        """Each record's first and second byte, which often spare a look at all the others."""
+        return np.stack([self.firsts, self.codes.take(np.minimum(self.starts + 1, self.ends))])
+
+    @cached_property
     def _separators(self) -> Bits:
         """Quoted ones included."""
         return self._find(ord(self.separator))
@@ -53,19 +58,17 @@ class Scan:
         return self._in_each_record(self._unquoted(self._separators)) + 1
 
     def blank_records(self) -> Flags:
-        first = self.firsts
-        if not ((first <= QUOTE) | (first == ord(self.separator))).any():
-            return np.zeros(len(first), bool)
+        leading = self._leading
+        if ((leading > QUOTE) & (leading != ord(self.separator))).any(axis=0).all():
+            return np.zeros(len(self.ends), bool)
         visible = Bits.where(self.codes, SPACE + 1, 255)
         content = visible - self._quotes - self._unquoted(self._separators)
         blank: Flags = self._in_each_record(content) == 0
         return blank
 
     def digitless_records(self) -> Flags:
-        has_digit = self.firsts - ZERO < 10
-        has_digit |= self.codes.take(self.starts + 1, mode="clip") - ZERO < 10
-        if has_digit.all():  # which spares a look at every byte
-            return np.zeros(len(has_digit), bool)
+        if (self._leading - ZERO < 10).any(axis=0).all():
+            return np.zeros(len(self.ends), bool)
         digitless: Flags = self._in_each_record(self._digits) == 0
         return digitless
 
@@ -125,7 +128,7 @@ class Scan:
 def scan(data: bytes, separator: str) -> Scan:
     r"""With each \" turned into "", if that is what makes sense of the quotes. No byte moves."""
     found = Scan(data, separator)
-    if (found.strict and not found.left_open) or b'\\"' not in data:
+    if (found.strict and not found.left_open) or b"\\" not in data:
         return found
     doubled = re.sub(rb'\\[\\"]', lambda match: b'""' if b'"' in match[0] else match[0], data)
     unescaped = Scan(doubled, separator)
