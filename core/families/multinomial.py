@@ -30,13 +30,17 @@ class Multinomial(Family):
     def shape(self) -> tuple[int, ...]:
         return (len(self.levels) - 1,)
 
+    # In memory the classes come first, since numpy is slow along a short last axis.
+
     def _indicators(self, response: Floats) -> Floats:
-        return np.asarray(response[..., None] == np.arange(len(self.levels)), dtype=float)
+        return np.moveaxis(np.equal.outer(np.arange(len(self.levels)), response), 0, -1) * 1.0
 
     def _log_chances(self, linear: Floats) -> Floats:
-        odds = np.insert(linear, 0, 0.0, axis=-1)
-        odds -= odds.max(axis=-1, keepdims=True)
-        return np.asarray(odds - np.log(np.exp(odds).sum(axis=-1, keepdims=True)))
+        odds = np.zeros((len(self.levels), *linear.shape[:-1]))
+        odds[1:] = np.moveaxis(linear, -1, 0)
+        odds -= odds.max(axis=0)
+        odds -= np.log(np.exp(odds).sum(axis=0))
+        return np.moveaxis(odds, 0, -1)
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(self._log_chances(linear))
@@ -51,10 +55,10 @@ class Multinomial(Family):
         return (self._indicators(response) - mean)[..., 1:]
 
     def working_weights(self, mean: Floats) -> Floats:
-        chances = mean[..., 1:]
-        identity = np.eye(self.shape[0])
-        covariance = chances[..., None] * (identity - chances[..., None, :])
-        return np.asarray(covariance + 1e-30 * identity)
+        chances = np.moveaxis(mean, -1, 0)[1:]
+        covariance = -chances[:, None] * chances
+        covariance[np.diag_indices(len(chances))] = chances * (1 - chances) + 1e-30
+        return np.moveaxis(covariance, (0, 1), (-2, -1))
 
     def interval(self, linear: Floats, uncertainty: Uncertainty) -> tuple[Floats, Floats]:
         nothing = np.full(len(linear), np.nan)

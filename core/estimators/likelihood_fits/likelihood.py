@@ -131,7 +131,7 @@ def _information(
     else:
         working = family.curvatures(chunk.response, mean)
     working = np.abs(working).reshape(len(chunk), count, count)
-    working = np.nan_to_num(working, posinf=0)  # the deviance shows that such a step went too far
+    working[~np.isfinite(working)] = 0  # the deviance shows that such a step went too far
     return [
         chunk.folded(weights * working[:, one, other], query.informed)
         for one, other in _pairs(family)
