@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -69,6 +70,15 @@ def triangle_of_products(products: Floats) -> Floats:
 
 def inverse_of(triangle: Floats) -> Floats:
     return np.asarray(lapack.dtrtri(triangle)[0]) if len(triangle) else triangle
+
+
+def longest_rows(triangle: Floats, count: int) -> Floats:
+    """Where the rank is at most `count`, the others are rounding. They need not be the last."""
+    if count >= len(triangle):
+        return triangle
+    lengths = np.hypot.reduce(triangle, axis=0)
+    shares = np.abs(triangle / np.where(lengths > 0, lengths, 1)).max(axis=1)
+    return np.asarray(triangle[np.sort(np.argsort(-shares)[:count])])
 
 
 def with_rows(triangle: Floats, rows: Floats) -> Floats:
@@ -148,6 +158,11 @@ class Factor:
         wanted = np.array([*columns, len(self.mean) - 1])
         triangle = triangle_of_columns(self.triangle, wanted)
         return replace(self, mean=self.mean[wanted], triangle=triangle)
+
+    @cached_property
+    def root(self) -> Floats:
+        """The triangle without the rows that hold only rounding, as most do in a wide table."""
+        return longest_rows(self.triangle, self.rows)
 
     def about(self, intercept: bool) -> Floats:
         """R about the means or, for a model with no intercept, about zero."""

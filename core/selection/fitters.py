@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..estimators.factor import Factor, inverse_of, solve, triangle_of, without_column
+from ..estimators.factor import Factor, inverse_of, longest_rows, solve, triangle_of, without_column
 from ..estimators.likelihood_fits.glm import Glm
 from ..estimators.likelihood_fits.reweighting import SEPARATED, Maximum
 from ..table import Floats, Indices
@@ -40,29 +40,32 @@ class LeastSquaresFitter:
         self.space = space
         self.lengths = np.append(np.where(lengths > 0, lengths, 1)[:-1], 1)
         self.mean = factor.mean * intercept
-        self.triangle = (factor.about(intercept) / self.lengths)[: factor.rows + 1]
-        self._last: tuple[list[int], Floats] = [], self.triangle
-        if ridge:
-            self.triangle = np.vstack([self.triangle, ridge * np.eye(len(lengths))[:-1]])
+        self.root = longest_rows(factor.about(intercept), factor.rows + 1) / self.lengths
+        self.ridge = ridge
+        self._last: tuple[list[int], Floats] = [], self.root
 
-    def _triangle_of(self, columns: list[int]) -> Floats:
+    def _triangle_of(self, inside: list[int], outside: list[int]) -> Floats:
         """Backward elimination asks for the last columns less a few, which needs no new QR."""
         last, triangle = self._last
-        wanted = set(columns)
+        wanted = set(inside)
         gone = [place for place, column in enumerate(last) if column not in wanted]
-        if len(gone) < 4 and [column for column in last if column in wanted] == columns and last:
+        follows = last and not outside and [column for column in last if column in wanted] == inside
+        if follows and len(gone) < 4:
             triangle = reduce(without_column, reversed(gone), triangle)
         else:
-            triangle = triangle_of(self.triangle[:, [*columns, -1]])
-        self._last = columns, triangle
+            rows = self.root[:, [*inside, *outside, -1]]
+            if self.ridge:  # the other columns get theirs as each is added
+                rows = np.vstack([rows, self.ridge * np.eye(len(inside), rows.shape[1])])
+            triangle = triangle_of(rows)[: max(len(rows), len(inside) + 1)]
+        self._last = ([] if outside else inside), triangle
         return triangle
 
     def around(self, current: Terms, changes: Sequence[int]) -> Fits:
         space = self.space
         inside = space.columns_of(current)
-        columns = inside + space.columns_of(set(changes) - current)
-        triangle = self._triangle_of(columns)[: max(len(self.triangle), len(inside) + 1)]
-        base = _Base.of(triangle, len(inside))
+        outside = space.columns_of(set(changes) - current)
+        columns = inside + outside
+        base = _Base.of(self._triangle_of(inside, outside), len(inside))
         place_of = {column: place for place, column in enumerate(columns)}
         deviances = np.full(len(changes) + 1, base.rss)
         moves = []
@@ -72,7 +75,7 @@ class LeastSquaresFitter:
             models = np.array([number + 1 for number, own in enumerate(kinds) if own == kind])
             terms = (changes[model - 1] for model in models)
             at = np.array([[place_of[column] for column in space.columns[term]] for term in terms])
-            move = base.dropping(at) if kind[0] else base.adding(at, space.wide)
+            move = base.dropping(at) if kind[0] else base.adding(at, space.wide, self.ridge)
             deviances[models] = move.rss
             moves.append((models, at, move))
 
@@ -125,18 +128,22 @@ class _Base:
         rss = self.rss + (lost**2).sum(axis=(1, 2))
         return _Moves(rss, (basis @ lost)[..., 0].T, np.zeros(at.shape))
 
-    def adding(self, at: Indices, may_repeat: bool) -> _Moves:
-        left = self.residuals[:, -1]
-        if at.shape[1] >= len(left):
-            no_pull = np.zeros((len(self.slopes), len(at)))
-            return _Moves(np.full(len(at), np.inf), no_pull, np.zeros(at.shape))
-        basis, small = np.linalg.qr(self.residuals.T[at].transpose(0, 2, 1))
+    def adding(self, at: Indices, may_repeat: bool, ridge: float) -> _Moves:
+        count, width = at.shape
+        if width >= len(self.residuals) and not ridge:
+            no_pull = np.zeros((len(self.slopes), count))
+            return _Moves(np.full(count, np.inf), no_pull, np.zeros(at.shape))
+        rows = self.residuals.T[np.pad(at, ((0, 0), (0, 1)), constant_values=-1)].mT  # y is last
+        if ridge:
+            below = np.broadcast_to(ridge * np.eye(width, width + 1), (count, width, width + 1))
+            rows = np.concatenate([rows, below], axis=1)
+        triangles: Floats = np.asarray(np.linalg.qr(rows, mode="r"))
+        small = triangles[:, :-1, :-1]
         least = np.abs(small.diagonal(axis1=1, axis2=2)).min(axis=1)
         redundant = least <= (1e-7 if may_repeat else 0)
-        small[redundant] = np.eye(at.shape[1])
-        explained = (left @ basis)[..., None]
-        own = np.asarray(np.linalg.solve(small, explained)[..., 0], float)
-        rss = ((left - (basis @ explained)[..., 0]) ** 2).sum(axis=1)
+        small[redundant] = np.eye(width)
+        own = np.linalg.solve(small, triangles[:, :-1, -1:])[..., 0].astype(float)
+        rss = triangles[:, -1, -1] ** 2
         pull = np.einsum("kmw,mw->km", self.upper[:, at], own)
         return _Moves(np.where(redundant, np.inf, rss), pull, own)
 

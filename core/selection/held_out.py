@@ -38,7 +38,7 @@ class HeldOut:
         if self.factor is None:
             return self.matrix.total(partial(_losses, coefficients))
         factor = self.factor
-        about_means = factor.triangle[:, -1:] - factor.triangle[:, :-1] @ coefficients[1:]
+        about_means = factor.root[:, -1:] - factor.root[:, :-1] @ coefficients[1:]
         bias = factor.mean[-1] - coefficients[0] - factor.mean[:-1] @ coefficients[1:]
         return np.asarray(np.sum(about_means**2, axis=0) + (math.sqrt(factor.weight) * bias) ** 2)
 
