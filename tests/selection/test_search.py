@@ -154,3 +154,35 @@ def test_searching_inside_each_fold_is_honest_on_noise():
         scores.append([core.cross_validate(fit, 5).tally.metrics()["r2"] for fit in fits])
     honest, flattered = np.mean(scores, axis=0)
     assert honest < 0 < flattered
+
+
+@pytest.mark.parametrize("by", ["bic", "p"])
+def test_a_long_backward_search_takes_the_best_steps_though_a_rare_level_separates(by):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(size=(300, 12))).add_prefix("x")
+    frame["g"] = ["a"] * 4 + list(rng.choice(list("bcd"), 296))
+    odds = frame.x0 + 0.4 * frame.x1 + 2 * (frame.g == "b")
+    frame["c"] = ((odds + rng.logistic(size=300) > 0) | (frame.g == "a")).astype(int)
+    data = dataset(frame)
+
+    def deviance(terms):
+        return core.fit(data, f"c ~ {' + '.join(terms)}").summary["deviance"]
+
+    models = core.select(data, "c ~ .", method="backward", by=by).models
+    assert len(models) > 8
+    for before, after in itertools.pairwise(models):
+        drops = [deviance(set(before.terms) - {term}) for term in before.terms if term != "g"]
+        assert after.loss == close(min(drops))
+
+
+def test_folds_of_a_wide_table_with_rare_flags_give_the_errors_of_refits():
+    rng = np.random.default_rng(0)
+    flags = pd.DataFrame(np.eye(30)).add_prefix("flag")  # each is constant in one fold's rows
+    frame = flags.join(pd.DataFrame(rng.normal(size=(30, 20))).add_prefix("x"))
+    frame["y"] = 3 * frame.x0 + 2 * frame.x1 + rng.normal(size=30)
+    data = dataset(frame)
+    model = core.select(data, "y ~ .", method="forward", by="cv", max_size=2).models[-1]
+    assert model.terms == ("x0", "x1")
+    assert model.figures["cv"] == close(
+        core.cross_validate(core.fit(data, model.formula)).tally.error
+    )

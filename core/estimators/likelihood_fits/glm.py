@@ -27,6 +27,7 @@ from .reweighting import (
     Maximum,
     Regulariser,
     Submodel,
+    damped,
     flat_places,
     maximise,
     solve_information,
@@ -64,7 +65,7 @@ class Glm:
 
     def maximise(self, models: Sequence[Submodel]) -> list[Maximum]:
         likelihood = Likelihood(matrix=self.matrix, family=self.family)
-        return maximise(likelihood, models, self.factor.weight / self.factor.rows)
+        return maximise(likelihood, models, self.factor.weight / self.factor.rows, self._reach)
 
     # The null model
 
@@ -93,7 +94,7 @@ class Glm:
             _, offset, *means = self._totals / self.factor.weight
             mean = np.array(means if self.family.shape else means[0])
             start[0] = np.nan_to_num(self.family.linear(mean) - offset, posinf=0, neginf=0)
-        null = replace(self, matrix=self._null_matrix)
+        null = replace(self, matrix=self._null_matrix, factor=self.factor.of_columns([]))
         return null.maximise([Submodel(start=start, free=self.free([]))])[0]
 
     @property
@@ -183,11 +184,13 @@ class Glm:
 
     def may_diverge(self, best: Maximum) -> bool:
         """False if the last step is surely tiny in every row of ordinary weight."""
-        step = best.last_step.reshape(len(best.last_step), -1)
-        gaps = self.factor.mean[:-1] - self.matrix.centre
-        squares = np.sum((self.factor.triangle[:-1, :-1] @ step[1:]) ** 2)
-        squares += self.factor.weight * np.sum((step[0] + gaps @ step[1:]) ** 2)
-        return not squares * self.factor.rows / self.factor.weight < DIVERGING**2 / 100
+        return not self._reach(best.last_step) * math.sqrt(self.factor.rows) < DIVERGING / 10
+
+    def _reach(self, step: Floats) -> float:
+        step = step.reshape(len(self.factor.mean), -1)
+        of_mean = step[0] + (self.factor.mean[:-1] - self.matrix.centre) @ step[1:]
+        about_mean = self.factor.root[:, :-1] @ step[1:]
+        return math.sqrt(np.vdot(about_mean, about_mean) / self.factor.weight + of_mean @ of_mean)
 
     def estimates(self, best: Maximum, kept: Indices) -> Estimates:
         """At a dispersion of 1."""
@@ -226,8 +229,9 @@ class Glm:
         root = best.information_root
         triangle = triangle_of_columns(root, places)
         dropped = (best.parameters - start).ravel()
-        if dropped.any():  # the other columns take over as much of their effect as they can
-            start.flat[places] += solve_information(triangle, (root @ dropped @ root)[places])
+        if dropped.any() and len(free):  # the other columns take over what they can of the effect
+            pull = (root @ dropped @ root)[places]
+            start.flat[places] += solve_information(damped(triangle), pull)
         return replace(
             cold,
             start=start,

@@ -8,7 +8,7 @@ from and corrects it by BFGS. It asks for its own only now and then.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,6 +25,10 @@ TOLERANCE = 1e-13  # of the deviance: a step that would gain less is the last
 DAMPING = 1e-7  # of each column's length
 DEVIANCE_TOLERANCE = 1e-10  # where the parameters themselves are not read
 SEPARATED = 1e-8  # a deviance; the way from here to 0 is long, and changes no test
+FAR = 100.0  # a step with a longer reach may be rounding, and is damped before it is tried
+
+# The root mean square of how far a step moves the rows' linear predictors.
+Reach = Callable[[Floats], float]
 
 
 class Regulariser(Protocol):
@@ -61,9 +65,11 @@ class Maximum:
     converged: bool
 
 
-def maximise(likelihood: Likelihood, models: Sequence[Submodel], unit: float) -> list[Maximum]:
+def maximise(
+    likelihood: Likelihood, models: Sequence[Submodel], unit: float, reach: Reach
+) -> list[Maximum]:
     """`unit` is the mean weight of a row, which sets the scale of the deviance."""
-    climbs = [_Climb(model, unit) for model in models]
+    climbs = [_Climb(model, unit, reach) for model in models]
     for _ in range(MOST_PASSES):
         checkpoint()
         if not (active := [climb for climb in climbs if not climb.done]):
@@ -86,12 +92,18 @@ def solve_information(triangle: Floats, score: Floats) -> Floats:
     return np.asarray(lapack.dtrtrs(triangle, lapack.dtrtrs(triangle, score, trans=1)[0])[0])
 
 
+def damped(triangle: Floats) -> Floats:
+    """Under separation the information ends singular, and rounding alone makes a huge step."""
+    return stacked(triangle, np.diag(DAMPING * np.hypot.reduce(triangle, axis=0)))
+
+
 class _Climb:
     """One model's way up. `point` is the best so far, and `point + step` is tried next."""
 
-    def __init__(self, model: Submodel, unit: float) -> None:
+    def __init__(self, model: Submodel, unit: float, reach: Reach) -> None:
         self.model = model
         self.unit = unit
+        self.reach = reach
         self.free = flat_places(model.free, model.start)
         self.point = model.start.ravel()
         self.step = np.zeros(len(self.point))
@@ -179,6 +191,8 @@ class _Climb:
             self.step = np.zeros(len(self.point))
             self.step[self.free] = self._newton_step(at.score[self.free])
             self.gain = float(at.score @ self.step)
+            if self.reach(self.step) > FAR:
+                self._damp(at)
         self.converged = self._is_settled(at)
         self.done = self.converged or not math.isfinite(self.gain)
         # Once every row is on its own side, Newton's steps divide the deviance only by e.
@@ -198,12 +212,11 @@ class _Climb:
         return step
 
     def _damp(self, at: Evaluation) -> bool:
-        """Under separation the information ends singular, and rounding alone makes a huge step."""
+        """Takes the damped step instead, if that is far shorter."""
         if self.model.regulariser or not len(self.free):
             return False
         lengths = np.hypot.reduce(self.triangle, axis=0)
-        damped = stacked(self.triangle, np.diag(DAMPING * lengths))
-        step = solve_information(damped, at.score[self.free])
+        step = solve_information(damped(self.triangle), at.score[self.free])
         if not np.abs(step) @ lengths < 0.01 * np.abs(self.step[self.free]) @ lengths:
             return False
         self.step[self.free] = step
