@@ -38,3 +38,10 @@ async def test_intervals_follow_robust_errors_in_effects_and_predict(app, exampl
         assert user.line("Each further") != sentence
         await user.press("6")
         assert classical not in user.line(r"confidence interval of the mean .* \(robust\)")
+
+
+async def test_a_two_way_analysis_of_variance_is_shown_whole(app, example):
+    async with app(example("Toyota.csv"), formula="Price ~ factor(Doors) * MetColor") as user:
+        await user.press("7", "c", "c")
+        assert user.line(r"^ factor\(Doors\):MetColor +\d")
+        assert user.line(r"^ Residuals +\d")

@@ -34,6 +34,10 @@ async def test_every_view_shows_a_model_of_each_family(app, mixed, family):
     response = RESPONSES.get(family, "count")
     async with app(mixed, formula=f"{response} ~ x + g", family=family) as user:
         user.line("^ validation +")
+        named = {"negbin": "negative binomial", "poisson": "Poisson"}
+        said = "" if family == "linear" else f"family: {named.get(family, family)}"
+        assert user.line("^ Formula").split("+ g")[1].strip() == said
+        assert "Coefficien…" not in user.text
         await user.press("c", "v", "v", "shift+tab", "down", "enter")
         user.line("^│ x +-?[0-9]")
         await user.press("escape")

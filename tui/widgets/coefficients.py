@@ -32,6 +32,7 @@ ORDER_WORDS = {
 
 class CoefficientsPane(TablePane, OnTerm):
     heading = "Coefficients"
+    short_heading = "Coef."
     about = (
         "Each estimate, with more figures as room allows; z shows them all. A level is measured "
         "against its term's baseline. A folded term shows the p-value of dropping it whole."
@@ -90,7 +91,7 @@ class CoefficientsPane(TablePane, OnTerm):
         return term
 
     def title(self) -> str:
-        return f"Coef.{self.position()}" if self.position() else self.heading
+        return self.short_heading + self.position() if self.position() else self.heading
 
     def toggle_fold(self) -> None:
         row = self.outline().rows[self.cursor]

@@ -152,8 +152,8 @@ class FormulaEditor(Horizontal):
         spec = self.results.asked.spec
         if spec is None:
             return [[("Press y on the column to predict, or f to type a formula.", "accent")]]
-        positive = self._positive_class()
-        room = max(width - cells(positive), 1)
+        kind = self._kind_of_model()
+        room = max(width - cells(kind), 1)
         most = 3 if self.app.size.height >= TALL else 1
         lines: list[Line] = [[(spec.formula[: room * 2], "")]]
         if most > 1:
@@ -164,9 +164,11 @@ class FormulaEditor(Horizontal):
         origin = f"  ({spec.chosen_by})"
         if spec.chosen_by and length(last) + len(origin) <= room:
             last.append((origin, "dim"))
-        return [*lines, [*fit_line(last, min(length(last), room)), (positive, "accent")]]
+        return [*lines, [*fit_line(last, min(length(last), room)), (kind, "accent")]]
 
-    def _positive_class(self) -> str:
+    def _kind_of_model(self) -> str:
+        """What the formula does not say: the positive class, or a family other than the linear."""
         fit = self.results.fit_if_any
-        classes = fit.design.classes if fit else None
-        return f"  positive: {clip(classes.positive, 16)}" if classes else ""
+        if fit and (classes := fit.design.classes):
+            return f"  positive: {clip(classes.positive, 16)}"
+        return f"  family: {fit.family.title}" if fit and not fit.family.is_gaussian else ""

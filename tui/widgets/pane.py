@@ -37,6 +37,7 @@ class Pane(LinesWidget):
     FOCUS_ON_CLICK = False  # its view gives it the focus
 
     heading = ""
+    short_heading = ""  # where the heading would be cut
     about = ""  # for the help
     titled = True
     heads_in_title = False  # its first line is a table's header, which shares the title's line
@@ -121,6 +122,8 @@ class Pane(LinesWidget):
             start = max(cells(heads[: words.start()]) - 1, 0)
             rule = overlay(rule, start, [(f" {words[0]} ", "dim")])
         room = len(heads) - len(heads.lstrip()) if heads else width - 1
+        if title == self.heading and cells(title) > room - 3:
+            title = self.short_heading or title
         return overlay(
             rule, 1, [(f" {clip(title, room - 3)} ", "marked" if self.active else "bold")]
         )

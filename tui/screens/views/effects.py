@@ -16,6 +16,7 @@ from ..dialogs.menu import choose
 from ..view import View
 
 NO_SPLIT = "(no split)"
+LEAST_CHART = 9  # lines
 
 
 class EffectsView(View):
@@ -39,13 +40,14 @@ class EffectsView(View):
         self.chart = panes.EffectPane(state.results, self.chosen)
         self.sentence = panes.SentencePane(state.results, self.chosen)
         self.details = panes.DetailsPane(state.results, self.chosen)
+        self._below = Vertical(self.sentence, self.details, id="below", classes="results")
         self.panes = [self.ranking, self.chart, self.details]
 
     def compose(self) -> ComposeResult:
         with Horizontal():
             yield self.ranking
             yield Vertical(self.chart, classes="right results")
-        yield Vertical(self.sentence, self.details, id="below", classes="results")
+        yield self._below
 
     @classmethod
     def commands(cls) -> Sequence[Command[EffectsView]]:
@@ -87,8 +89,11 @@ class EffectsView(View):
         return notes
 
     def size_panes(self, width: int, height: int) -> None:
-        """The table gives way to a long sentence, so that the chart stays still."""
-        self.set_size(self.sentence, height=max(len(self.sentence.draw(width, height)), 2))
+        """A column's table gives way to a long sentence, so that the chart stays still."""
+        sentence = max(len(self.sentence.draw(width, height)), 2)
+        self.set_size(self.sentence, height=sentence)
+        wanted = min(sentence + self.details.wanted_height(width), height - LEAST_CHART)
+        self.set_size(self._below, height=wanted if wanted > height / 3 else "33%")
 
     def next_table(self) -> None:
         self.details.next_table()

@@ -24,7 +24,8 @@ from ...widgets.list_pane import TablePane
 from ...widgets.pane import OnColumn, Pane, inset
 
 AT_ONCE_CELLS = 1_000_000  # training rows times terms; more are worked on a thread
-TABLES = ("effect", "estimates", "anova", "standardised")
+MODEL_TABLES = ("anova", "standardised")  # the same for every column
+TABLES = ("effect", "estimates", *MODEL_TABLES)
 
 
 class RankingPane(TablePane, OnColumn):
@@ -164,12 +165,20 @@ class DetailsPane(ChartPane):
 
     def result(self) -> Table:
         kind = self.kind
-        if kind in ("anova", "standardised"):
+        if kind in MODEL_TABLES:
             fit = self.results.fit
             make = tables.anova_table if kind == "anova" else tables.standardised_table
             return self.need((fit.covariance, kind), lambda: tables.for_reading(make(fit)), False)
         effect = self._chosen.effect()
         return self.need((effect, kind), lambda: tables.for_reading(_table_of(effect, kind)))
+
+    def wanted_height(self, width: int) -> int:
+        """A table of the whole model asks for all of its lines."""
+        if self.kind in MODEL_TABLES:
+            with suppress(Pending, FitbenchError):
+                caption = wrap(self.caption(), width - 1, first=" ") if self.caption() else []
+                return 2 + len(self.result()) + len(caption)  # with the title and the header
+        return 0
 
     def next_table(self) -> None:
         self.kind = after(self.kind, TABLES)
