@@ -91,6 +91,7 @@ class _Ledger:
         self.above: Floats = np.zeros((2, 1))
         self.marks: deque[Floats] = deque(maxlen=_NESTED)  # `above` where a total may start
         self.rows = 0
+        self.heading: Floats | None = None  # the first row's numbers, if it is called a total
         self.candidates: list[PossibleTotal] = []
         self.hits = Counter[str]()  # by label, the rows that add up
         self.misses = Counter[str]()
@@ -100,6 +101,8 @@ class _Ledger:
         labels = {
             row: text for row, text in _labels(cells, _LABEL).items() if text not in self.kept
         }
+        if not self.rows and 0 in labels and not _is_mean(labels[0]):
+            self.heading = numbers[0]
         self.rows += len(numbers)
         end = len(numbers)
         if is_last:
@@ -137,6 +140,8 @@ class _Ledger:
 
     def verdicts(self, reading: Reading) -> Iterator[PossibleTotal]:
         sums = set() if reading.keep_totals else self._sums(reading.literal)
+        if not (reading.keep_totals or reading.literal) and self._is_headed_by_its_sum():
+            sums.add(self.candidates[0])
         uses = Counter(one.label for one in self.candidates)
         ends_in_sum = any(one.at_end for one in sums)
         for one in self.candidates:
@@ -159,6 +164,15 @@ class _Ledger:
         if is_chance or 2 * len(sums) > self.rows:
             return set()
         return {one for one in sums if one.at_end or not literal}
+
+    def _is_headed_by_its_sum(self) -> bool:
+        """Statistical offices put the total above the rows that it adds up."""
+        if self.heading is None:
+            return False
+        telling = np.abs(self.heading) > 0
+        below = self.above[0] - self.heading
+        agree = int((telling & np.isclose(below, self.heading, _SUM_ROUNDING, 0)).sum())
+        return self.rows > 2 and 2 * agree >= telling.sum() and agree + (self.rows > _LONG_RUN) > 1
 
     def _is_usual(self, one: PossibleTotal) -> bool:
         """Most rows with its label add up. The last may be a total even if a firm is called so."""

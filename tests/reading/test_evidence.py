@@ -249,9 +249,22 @@ def test_a_level_called_n_is_no_count(read):
     assert table.cells["x"] == [3, 4, 5, 3, 3]
 
 
-def test_a_year_with_its_quarter_is_no_time(column_of):
-    quarters = ["1974:01", "1974:02", "1974:03", "1974:04", "1975:01"]
-    assert column_of(quarters).cells["x"] == quarters
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1974:01", "1974:02", "1974:03", "1974:04", "1975:01"],
+        [f"{year}-{year % 100 + 1:02}" for year in range(2001, 2013)],
+        ["2010/11", "2011/12"],
+        ["50:50", "60:40", "70:30"],
+    ],
+    ids=["quarters", "seasons", "fiscal years", "mixtures"],
+)
+def test_what_only_looks_like_a_time_or_a_month_stays_as_typed(column_of, cells):
+    assert column_of(cells).cells["x"] == cells
+
+
+def test_a_month_that_could_be_a_season_is_a_month_among_others(column_of):
+    assert column_of(["2001-02", "2001-03", "2002-03"]).column("x").type == "date"
 
 
 @pytest.mark.parametrize("rows", ["a,3\na,4\nb,5\nb,7\nb,1\n", "a,u\na,v\nb,u\nb,w\nb,v\n"])
@@ -282,3 +295,16 @@ def test_a_second_header_shows_by_its_new_levels(read, cells):
 def test_settings_may_repeat_a_name(read):
     settings = "Mode:,light\nMode:,dark\nPlate:,flat\nPlate:,clear\nLamp:,on\nLid:,off\n\n"
     assert read(settings + ROWS).cells["name"] == list("ABCD")
+
+
+@pytest.mark.parametrize(
+    ("first", "rows"), [("Total,20,40", 4), ("Total,20,9", 5), ("Mean,5,10", 5)]
+)
+def test_a_total_may_stand_above_its_rows(read, first, rows):
+    text = ROWS.replace("\nA", f"\n{first}\nA")
+    assert read(text).source.rows == rows and read(text, keep_totals=True).source.rows == 5
+
+
+@pytest.mark.parametrize("cells", ["<5,<2", "<LOD,>ULOQ"])
+def test_a_first_row_beyond_detection_is_no_row_of_units(read, cells):
+    assert read(ROWS.replace("\nA", f"\nblank,{cells}\nA")).cells["name"][0] == "blank"

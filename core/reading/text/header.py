@@ -181,10 +181,15 @@ def subheadings(top: Top, header: Row) -> list[Row]:
 def describes_values(top: Top, row: Row) -> bool:
     """A unit, or several different words, above numbers. "no data, no data" is a row of data."""
     words = set(top.words(row))
-    if not NO_VALUE.isdisjoint(map(str.lower, words)):
+    if any(map(_stands_for_value, words)):
         return False
     is_unnamed = not row.cells[0] and len(top.words(row)) > 1
     return len(words) > 1 or is_unnamed or any(map(_UNIT.fullmatch, words))
+
+
+def _stands_for_value(cell: str) -> bool:
+    """Such as "no data", or a measurement beyond what an instrument can detect."""
+    return cell.lower() in NO_VALUE or cell.startswith(("<", ">", "≤", "≥"))
 
 
 def _heads_answers(top: Top, row: Row) -> bool:
@@ -192,6 +197,6 @@ def _heads_answers(top: Top, row: Row) -> bool:
     if any(map(_SURVEY_HEADING.fullmatch, row.filled)):
         return True
     repeats_a_word = bool(row.cells[0]) and len(set(row.filled[1:])) == 1  # such as "withheld"
-    says_nothing = repeats_a_word or not NO_VALUE.isdisjoint(map(str.lower, row.filled))
+    says_nothing = repeats_a_word or any(map(_stands_for_value, row.filled))
     has_no_id = not row.cells[0] or bool(top.words(row))
     return top.misfits(row) > 1 and has_no_id and not says_nothing

@@ -49,6 +49,7 @@ def apparent_storage(cells: CellSummary) -> Storage:
         return "label"
     if dates > numbers:
         is_dates = dates > 4 * others and (cells.count(Trait.FULL_DATE) or _is_months(cells))
+        is_dates = is_dates and cells.count(Trait.SEASON) < dates
         return "date" if is_dates else "label"
     others += dates
     if not others:
@@ -81,10 +82,12 @@ def _is_bands(cells: CellSummary) -> bool:
 
 
 def _is_ratios(cells: CellSummary) -> bool:
-    """A few cells such as 1:10, 1:20 and 1:40, which are dilutions or scales and no times."""
+    """A few dilutions, such as 1:10 and 1:20, or mixtures, such as 70:30. They are no times."""
     if not cells.count(Trait.CLOCK) or not cells.levels or len(cells.levels) > 10:
         return False
-    return all(re.fullmatch(r"1:[1-9]\d*|[^:]*", text) for text in cells.levels)
+    parts = [re.findall(r"\d+", text) for text in cells.levels if ":" in text]
+    are_dilutions = all(re.fullmatch(r"1:[1-9]\d*|[^:]*", text) for text in cells.levels)
+    return are_dilutions or all(len(two) == 2 and sum(map(int, two)) == 100 for two in parts)
 
 
 def _is_months(cells: CellSummary) -> bool:

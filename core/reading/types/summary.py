@@ -240,6 +240,9 @@ def _of_dates(
         fields = read_fields(texts, shape.fields)
         summary.first_fields.update(fields["first"].tolist() if turned else [shape.month])
         summary.last_fields.update(fields["year"].tolist())
+    if "month" in shape.fields and not is_full:
+        fields = read_fields(texts, shape.fields)
+        yield [Trait.SEASON], valid & (fields["month"] == (fields["year"] + 1) % 100)
     traits = [Trait.DATE]
     if is_full:
         traits.append(Trait.FULL_DATE)

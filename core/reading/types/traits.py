@@ -31,6 +31,7 @@ class Trait(IntEnum):
     # Of dates.
     FULL_DATE = auto()  # more than a month and a year
     SHORT_YEAR = auto()
+    SEASON = auto()  # 2001-02, which may be two years in a row
     DAY_FIRST = auto()  # it is a date only that way round
     MONTH_FIRST = auto()
     BOTH_WAYS = auto()
