@@ -28,13 +28,17 @@ class Fold:
     units: Indices  # for each held row: its group, or its stretch of time
 
 
+def needs_folds(dataset: Dataset) -> bool:
+    return dataset.split.method in ("grouped", "in-order")
+
+
 def split_folds(dataset: Dataset, classes: Floats | None = None) -> list[Fold]:
     """Of a dataset whose rows all train. There are none if its split takes rows one by one.
 
     A row is not held out if its fold could not learn to tell its class from another.
     """
     rows = np.ones(dataset.rows, dtype=bool)
-    if dataset.split.method not in ("grouped", "in-order"):
+    if not needs_folds(dataset):
         return []
     count = min(FOLDS, most_folds(dataset, rows))
     if count < 2:

@@ -12,9 +12,11 @@ from ..design.sample import Sample
 from ..rows.dataset import Dataset, Rows, sampled
 from ..table import Flags, Floats
 from .association import chances
+from .folding import needs_folds
 from .predictors import Predictor
 
 MOST_ROWS = 16_000
+MOST_ROWS_IN_FOLDS = 8_000  # each fold has its own copy of the curves
 MOST_CELLS = 4_000_000  # of the table that is searched
 MOST_ROWS_BY_PAIRS = 50_000  # a fit passes over the rows once for each pair of classes
 FEWEST_ROWS = 1_500
@@ -27,7 +29,8 @@ def rows_to_search(dataset: Dataset, sample: Sample, names: Collection[str]) -> 
     rows = int(sample.train.sum())
     pairs_of_classes = math.comb(max(len(design.family.levels), 2), 2)
     affordable = min(MOST_CELLS / max(len(names), 1), MOST_ROWS_BY_PAIRS / pairs_of_classes)
-    share = np.clip(affordable, FEWEST_ROWS, MOST_ROWS) / rows
+    most = MOST_ROWS_IN_FOLDS if needs_folds(dataset) else MOST_ROWS
+    share = np.clip(affordable, FEWEST_ROWS, most) / rows
     shares = {}
     if share < 1 and design.family.classifies:
         counts = sample.level_counts[design.formula.response.text]

@@ -166,11 +166,9 @@ class FormulaSearch:
         if trial is self.best or (trial.held_out and not trial.error < self.best.error):
             return
         curved = [one.label for one in numbers if one.curved in trial.terms]
-        kept = [one for one in self.predictors if {one.straight, one.curved} & {*trial.terms}]
         done = [listed(curved, 3)] if curved else []
-        if dropped := len(self.predictors) - len(kept):
+        if dropped := len(self.best.terms) - len(trial.terms):
             done.append(f"{counted(dropped, 'predictor')} dropped for misleading the folds")
-        self.predictors = kept
         self._adopt(trial, "curves" if curved else "fewer", "; ".join(done))
 
     def _vetted(self, trial: Trial, required: Collection[str] = ()) -> Trial:
@@ -197,7 +195,11 @@ class FormulaSearch:
         return list(dict.fromkeys(misfits + matter))
 
     def _shorten_tails(self) -> None:
-        wild = with_long_tails(self.best, self.predictors)
+        # One that the folds dropped stays a predictor, since it may yet matter in an interaction.
+        present = [
+            one for one in self.predictors if {one.straight, one.curved} & {*self.best.terms}
+        ]
+        wild = with_long_tails(self.best, present)
         if not wild or self.best.design.family.shape:  # with several classes, a fit is too dear
             return
         tamed = {one: replace(one, is_winsorised=True) for one in wild}

@@ -51,13 +51,19 @@ class Trial:
     terms: tuple[str, ...]
     estimated: Estimated
     factor: Factor
-    frame: Frame
+    all_rows: Frame  # its arrays are shared between trials
+    rows: Flags | None  # those that it learned from, if not all
     observed: Floats  # (rows,), in the response's own units
     held_out: tuple[HeldOut, ...] = ()  # under a split by group or in order: one for each fold
 
     @property
     def design(self) -> Design:
         return self.estimated.design
+
+    @property
+    def frame(self) -> Frame:
+        """Not kept, since each fold of each trial would then hold a copy of the table."""
+        return self.all_rows if self.rows is None else self.all_rows.take(self.rows)
 
     @property
     def dispersion(self) -> float:
@@ -99,7 +105,7 @@ class Trial:
     def losses_at(self, linear: Floats, observed: Floats, weights: Floats) -> Floats:
         """Of any rows, in the response's own units."""
         losses = self.design.family.losses(observed, self._smeared.expected(linear))
-        return np.asarray(losses * weights / self.frame.prior_weights.mean())
+        return np.asarray(losses * weights / self.all_rows.prior_weights.mean())
 
     @cached_property
     def losses(self) -> Floats:
@@ -245,14 +251,13 @@ class Trials:
     ) -> Trial:
         """On all the rows and in any folds, or on some. Variances start as in the trial `like`."""
         checkpoint()
-        design, frame = self.encode(response, terms)
+        design, all_rows = self.encode(response, terms)
         sample = replace(self.sample, design=design)
         observed = self.observed
         if rows is not None:
             sample = replace(sample, train=rows)
-            frame = frame.take(rows)
             observed = observed[rows]
-        factor = factor_of_frame(design, frame)
+        factor = factor_of_frame(design, all_rows if rows is None else all_rows.take(rows))
         estimator = PenalisedTerms() if design.width else estimator_for(self.spec, design)
         if design.width and like and isinstance(like.estimated, PenalisedEstimated):
             estimator = PenalisedTerms(start=like.estimated.variances)
@@ -268,7 +273,8 @@ class Trials:
             terms=tuple(term.text for term in design.formula.terms),
             estimated=estimator.estimate(problem),
             factor=factor,
-            frame=frame,
+            all_rows=all_rows,
+            rows=rows,
             observed=observed,
         )
 
@@ -278,7 +284,7 @@ class Trials:
         trial = self.fit(response, terms, like, fold.train)
         return HeldOut(
             trial=trial,
-            frame=self._frame(trial.design).take(fold.held),
+            frame=trial.all_rows.take(fold.held),
             observed=self.observed[fold.held],
             units=fold.units,
         )

@@ -103,3 +103,13 @@ def test_classes_that_first_appear_late_do_not_hide_a_good_model():
     report = core.build(frame, "kind ~ x", order_by="t").spec.as_built
     assert report.beats_the_mean
     assert report.steps[-1].error < np.log(2) / 2
+
+
+@pytest.mark.parametrize("split", [{"group": "firm"}, {"order_by": "firm"}])
+def test_columns_that_do_nothing_alone_may_still_interact(split):
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.normal(size=(600, 4)), columns=["a", "b", "c", "noise"])
+        frame["y"] = frame.a * frame.b + frame.c + frame.noise / 3
+        fit = core.build(frame.assign(firm=frame.index // 20), "y ~ a + b + c", **split)
+        assert fit.tallies["validation"].error < 0.7  # it is 1.05 without the product
