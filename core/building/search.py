@@ -29,6 +29,7 @@ ROUNDS = 3  # of interactions
 LEAST_GAIN = 0.002  # of the error, for a round of interactions to stay
 LEAST_GAIN_OF_TAILS = 0.02
 MOST_LOSS = 0.01  # of the error, for a shorter model to stay
+MOST_LOSS_BY_GROUPS = 0.05  # of the error, for the groups' intercept to stay
 LEAD_IN_FOLDS = 1.0  # standard errors, for interactions or trends to stay
 LUCKY_LEAD = 0.5  # standard errors: a lead over the mean that tuning alone gives
 CLEAR_LEAD = 2.0
@@ -126,8 +127,15 @@ class FormulaSearch:
             detail += f"; {filled:,} filled"
         if self.screened_out:
             detail += f"; {self.screened_out:,} weaker ones screened out"
+        trial = self._fit(self.best.response, terms)
+        if self.carried:
+            with quietly():
+                without = self.trials.fit(self.best.response, terms)
+            if _intercept_misleads(trial, without):
+                self.carried = []
+                trial = without
         detail += "".join(f"; {term} for the groups" for term in self.carried)
-        self._adopt(self._fit(self.best.response, terms), "columns", detail)
+        self._adopt(trial, "columns", detail)
 
     @property
     def _is_wide(self) -> bool:
@@ -163,7 +171,8 @@ class FormulaSearch:
             numbers = self._likeliest_curves(numbers)[:most]
         terms = [one.curved if one in numbers else one.straight for one in self.predictors]
         trial = self._vetted(self._fit(self.best.response, terms) if numbers else self.best)
-        if trial is self.best or (trial.held_out and not trial.error < self.best.error):
+        is_no_better = bool(trial.held_out) and not trial.error < self.best.error
+        if is_no_better or trial.terms == self.best.terms:
             return
         curved = [one.label for one in numbers if one.curved in trial.terms]
         done = [listed(curved, 3)] if curved else []
@@ -266,3 +275,14 @@ class FormulaSearch:
             done = [f"{counted(len(dropped), 'term')} dropped"] if dropped else []
             done += [f"{counted(len(straightened), 'curve')} straightened"] if straightened else []
             self._adopt(trial, "shorter", ", ".join(done))
+
+
+def _intercept_misleads(trial: Trial, without: Trial) -> bool:
+    """A new group is predicted as a typical one, which through a link is not the average one.
+
+    Where the groups' intercept makes an interval honest, it gets the benefit of the doubt.
+    """
+    if not trial.design.family.has_prediction_intervals:
+        return without.error < trial.error
+    is_costly = without.error < trial.error * (1 - MOST_LOSS_BY_GROUPS)
+    return is_costly and without.lead_over(trial) > CLEAR_LEAD

@@ -58,8 +58,7 @@ def _field(model: Model, column: Column, values: Values) -> CaseInput:
         is_call(part, "factor", "as.factor") and part.children[0].text == node.text
         for part in parts
     )
-    is_grouping = any(column.name in grouping.ids for grouping in design.groupings)
-    if isinstance(values, Labels) or column.levels or is_factor or is_grouping:
+    if isinstance(values, Labels) or column.levels or is_factor or column.name in model.ids:
         counts = as_labels(values, node).counts()
         levels = design.levels.get(node.text) or tuple(in_level_order(counts))
         levels = tuple(level for level in levels if level != NEW_LEVEL)
@@ -80,8 +79,14 @@ def _field(model: Model, column: Column, values: Values) -> CaseInput:
     elif len(known) and any(isinstance(p, RandomIntercept) and node.name in p.names for p in parts):
         typical = number_label(float(np.quantile(known, 0.5, method="lower")))  # one of its groups
     elif len(known):
-        typical = number_label(median(known))
+        typical = number_label(_shortened(median(known), float(np.ptp(known))))
     return CaseInput(column=column, typical=typical, levels=(), span=model.ranges.get(column.name))
+
+
+def _shortened(value: float, spread: float) -> float:
+    """To seven digits, if that hardly moves it: fifteen would crowd the training range out."""
+    short = float(f"{value:.7g}")
+    return short if value % 1 and abs(short - value) < 1e-3 * spread else value
 
 
 def read_case(model: Model, typed: Mapping[str, str]) -> dict[str, CaseValue]:

@@ -61,6 +61,16 @@ class Model:
         return tuple(column for column in self.columns if column.name in needed)
 
     @cached_property
+    def ids(self) -> set[str]:
+        """The columns that only say which group a row is in, even if they hold numbers."""
+        design = self.design
+        random = [node for node in design.formula.variables if isinstance(node, RandomIntercept)]
+        others = [node for node in design.formula.variables if node not in random]
+        ids = {name for node in random for name in node.names}
+        ids -= {name for node in others for name in node.names}
+        return ids | {name for grouping in design.groupings for name in grouping.ids}
+
+    @cached_property
     def replayed(self) -> Recipe:
         """The steps that hold for any file. Edits and exclusions belong to the original rows."""
         return self.recipe.only("where", "derive", "fill")
@@ -212,15 +222,9 @@ def _explain_gaps(model: Model, block: Block, frame: Frame, notes: _RowNotes) ->
 
 def _flag_outside(model: Model, block: Block, frame: Frame, notes: _RowNotes) -> None:
     dates = {column.name for column in model.columns if column.storage == "date"}
-    ids = {name for grouping in model.design.groupings for name in grouping.ids}
-    variables = model.design.formula.variables
-    measured = {
-        n for node in variables if not isinstance(node, RandomIntercept) for n in node.names
-    }
-    ids |= {name for node in variables for name in node.names} - measured
     for name, (low, high) in model.ranges.items():
         values = block.values.get(name)
-        if isinstance(values, np.ndarray) and name not in ids:
+        if isinstance(values, np.ndarray) and name not in model.ids:
             write = date_label if name in dates else figure
             outside = frame.complete & ((values < low) | (values > high))
             if outside.any():

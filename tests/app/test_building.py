@@ -55,3 +55,13 @@ async def test_enter_on_a_leak_builds_without_it(app, tmp_path):
         assert "tax gives y away" in user.highlighted
         await user.press("enter")
         user.line(r"Formula +y ~ s\(x\)")
+
+
+async def test_a_built_models_groups_are_levels_in_predict(app, tmp_path):
+    firm = np.arange(220) // 20
+    frame = curved().assign(firm=100 + firm, y=lambda rows: rows.y + 3 * (firm % 3))
+    async with app(write(frame, tmp_path), formula="y ~ x", group="firm") as user:
+        await user.press("B", "6")
+        user.line(r"Formula +y ~ s\(x\) \+ \(1 \| firm\)")
+        user.line(r"x +5\.632081 +\d")
+        user.line(r"firm +1\d\d +1\d\d, 1\d\d, ")

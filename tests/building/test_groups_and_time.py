@@ -113,3 +113,13 @@ def test_columns_that_do_nothing_alone_may_still_interact(split):
         frame["y"] = frame.a * frame.b + frame.c + frame.noise / 3
         fit = core.build(frame.assign(firm=frame.index // 20), "y ~ a + b + c", **split)
         assert fit.tallies["validation"].error < 0.7  # it is 1.05 without the product
+
+
+def test_a_class_that_goes_with_its_group_gets_no_overconfident_model():
+    """By the chance that gave the classes, the best log loss for a new firm is 0.56."""
+    rng = np.random.default_rng(0)
+    firm = np.repeat(np.arange(200), 10)
+    frame = pd.DataFrame({"firm": firm, "x": rng.normal(size=len(firm))})
+    frame["won"] = frame.x + rng.normal(0, 1.3, 200)[firm] > 0
+    fit = core.build(frame, "won ~ x", group="firm", split="50/50")
+    assert fit.tallies["validation"].error < 0.62
