@@ -28,7 +28,7 @@ class ByLevel:
         levels: NDArray[Any],
         count: int,
         row_weights: Floats | None,
-        penalised: bool = False,
+        inflation: float,
     ) -> ByLevel:
         """`matrix` is `[X y]` without the category, whose level in each row is one of `count`."""
         codes = levels.astype(np.intp)
@@ -41,7 +41,7 @@ class ByLevel:
             log_weights=float(np.log(each).sum()),
             weights=weights,
             means=means.T,
-            within=triangle_of(((matrix.T - means[:, codes]) * np.sqrt(each)).T, penalised),
+            within=triangle_of(((matrix.T - means[:, codes]) * np.sqrt(each)).T, inflation),
         )
 
     def __add__(self, other: ByLevel) -> ByLevel:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,17 +19,19 @@ NEARLY_ALL = 1e-4  # if that is also at most this share of its spread about its 
 
 TALL = 1000  # rows; from here on, a quicker way to R is worth trying
 MILD_INFLATION = 1000  # of variance; cross products then lose three of their sixteen digits at most
+STEERING_INFLATION = 1e10  # will do where the factor only steers a search for a maximum
+PENALISED = math.inf  # if every column is, those that determine each other need no special care
 ROUNDING_RIDGE = 1e-12  # keeps correlations positive definite, and is lost beside any penalty
 
 
-def triangle_of(matrix: Floats, penalised: bool = False) -> Floats:
+def triangle_of(matrix: Floats, inflation: float = MILD_INFLATION) -> Floats:
     """The square R of a QR decomposition. The matrix may be overwritten.
 
-    If every column is to be `penalised`, those that determine each other need no special care.
+    Cross products may stand in while no column's variance inflation is above `inflation`.
     """
     rows, width = matrix.shape
     tall = rows >= max(TALL, 2 * width)
-    if tall and width and (quick := _from_cross_products(matrix, penalised)) is not None:
+    if tall and width and (quick := _from_cross_products(matrix, inflation)) is not None:
         return quick
     result = np.zeros((width, width))
     if rows and width:
@@ -38,7 +41,7 @@ def triangle_of(matrix: Floats, penalised: bool = False) -> Floats:
 
 
 @np.errstate(all="ignore")
-def _from_cross_products(matrix: Floats, penalised: bool) -> Floats | None:
+def _from_cross_products(matrix: Floats, inflation: float) -> Floats | None:
     """R in a third of the time, if no column is nearly determined by the others."""
     products = matrix.T @ matrix
     lengths = np.sqrt(products.diagonal())
@@ -46,11 +49,12 @@ def _from_cross_products(matrix: Floats, penalised: bool) -> Floats | None:
     if matrix[:, empty].any():  # its squares have lost digits, or overflowed
         return None
     correlations = products / np.outer(lengths + empty, lengths + empty)
+    penalised = inflation == PENALISED
     np.fill_diagonal(correlations, 1 + ROUNDING_RIDGE * penalised)
     triangle, failed = lapack.dpotrf(correlations)
     if failed:
         return None
-    if not penalised and not np.sum(inverse_of(triangle) ** 2, axis=1).max() <= MILD_INFLATION:
+    if not penalised and not np.sum(inverse_of(triangle) ** 2, axis=1).max() <= inflation:
         return None
     return np.asarray(triangle * lengths)
 
@@ -125,7 +129,7 @@ class Factor:
     triangle: Floats  # (columns, columns): R of the centred columns
 
     @staticmethod
-    def of(matrix: Floats, weights: Floats | None, penalised: bool = False) -> Factor:
+    def of(matrix: Floats, weights: Floats | None, inflation: float = MILD_INFLATION) -> Factor:
         """From at least one row. The matrix is overwritten."""
         weight = len(matrix) if weights is None else float(weights.sum())
         mean = matrix.mean(axis=0) if weights is None else weights @ matrix / weight
@@ -137,7 +141,7 @@ class Factor:
             weight=weight,
             log_weights=0 if weights is None else float(np.log(weights).sum()),
             mean=mean,
-            triangle=triangle_of(matrix, penalised),
+            triangle=triangle_of(matrix, inflation),
         )
 
     def __add__(self, other: Factor) -> Factor:

@@ -20,7 +20,7 @@ from ..rows.folds import Folds
 from ..table import Flags, Floats
 from .base import FoldFactors
 from .by_level import ByLevel
-from .factor import Factor
+from .factor import MILD_INFLATION, PENALISED, Factor
 
 Marks = NDArray[np.signedinteger]  # each row's fold, or -1 for a row that is left out
 
@@ -82,14 +82,15 @@ def _fold_block(design: Design, rows: Rows) -> list[tuple[int, Any]]:
 def _fold_frame(design: Design, frame: Frame, folds: Marks) -> list[tuple[int, Any]]:
     """A factor for each fold or, with a wide category, what `_finished` will make one of."""
     runs = _by_fold(design.narrowed, frame, folds)
+    inflation = PENALISED if design.shrinks else MILD_INFLATION
     if design.wide_term is None:
         return _summed(
-            (fold, Factor.of(matrix, part.weights, design.shrinks)) for fold, part, matrix in runs
+            (fold, Factor.of(matrix, part.weights, inflation)) for fold, part, matrix in runs
         )
     key = design.formula.terms[design.wide_term].text
     count = len(design.levels[key])
     return _summed(
-        (fold, ByLevel.of(matrix, part.variables[key], count, part.weights, design.shrinks))
+        (fold, ByLevel.of(matrix, part.variables[key], count, part.weights, inflation))
         for fold, part, matrix in runs
     )
 

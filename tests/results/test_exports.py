@@ -14,7 +14,7 @@ from fitbench import core
 from fitbench.core.results.coefficients import coefficient_outline, coefficient_table
 from fitbench.core.results.export import exported
 from fitbench.core.results.formats.delimited import clipboard_text
-from fitbench.core.results.plot import Axis, Interval, Intervals
+from fitbench.core.results.plot import Axis, Interval, Intervals, Plot, Series
 from fitbench.core.results.report import report
 from fitbench.core.results.table import Table, TableColumn
 
@@ -103,6 +103,16 @@ def test_csv_has_every_digit(logistic):
     found = pd.read_csv(io.BytesIO(exported(logistic, "csv")))
     assert list(found.estimate) == [row.estimate for row in logistic.coefficients]
     assert {"name", "std_error", "p_value", "low", "high", "ratio_low"} <= set(found)
+
+
+def test_a_lone_point_still_shows_beside_a_crowd():
+    def inked(x):
+        plot = Plot([Series(x, x)], Axis(span=(0, 1)), Axis(span=(0, 1)))
+        red, _, blue = np.asarray(Image.open(io.BytesIO(exported(plot, "png"))).convert("RGB")).T
+        return np.count_nonzero(blue > red + 25.0)
+
+    crowd = np.zeros(50_000)
+    assert inked(np.append(crowd, 1)) > inked(crowd) > 0
 
 
 def test_a_png_shows_the_points_rising_to_the_right(linear):

@@ -17,12 +17,11 @@ from ...families.base import ResponseSums
 from ...rows.dataset import Dataset
 from ...table import Flags, Floats, Indices
 from ..estimates import Estimates
-from ..factor import Factor, inverse_of, triangle_of_columns
+from ..factor import STEERING_INFLATION, Factor, inverse_of, triangle_of_columns
 from .likelihood import Likelihood, Query
 from .model_matrix import Chunk, ModelMatrix
 from .reweighting import (
     DEVIANCE_TOLERANCE,
-    SEPARATED,
     TOLERANCE,
     Maximum,
     Regulariser,
@@ -107,7 +106,7 @@ class Glm:
     def maximum(self, columns: Sequence[int] | Indices, start: Floats | None = None) -> Maximum:
         """Over these columns, with the family's shape as it is."""
         start = self.cold_start if start is None else start
-        return self.refit([Submodel(start=start, free=self.free(columns), floor=SEPARATED)])[0]
+        return self.refit([Submodel(start=start, free=self.free(columns))])[0]
 
     def fit(
         self,
@@ -219,9 +218,9 @@ class Glm:
             free=free,
             folds=folds,
             only_free=True,
-            floor=SEPARATED if folds is None else 0,
+            inflation=STEERING_INFLATION,
         )
-        if not best.converged:
+        if not best.converged or best.separated:  # its information is then no guide
             return cold
         start = np.zeros_like(best.parameters)
         start[free] = best.parameters[free]

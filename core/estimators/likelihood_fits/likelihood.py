@@ -13,7 +13,7 @@ import numpy as np
 
 from ...families import Family
 from ...table import Flags, Floats, Indices
-from ..factor import triangle_of_products
+from ..factor import MILD_INFLATION, triangle_of_products
 from .model_matrix import Chunk, ModelMatrix
 
 MODELS_AT_ONCE = 32  # each takes a few arrays of a chunk's length
@@ -24,6 +24,7 @@ class Query:
     parameters: Floats  # (1 + width, *family.shape): the level at the centre, then the slopes
     folds: Flags | None = None  # which folds' rows count; None for all
     informed: Indices | None = None  # the rows of the parameters whose information is wanted
+    inflation: float = MILD_INFLATION  # as in `triangle_of`, for that information
     expected: bool = False  # Fisher's information, for a covariance, and not the observed one
 
 
@@ -133,6 +134,6 @@ def _information(
     working = np.abs(working).reshape(len(chunk), count, count)
     working[~np.isfinite(working)] = 0  # the deviance shows that such a step went too far
     return [
-        chunk.folded(weights * working[:, one, other], query.informed)
+        chunk.folded(weights * working[:, one, other], query.informed, query.inflation)
         for one, other in _pairs(family)
     ]

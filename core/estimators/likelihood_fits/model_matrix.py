@@ -21,7 +21,7 @@ from ...limits import memory_budget
 from ...rows.dataset import Dataset, Rows
 from ...table import Floats, Indices
 from ..by_level import ByLevel
-from ..factor import Factor, triangle_of_columns
+from ..factor import PENALISED, Factor, triangle_of_columns
 
 Result = TypeVar("Result")
 KEPT_CELLS = 6_000_000
@@ -84,16 +84,17 @@ class Chunk:
             sums = np.vstack([sums[: wide.start], centred, sums[wide.start :]])
         return np.vstack([totals, sums]).reshape(-1, *values.shape[1:])
 
-    def folded(self, weights: Floats, free: Indices) -> Factor | ByLevel:
+    def folded(self, weights: Floats, free: Indices, inflation: float) -> Factor | ByLevel:
         """For these parameters, under weights of 0 or more. `ModelMatrix.root_of` reads it."""
         wide = self.design.wide_span
         columns = np.append(free[free > 0] - 1, self.design.width)  # as in any factor, y is last
         after = columns[columns >= wide.stop] - len(wide)
         dense = self.dense[:, np.concatenate([columns[columns < wide.start], after])]
         weights = np.maximum(weights, 1e-200)
+        inflation = PENALISED if self.design.shrinks else inflation
         if self.codes is None:
-            return Factor.of(dense, weights, self.design.shrinks)
-        return ByLevel.of(dense, self.codes, self._level_count, weights, self.design.shrinks)
+            return Factor.of(dense, weights, inflation)
+        return ByLevel.of(dense, self.codes, self._level_count, weights, inflation)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -17,14 +17,14 @@ import numpy as np
 from ...jobs import checkpoint
 from ...libraries import lapack
 from ...table import Flags, Floats, Indices
-from ..factor import stacked, triangle_of_columns
+from ..factor import MILD_INFLATION, stacked, triangle_of_columns
 from .likelihood import Evaluation, Likelihood, Query
 
 MOST_PASSES = 200
 TOLERANCE = 1e-13  # of the deviance: a step that would gain less is the last
 DAMPING = 1e-7  # of each column's length
 DEVIANCE_TOLERANCE = 1e-10  # where the parameters themselves are not read
-SEPARATED = 1e-8  # a deviance; the way from here to 0 is long, and changes no test
+SEPARATED = 1e-8  # a classifier with less deviance has every row right, and can go on to 0
 FAR = 100.0  # a step with a longer reach may be rounding, and is damped before it is tried
 
 # The root mean square of how far a step moves the rows' linear predictors.
@@ -50,8 +50,8 @@ class Submodel:
     folds: Flags | None = None  # which folds' rows it learns from; None for all
     borrowed: Floats | None = None  # the triangular root of the information near the start
     only_free: bool = False  # that and its own information leave out the other parameters
+    inflation: float = MILD_INFLATION  # as in `triangle_of`, for its own information
     ceiling: float = math.inf  # a start with a larger deviance is given up
-    floor: float = 0.0  # a deviance that is low enough, as it cannot fall below 0
     tolerance: float = TOLERANCE
     regulariser: Regulariser | None = None  # it then decides each step, and `free` does not
 
@@ -63,13 +63,14 @@ class Maximum:
     information_root: Floats  # at the maximum, unless it was borrowed
     last_step: Floats  # shaped like the parameters. Only under separation is it not tiny
     converged: bool
+    separated: bool  # completely: the deviance has no minimum above 0
 
 
 def maximise(
     likelihood: Likelihood, models: Sequence[Submodel], unit: float, reach: Reach
 ) -> list[Maximum]:
     """`unit` is the mean weight of a row, which sets the scale of the deviance."""
-    climbs = [_Climb(model, unit, reach) for model in models]
+    climbs = [_Climb(model, unit, reach, likelihood.family.classifies) for model in models]
     for _ in range(MOST_PASSES):
         checkpoint()
         if not (active := [climb for climb in climbs if not climb.done]):
@@ -100,7 +101,7 @@ def damped(triangle: Floats) -> Floats:
 class _Climb:
     """One model's way up. `point` is the best so far, and `point + step` is tried next."""
 
-    def __init__(self, model: Submodel, unit: float, reach: Reach) -> None:
+    def __init__(self, model: Submodel, unit: float, reach: Reach, classifies: bool) -> None:
         self.model = model
         self.unit = unit
         self.reach = reach
@@ -111,7 +112,8 @@ class _Climb:
         self.gain = math.inf  # that the step should bring
         self.done = False
         self.converged = False
-        self.may_double = model.floor > 0
+        self.may_separate = classifies and not model.regulariser
+        self.may_double = self.may_separate
         self.doubling = False  # the step is the point itself
         self.stride = math.inf  # the length of the last step that was taken
         # Information costs about as much as a pass without it for every few parameters.
@@ -130,7 +132,12 @@ class _Climb:
         informed = None
         if self.stale >= self.patience:
             informed = self.model.free if self.model.only_free else np.arange(len(parameters))
-        return Query(parameters=parameters, folds=self.model.folds, informed=informed)
+        return Query(
+            parameters=parameters,
+            folds=self.model.folds,
+            informed=informed,
+            inflation=self.model.inflation,
+        )
 
     def advance(self, found: Evaluation) -> None:
         self.stale += 1
@@ -150,8 +157,11 @@ class _Climb:
     def _rounding(self, at: Evaluation) -> float:
         return TOLERANCE * (at.deviance + 0.1 * self.unit)
 
+    def _is_separated(self, at: Evaluation) -> bool:
+        return self.may_separate and at.deviance < SEPARATED * self.unit
+
     def _is_settled(self, at: Evaluation) -> bool:
-        if 0 < at.deviance < self.model.floor * self.unit:
+        if self._is_separated(at):
             return True
         return self.gain <= self.model.tolerance / TOLERANCE * self._rounding(at)
 
@@ -196,8 +206,9 @@ class _Climb:
         self.converged = self._is_settled(at)
         self.done = self.converged or not math.isfinite(self.gain)
         # Once every row is on its own side, Newton's steps divide the deviance only by e.
-        self.doubling = self.may_double and not self.done and at.deviance < self.unit
-        if self.doubling:
+        all_right = at.deviance < self.unit and bool(self.point.any())
+        self.doubling = self.may_double and all_right and not self.done
+        if self.doubling or self._is_separated(at):
             self.step = self.point
 
     def _newton_step(self, score: Floats) -> Floats:
@@ -245,4 +256,5 @@ class _Climb:
             information_root=self.root,
             last_step=self.step.reshape(shape),
             converged=self.converged,
+            separated=self.best is not None and self._is_separated(self.best),
         )

@@ -11,6 +11,7 @@ from ...families import Family
 from ...table import Floats
 from ..base import FoldFactors, Problem
 from ..estimates import Estimates
+from ..factor import PENALISED
 from ..likelihood_fits.glm import Glm
 from ..likelihood_fits.likelihood import Likelihood, Query
 from ..likelihood_fits.model_matrix import Chunk
@@ -137,6 +138,7 @@ class LikelihoodPaths(FoldPaths):
                 free=self.glm.free(range(len(start) - 1)),
                 folds=trains,
                 borrowed=net.information_root if borrows else None,
+                inflation=PENALISED,
                 regulariser=net,
                 tolerance=PATH_TOLERANCE,
             )
