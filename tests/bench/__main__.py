@@ -14,6 +14,7 @@ SECTIONS = {
     "groups": jobs.groups,
     "build": jobs.build,
     "small": jobs.small,
+    "corners": jobs.corners,
     "baskets": jobs.baskets,
     "stream": jobs.stream,
     "search": search.search,

@@ -72,6 +72,27 @@ def small():
     race("Ideas on 73 columns", ideas, toyota=TOYOTA_FIT)
 
 
+def corners():
+    """The slowest jobs that are known, apart from those that stream."""
+    lasso = ["-f", "y ~ .", "--penalty", "lasso"]
+    levels = table("mixed", 100_000, 1_000)
+    spectra = table("spectra", 200, 1_000)
+    policies = table("policies", 5_822)
+    twenty_classes = f"cut(y, c(-100, {', '.join(map(str, range(-6, 13)))}, 100)) ~ ."
+    run(fitbench("fit", table("mixed", MILLION), *FIT, "--save", "model.json"))
+    commands = {
+        "Lasso with 1,000 levels": ["fit", levels, "-f", "y ~ . + shop", "--penalty", "lasso"],
+        "Lasso on 2,000 x 500": ["fit", table("correlated", 2_000, 500), *lasso],
+        "Lasso on 200 spectra of 1,000 columns": ["fit", spectra, *lasso],
+        "Stepwise by cv on those": ["select", spectra, "-f", "y ~ .", "--by", "cv"],
+        "Backward logistic, 85 terms": ["select", policies, "-f", "y ~ .", "--method", "backward"],
+        "Twenty classes": ["fit", table("mixed", 20_000), "-f", twenty_classes],
+        "Report on a million rows": ["export", "model.json", "--to", "html", "-o", "report.html"],
+    }
+    for name, command in commands.items():
+        report(name, run(fitbench(*command)))
+
+
 def baskets():
     arguments = [table("purchases", MILLION), "--user", "user", "--item", "item"]
     describe = fitbench("describe", arguments[0])

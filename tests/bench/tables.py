@@ -107,6 +107,16 @@ def _correlated(np, draw, rows, columns, seed=0):
     return {"y": (x @ slopes + 3 * draw.normal(size=rows)).round(3), **_numbers(x)}
 
 
+def _spectra(np, draw, rows, columns):
+    """Mixtures of 30 broad peaks, so that neighbouring columns are all but equal."""
+    distances = np.linspace(0, 1, columns) - draw.random((30, 1))
+    peaks = np.exp(-((distances / draw.uniform(0.02, 0.15, (30, 1))) ** 2))
+    amounts = draw.gamma(2, size=(rows, 30))
+    x = amounts @ peaks + draw.normal(0, 0.001, (rows, columns))
+    y = amounts[:, 0] + amounts[:, 1] / 2 + draw.normal(0, 0.05, rows)
+    return {"y": y.round(3), **_numbers(x)}
+
+
 def _purchases(np, draw, rows):
     popularity = 1 / np.arange(10, 5_010)
     users = draw.integers(rows // 10, size=rows)
