@@ -17,6 +17,7 @@ from ..table import Floats
 
 SMALL_COUNT = 10  # whole numbers that never come this low, such as prices, are amounts
 BELOW_ZERO = 0.25  # the share of prediction intervals that must reach there
+HEAVY = 1.5  # a mean weight above this is no mere balancing of the rows
 
 
 def other_families(fit: Fit, response: Floats) -> list[Family]:
@@ -63,6 +64,18 @@ def better_family(sample: ResidualSample) -> Iterator[Note]:
                 f" below 0. Try --family {family.name}."
             )
             yield Note("family", message, 0.5, remedy=_switch(family))
+
+
+def weights_as_cases(fit: Fit) -> Iterator[Note]:
+    """As in R, a classifier's weight is a number of cases. A survey's weight is not."""
+    factor = fit.problem.factor
+    is_classical = fit.estimator.has_tests and fit.covariance.kind == "classical"
+    if fit.family.classifies and is_classical and factor.weight > HEAVY * factor.rows:
+        message = (
+            f"The weights make {factor.rows:,} rows count as {factor.weight:,.0f} cases in the"
+            " tests, though not in the errors. If they are survey weights, use --robust."
+        )
+        yield Note("cases", message, 0.7, remedy=Remedy("Use robust errors", ("--robust",)))
 
 
 def _has_exposure(fit: Fit) -> bool:

@@ -35,6 +35,7 @@ def findings(fit: Fit) -> list[Note]:
         *held_out.worse_than_the_mean(fit),
         *held_out.few_rows(fit),
         *unordered_series(fit),
+        *family_fit.weights_as_cases(fit),
     ]
     degenerate = any(note.kind in ("exact", "separation", "unconverged") for note in fit.notes)
     if leaks or degenerate:

@@ -12,7 +12,7 @@ import pandas as pd
 from ..distributions import f_tail
 from ..errors import Remedy
 from ..families.tallies import ratio
-from ..formula.tree import RandomIntercept, quote_name
+from ..formula.tree import RandomIntercept, is_call, quote_name
 from ..models.fit import Fit
 from ..models.residuals import Residuals, scored_rows
 from ..notes import Note
@@ -29,19 +29,34 @@ _ID_NAME = re.compile(r"(^|[\W_])(?i:id|nr|no|code|subject)$|[a-z](Id|ID)$")
 
 
 def grouped_rows(fit: Fit) -> Iterator[Note]:
-    if fit.spec.cluster or not fit.estimator.has_tests:
-        return
     formula = fit.design.formula
     random = [node for node in formula.variables if isinstance(node, RandomIntercept)]
     split = fit.dataset.split
     column = split.column if split.method == "grouped" else None
-    if column and not any(column in node.names for node in random):
+    is_ignored = not any(column in node.names for node in random)
+    if column and is_ignored and _smooths_could_learn_groups(fit):
+        term = f"(1 | {quote_name(column)})"
+        message = (
+            "The smooths take rows to be independent, so they may bend to fit each"
+            f" {column}. Add {term}."
+        )
+        remedy = Remedy(f"Add {term}", ("--formula", formula.changed(add=[term])))
+        yield Note("grouped", message, 0.87, column=column, remedy=remedy)
+    if fit.spec.cluster or not fit.estimator.has_tests:
+        return
+    if column and is_ignored:
         cause = f"The split keeps each {column} whole, but the errors take rows to be independent."
         yield _note(fit, column, cause)
     elif alike := _most_alike(fit):
         column, correlation = alike
         cause = f"Residuals are alike within {column} (intraclass correlation {correlation:.2f})."
         yield _note(fit, column, cause)
+
+
+def _smooths_could_learn_groups(fit: Fit) -> bool:
+    """Build has already tried its own on whole groups."""
+    has_smooths = any(is_call(node, "s") for node in fit.design.formula.variables)
+    return has_smooths and not fit.spec.as_built
 
 
 def _note(fit: Fit, column: str, cause: str) -> Note:

@@ -17,11 +17,12 @@ from ..inference.covariance import wald
 from ..jobs import checkpoint
 from ..models.fit import Fit
 from ..models.residuals import Residuals
-from ..table import Floats
+from ..table import Floats, Indices
 from .checks import training_residuals
 
 CHANCE = 0.001  # that noise passes, over all the terms that are tried
 ROBUST_CHANCE = 0.1
+CLUSTERED_CHANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,6 +32,7 @@ class _WorkingProblem:
     roots: Floats  # (rows, 1): of the working weights
     basis: Floats  # (rows, rank): orthonormal, of the model's weighted columns
     pearson: Floats  # (rows,)
+    groups: Indices | None  # (rows,): where the split keeps groups whole
 
 
 def promise(fit: Fit, terms: Sequence[str]) -> list[float | None]:
@@ -58,6 +60,9 @@ def _working_problems(residuals: Residuals) -> list[_WorkingProblem]:
     columns = fit.design.matrix(frame)[:, fit.estimates.kept[used]] - fit.estimates.centre[used]
     if fit.design.formula.intercept:
         columns = np.column_stack([np.ones(len(frame)), columns])
+    groups = None
+    if fit.dataset.split.method == "grouped" and (keys := fit.dataset.split_keys) is not None:
+        groups = np.unique(keys[residuals.rows.block.index], return_inverse=True)[1]
     problems = []
     for outcome in range(count):
         roots = np.sqrt(prior * weights[:, outcome, outcome])
@@ -66,6 +71,7 @@ def _working_problems(residuals: Residuals) -> list[_WorkingProblem]:
                 roots=roots[:, None],
                 basis=np.linalg.qr(columns * roots[:, None])[0].astype(float),
                 pearson=prior * scores[:, outcome] / roots,
+                groups=groups,
             )
         )
     return problems
@@ -87,7 +93,11 @@ def _gain(fit: Fit, problem: _WorkingProblem, columns: Floats, needed: float) ->
         left = float(problem.pearson @ problem.pearson) - explained
         chance = f_tail(ratio(explained / df, left / room), df, room)
     # The same test with a sandwich variance, which a few far rows cannot pass on their own.
-    if chance < needed and chi_square_tail(wald(pulls.sum(axis=0), pulls.T), df) < ROBUST_CHANCE:
+    bar = ROBUST_CHANCE
+    if problem.groups is not None:  # nor a few groups; and the first test then means little
+        pulls = np.column_stack([np.bincount(problem.groups, column) for column in pulls.T])
+        bar = CLUSTERED_CHANCE
+    if chance < needed and chi_square_tail(wald(pulls.sum(axis=0), pulls.T), df) < bar:
         return explained - 2 * df * fit.estimates.sigma**2
     return None
 

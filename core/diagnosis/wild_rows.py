@@ -100,9 +100,11 @@ def _cell(sample: ResidualSample, name: str, row: int) -> str:
 
 
 def _furthest_out_of_range(sample: ResidualSample, row: int) -> str | None:
+    split = sample.fit.dataset.split
+    time = split.column if split.method == "in-order" else None  # every later row lies beyond
     excess = {}
     for name, (low, high) in sample.ranges.items():
         value = _value(sample, name, row)
-        if high > low and (value < low or value > high):
+        if name != time and high > low and (value < low or value > high):
             excess[name] = max(low - value, value - high) / (high - low)
     return max(excess, key=excess.__getitem__, default=None)

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from ..models.fit import Fit
 from ..notes import counted
+from ..rows.folds import most_folds
 from .table import Table, TableColumn, Tone
+
+_ERRORS = {
+    "grouped": "Errors for whole groups, held out of",
+    "in-order": "Errors for later rows, held out of",
+}
 
 
 def build_step_table(fit: Fit) -> Table:
@@ -28,5 +34,8 @@ def build_step_table(fit: Fit) -> Table:
     ]
     rows = counted(report.rows if report else 0, "training row")
     sampled = "a sample of " if report and report.rows < fit.rows["train"] else ""
-    footnote = f"Leave-one-out errors on {sampled}{rows}. They made the choices, so they flatter."
+    method = fit.dataset.split.method
+    has_folds = method in _ERRORS and most_folds(fit.dataset, fit.sample.train) > 1
+    errors = _ERRORS[method] if has_folds else "Leave-one-out errors on"
+    footnote = f"{errors} {sampled}{rows}. They made the choices, so they flatter."
     return Table(columns, "Build", [footnote])

@@ -117,3 +117,17 @@ def test_streaming_changes_no_note():
     )
     assert [note.message for note in held] == [note.message for note in streamed] != []
     assert [note.effect for note in held] == close([note.effect for note in streamed])
+
+
+def test_heavy_weights_in_a_classifier_are_said_to_count_as_cases():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=200), "people": 1000, "share": 1.0})
+    frame["vote"] = (frame.x + rng.normal(size=200) > 0).astype(int)
+
+    def notes(**options):
+        return notes_of(core.fit(frame, "vote ~ x", split="100/0", **options), "cases")
+
+    (note,) = notes(weights="people")
+    assert "200 rows count as 200,000 cases" in note.message
+    assert note.remedy.options == ("--robust",)
+    assert not notes(weights="people", robust=True) and not notes(weights="share")
