@@ -174,7 +174,7 @@ def coefficients(fitted: Fit) -> pd.DataFrame:
     return pd.DataFrame([record(row) for row in fitted.coefficients]).set_index("name")
 
 
-def tables(result: Fit | selection.Selection | Description) -> dict[str, pd.DataFrame]:
+def tables(result: Fit | selection.Selection | Description | Effects) -> dict[str, pd.DataFrame]:
     """Every table of a result, by name."""
     return frames_of(result)
 

@@ -54,7 +54,8 @@ def _short_formula(comparison: Comparison, entry: ComparedModel) -> str:
 def comparison_title(comparison: Comparison) -> str:
     train, validation = comparison.rows
     error = comparison.reference.family.error_name
-    return f"{error} on {train:,} training and {validation:,} validation rows"
+    held_out = f" and {validation:,} validation" if validation else ""
+    return f"{error} on {train:,} training{held_out} rows"
 
 
 def comparison_table(

@@ -19,7 +19,7 @@ from .building import build_step_table
 from .coefficients import coefficient_table
 from .columns import profile_table
 from .document import Element, Notes
-from .effects.summaries import model_tables
+from .effects.summaries import Effects, model_tables
 from .effects.tables import importance_table
 from .formats.html import html_fragment
 from .formats.text import text_lines
@@ -49,7 +49,9 @@ class PrintableFit(Fit):
         return html_fragment(self._blocks())
 
 
-def frames_of(result: Fit | Selection | Description) -> dict[str, pd.DataFrame]:
+def frames_of(result: Fit | Selection | Description | Effects) -> dict[str, pd.DataFrame]:
+    if isinstance(result, Effects):
+        return result.tables
     if isinstance(result, Selection):
         tables = {"models": selection_table(result)}
     elif isinstance(result, Description):

@@ -242,6 +242,8 @@ def _with_cp(
 ) -> tuple[ComparedModel, ...]:
     """Cp exists only for plain least squares on the reference's scale."""
     alike = [entry for entry in entries if entry.plain and entry.scale == _scale(main.design)]
+    if all(entry.position is None for entry in alike):
+        alike = []  # the mean alone has nothing to be judged against
     variance = _union_variance(alike, dataset, main) if main.family.is_gaussian else math.nan
     rows = int((dataset.partition == TRAIN).sum())
 

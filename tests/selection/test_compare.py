@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from fitbench import core
+from fitbench.core.results.comparison import comparison_title
 from fitbench.core.rows.split import TRAIN, VALIDATION
 from fitbench.core.selection import compare, variations
 from fitbench.core.selection.differences import difference
@@ -83,3 +84,9 @@ def test_a_rare_level_does_not_spare_one_model_a_hard_row(held, monkeypatch):
     losses = core.cross_validate(core.fit(table, "y ~ x", split="100")).losses
     assert found.entries[1].figures["cv"] == close(np.sqrt(np.delete(losses, 7).mean()))
     assert "same rows" in found.notes[0].message
+
+
+def test_the_mean_alone_has_no_cp_unless_a_model_does():
+    found = compare.compare(dataset(mixed(), "100/0"), [Spec("y ~ x + (1 | g)")])
+    assert np.isnan([entry.figures["cp"] for entry in found.entries]).all()
+    assert comparison_title(found) == f"RMSE on {len(mixed())} training rows"

@@ -33,6 +33,7 @@ def test_means_and_contrasts(case):
 def test_a_mixed_model_has_satterthwaites_degrees_of_freedom():
     fit = toyota("log(Price) ~ Age + FuelType + (1 | HP)")
     found = core.effects(fit, "FuelType")
+    assert core.tables(found).keys() == found.tables.keys() >= {"means", "contrasts"}
     assert list(found["means"].low) == close([7225.3456, 9986.5036, 8364.1868], 1e-5)
     assert list(found["contrasts"].df) == close([295.25, 1420.05, 189.27], 1e-4)
     by_group = core.effects(fit, "HP")
