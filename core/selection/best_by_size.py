@@ -56,7 +56,7 @@ def _by_refits(criteria: Criteria, cap: int, seconds: float | None) -> Subsets:
         whole = all(space.parents[term] <= terms for term in terms)
         if size <= cap and whole and deviance < record(size):
             best[size] = tuple(sorted(terms)), deviance
-        reachable = range(size - space.size(free), min(size, cap + 1))
+        reachable = range(size - space.size(frozenset(free)), min(size, cap + 1))
         if not any(deviance < record(smaller) for smaller in reachable):
             return
         costs = criteria.fitter.around(terms, free).deviances[1:]

@@ -141,7 +141,7 @@ class Criteria:
         if by in ("validation", "cv"):
             return self.held_out(by, current, changes)
         rank = self.rank(current)
-        ranks = [rank + self._df(term) * (-1 if term in current else 1) for term in changes]
+        ranks = [rank + self._added_rank(current, term) for term in changes]
         deviances = self.fitter.around(current, changes).deviances.tolist()
         return np.array(list(map(self._score, deviances, [rank, *ranks])))
 
@@ -151,8 +151,9 @@ class Criteria:
             return math.inf
         return -found if self.search.by == "adj-r2" else found
 
-    def _df(self, term: int) -> int:
-        return len(self.space.columns[term]) * math.prod(self.family.shape)
+    def _added_rank(self, current: Terms, term: int) -> int:
+        """By adding or dropping the term."""
+        return self.space.growth(current, term) * math.prod(self.family.shape)
 
     def tests(self, current: Terms, changes: Sequence[int]) -> list[tuple[float, float]]:
         """Each change's p-value (F or likelihood ratio), then minus its statistic for ties."""
@@ -163,7 +164,9 @@ class Criteria:
     def _test(
         self, current: Terms, rank: int, present: float, term: int, deviance: float
     ) -> tuple[float, float]:
-        df = self._df(term)
+        df = abs(self._added_rank(current, term))
+        if not df:
+            return 1.0, 0.0
         smaller, larger = (deviance, present) if term in current else (present, deviance)
         statistic = max(smaller - larger, 0)
         if self.family.has_dispersion:
@@ -185,7 +188,7 @@ class Criteria:
         def cost(term: int, deviance: float) -> float:
             if self.search.by == "p":
                 return -self._test(current, rank, present, term, deviance)[0]
-            return self._score(deviance, rank - self._df(term))
+            return self._score(deviance, rank + self._added_rank(current, term))
 
         bounds = {term: cost(term, fitter.least_deviance(current, term)) for term in drops}
         waiting = sorted(drops, key=bounds.__getitem__)

@@ -61,9 +61,20 @@ class LeastSquaresFitter:
         return triangle
 
     def around(self, current: Terms, changes: Sequence[int]) -> Fits:
+        apart = [term for term in changes if self.space.changes_spares(current, term)]
+        together = [term for term in changes if term not in apart]
+        parts = [self._updated(current ^ {term}, ()) for term in apart]
+        parts.append(self._updated(current, together))
+        place_of = {term: place for place, term in enumerate([*apart, None, *together])}
+        order = [place_of[term] for term in (None, *changes)]
+        deviances = np.concatenate([part.deviances for part in parts])[order]
+        return Fits(deviances, lambda: np.hstack([part.coefficients() for part in parts])[:, order])
+
+    def _updated(self, current: Terms, changes: Sequence[int]) -> Fits:
+        """From one factor, for changes that add or drop just a term's usual columns."""
         space = self.space
         inside = space.columns_of(current)
-        outside = space.columns_of(set(changes) - current)
+        outside = space.usual_columns(set(changes) - current)
         columns = inside + outside
         base = _Base.of(self._triangle_of(inside, outside), len(inside))
         place_of = {column: place for place, column in enumerate(columns)}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..design.encoding import Design
@@ -28,11 +28,14 @@ class Space:
     sample: Sample
     factor: Factor  # of every column of the design
     terms: tuple[Term, ...]
-    columns: tuple[tuple[int, ...], ...]  # each term's columns of the design
+    columns: tuple[tuple[int, ...], ...]  # each term's columns in the model of all terms
+    # For terms that overlap, as categories may share a level: the columns that others determine.
+    spare: Mapping[int, tuple[int, ...]]
     parents: tuple[Terms, ...]  # the terms that must be in whenever each is
     forced: Terms
     wide: bool  # no fewer coefficients than rows, so there is no full model
     notes: tuple[Note, ...]
+    _known_spares: dict[Terms, list[int]] = field(default_factory=dict)
 
     @property
     def design(self) -> Design:
@@ -42,11 +45,36 @@ class Space:
     def everything(self) -> Terms:
         return frozenset(range(len(self.terms)))
 
-    def columns_of(self, terms: Iterable[int]) -> list[int]:
+    def usual_columns(self, terms: Iterable[int]) -> list[int]:
         return [column for term in sorted(terms) for column in self.columns[term]]
 
-    def size(self, terms: Iterable[int]) -> int:
-        return sum(len(self.columns[term]) for term in terms)
+    def columns_of(self, terms: Terms) -> list[int]:
+        """Those that get an estimate in the model of these terms."""
+        return sorted([*self.usual_columns(terms), *self._spares_in(terms)])
+
+    def size(self, terms: Terms) -> int:
+        return sum(len(self.columns[term]) for term in terms) + len(self._spares_in(terms))
+
+    def growth(self, current: Terms, term: int) -> int:
+        """Of the size, by adding or dropping the term."""
+        if self.changes_spares(current, term):
+            return self.size(current ^ {term}) - self.size(current)
+        return len(self.columns[term]) * (-1 if term in current else 1)
+
+    def changes_spares(self, current: Terms, term: int) -> bool:
+        """Whether adding or dropping the term does more than add or drop its usual columns."""
+        overlaps = term in self.spare
+        return overlaps and self._spares_in(current) != self._spares_in(current ^ {term})
+
+    def _spares_in(self, terms: Terms) -> list[int]:
+        """The spare columns that count here, since the terms that determine them are out."""
+        overlapping = terms.intersection(self.spare)
+        if overlapping not in self._known_spares:
+            spare = [column for term in sorted(overlapping) for column in self.spare[term]]
+            columns = [*self.usual_columns(overlapping), *spare]
+            aliases = _aliases_among(self.design, self.factor, columns) if spare else {}
+            self._known_spares[overlapping] = [column for column in spare if column not in aliases]
+        return self._known_spares[overlapping]
 
     def addable(self, current: Terms) -> list[int]:
         return [term for term in sorted(self.everything - current) if self.parents[term] <= current]
@@ -68,7 +96,12 @@ def search_space(dataset: Dataset, spec: Spec, search: Search) -> Space:
     forced = _forced(design, search, parents)
     wide = design.width + design.formula.intercept >= factor.rows
     aliases = _aliases(design, factor, forced, wide)
-    _add_aliased_parents(design, parents, aliases, forced)
+    needs = _determining_terms(design, aliases)
+    if search.method == "exhaustive":  # its bounds take each term's columns to be fixed
+        _add_parents(parents, needs, forced)
+        overlapping = set[int]()
+    else:
+        overlapping = {term for term, others in enumerate(needs) if others}.union(*needs)
 
     columns = [tuple(column for column in span if column not in aliases) for span in design.spans]
     candidates = [term for term, own in enumerate(columns) if own]
@@ -83,10 +116,14 @@ def search_space(dataset: Dataset, spec: Spec, search: Search) -> Space:
         factor=factor,
         terms=tuple(design.formula.terms[term] for term in candidates),
         columns=tuple(columns[term] for term in candidates),
+        spare={
+            place_of[term]: tuple(column for column in design.spans[term] if column in aliases)
+            for term in overlapping.intersection(candidates)
+        },
         parents=tuple(renumbered(parents[term]) for term in candidates),
         forced=renumbered(forced),
         wide=wide,
-        notes=tuple(_notes(sample, aliases, factor.rows)),
+        notes=(*_redundancy_notes(design, aliases, search), *_notes(sample, factor.rows)),
     )
 
 
@@ -129,28 +166,47 @@ def _aliases(design: Design, factor: Factor, forced: set[int], wide: bool) -> Al
         groups = [list(span) for span in design.spans]
     found: Aliases = {}
     for columns in groups:
-        own = factor.of_columns(columns)
-        solution = solve(own, design.formula.intercept, design.from_file[columns])
-        for place, others in solution.aliases.items():
-            found[columns[place]] = tuple(columns[other] for other in others)
+        found |= _aliases_among(design, factor, columns)
     return found
 
 
-def _add_aliased_parents(
-    design: Design, parents: list[set[int]], aliases: Aliases, forced: set[int]
-) -> None:
-    """A term that lost columns to others is whole only beside them, so it needs them too."""
+def _aliases_among(design: Design, factor: Factor, columns: list[int]) -> Aliases:
+    own = factor.of_columns(columns)
+    solution = solve(own, design.formula.intercept, design.from_file[columns])
+    return {
+        columns[place]: tuple(columns[other] for other in others)
+        for place, others in solution.aliases.items()
+    }
+
+
+def _determining_terms(design: Design, aliases: Aliases) -> list[set[int]]:
+    """For each term, the others to which it lost columns."""
     owner = [term for term, span in enumerate(design.spans) for _ in span]
+    needs: list[set[int]] = [set() for _ in design.spans]
     for column, others in aliases.items():
-        parents[owner[column]] |= {owner[other] for other in others} - {owner[column]}
+        needs[owner[column]] |= {owner[other] for other in others} - {owner[column]}
+    return needs
+
+
+def _add_parents(parents: list[set[int]], needs: list[set[int]], forced: set[int]) -> None:
     for term in sorted(range(len(parents)), key=lambda term: term not in forced):
-        parents[term] = parents[term].union(*(parents[parent] for parent in parents[term]))
+        own = parents[term] | needs[term]
+        parents[term] = own.union(*(parents[parent] for parent in own))
 
 
-def _notes(sample: Sample, aliases: Aliases, rows: int) -> Iterator[Note]:
+def _redundancy_notes(design: Design, aliases: Aliases, search: Search) -> Iterator[Note]:
+    lost = {column for span in design.spans if aliases.keys() >= set(span) for column in span}
+    consequences = {"it is not a candidate": lost}
+    if search.method == "exhaustive":
+        consequences["its term is tried only with those"] = aliases.keys() - lost
+    for consequence, columns in consequences.items():
+        own = {column: others for column, others in aliases.items() if column in columns}
+        for note in redundant_columns(design, own, consequence):
+            yield replace(note, formula=None)
+
+
+def _notes(sample: Sample, rows: int) -> Iterator[Note]:
     design = sample.design
-    for note in redundant_columns(design, aliases, "it is not a candidate"):
-        yield replace(note, formula=None)
     for note in sample.notes:
         if note.kind in ("filled", "pooled"):  # the chosen model tells of its own
             continue

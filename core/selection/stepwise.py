@@ -28,7 +28,9 @@ def steps(criteria: Criteria, cap: int) -> Iterator[Terms]:
         drops = [] if method == "forward" else space.droppable(current)
         drops = criteria.contenders(current, [term for term in drops if {term} not in tried])
         adds = [] if method == "backward" else space.addable(current)
-        adds = [term for term in adds if {term} not in tried and len(space.columns[term]) <= room]
+        adds = [
+            term for term in adds if {term} not in tried and space.growth(current, term) <= room
+        ]
         change = choose(criteria, current, drops, adds, must=room < 0) if drops or adds else None
         if change is None:
             return
