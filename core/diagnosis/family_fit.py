@@ -72,8 +72,8 @@ def weights_as_cases(fit: Fit) -> Iterator[Note]:
     is_classical = fit.estimator.has_tests and fit.covariance.kind == "classical"
     if fit.family.classifies and is_classical and factor.weight > HEAVY * factor.rows:
         message = (
-            f"The weights make {factor.rows:,} rows count as {factor.weight:,.0f} cases in the"
-            " tests, though not in the errors. If they are survey weights, use --robust."
+            f"The weights make {factor.rows:,} rows count as {factor.weight:,.0f} cases."
+            " If they are survey weights, use --robust. The held-out measures count each row once."
         )
         yield Note("cases", message, 0.7, remedy=Remedy("Use robust errors", ("--robust",)))
 

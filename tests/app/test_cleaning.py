@@ -147,7 +147,7 @@ async def test_the_reader_can_be_overruled(app, tmp_path):
 
 
 async def test_an_exclusion_never_lands_on_another_row_when_subtotals_come_back(app, tmp_path):
-    (tmp_path / "t.csv").write_text("shop,y\na,1\na,2\nTotal,3\nb,4\nb,6\nb,9\n")
+    (tmp_path / "t.csv").write_text("shop,y,z\na,1,5\na,2,3\nTotal,3,8\nb,4,1\nb,6,7\nb,9,2\n")
     async with app("t.csv", formula="y ~ 1", split="100/0/0", exclude=(3,)) as user:
         assert "row 1 of 5" in user.text and user.line("train 4 ")
         await user.press("R", *["tab"] * 8, "right", "enter")
