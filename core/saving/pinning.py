@@ -9,7 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import takewhile
 
 import numpy as np
@@ -40,6 +41,14 @@ _TAIL_ROWS = 60  # among which a last total's label had to be new
 _NOT_TEXT = (".parquet", ".dta")
 
 
+@dataclass(frozen=True, kw_only=True)
+class _TextFile:
+    number: int  # among all the files
+    rows: range
+    first_records: list[bytes]
+    last_records: list[bytes]
+
+
 def pinned(project: Project) -> Project:
     workspace = project.workspace
     paths = [file.path for file in workspace.files]
@@ -60,16 +69,17 @@ def pinned(project: Project) -> Project:
     reading = reading or as_one
     if reading.numbering != workspace.reading.numbering:
         source = _opened(paths, reading)
-    skipped = set(_rows_of_words(source)) if workspace.reading.header is None else set()
-    reading = _with_old_rows(paths, reading, source, skipped)
+    files = list(_text_files(source))
+    skipped = set(_rows_of_words(source, files)) if workspace.reading.header is None else set()
+    reading = _with_old_rows(paths, reading, files, skipped)
     return replace(project, workspace=replace(workspace, reading=reading))
 
 
 def _with_old_rows(
-    paths: Sequence[str], reading: Reading, source: Source, skipped: set[int]
+    paths: Sequence[str], reading: Reading, files: Sequence[_TextFile], skipped: set[int]
 ) -> Reading:
     possible = possible_totals(paths, replace(reading, types=()))
-    then = skipped.union(_old_totals(possible, source, reading.literal))
+    then = skipped.union(_old_totals(possible, files, reading.literal))
     now = {one.row for one in possible if one.is_total}
     if now <= then:
         return replace(reading, skip_rows=tuple(sorted(row + 1 for row in then - now)))
@@ -130,45 +140,53 @@ def _top(records: Sequence[bytes]) -> Top:
     return Top(rows_of(b"\n".join(records), ","))
 
 
-def _records(source: Source, rows: range) -> list[bytes]:
+def _text_files(source: Source) -> Iterator[_TextFile]:
+    """The ends of each text file or workbook. 0.2.0 kept all the rows of the others."""
     runs = end_to_end(piece.size for piece in source.pieces)
-    return [
-        record
-        for piece, run in zip(source.pieces, runs, strict=True)
-        if run.start < rows.stop and rows.start < run.stop
-        for record in piece.records()[max(rows.start - run.start, 0) : rows.stop - run.start]
-    ]
+    # Many small files share a piece, which is then read once for them all.
+    records_of = lru_cache(maxsize=2)(lambda place: source.pieces[place].records())
+
+    def records(rows: range) -> list[bytes]:
+        return [
+            record
+            for place, run in enumerate(runs)
+            if run.start < rows.stop and rows.start < run.stop
+            for record in records_of(place)[max(rows.start - run.start, 0) : rows.stop - run.start]
+        ]
+
+    for number, (part, run) in enumerate(zip(source.parts, part_slices(source), strict=True)):
+        rows = range(run.start, run.stop)
+        if rows and not part.name.endswith(_NOT_TEXT):
+            yield _TextFile(
+                number=number,
+                rows=rows,
+                first_records=records(rows[:_SAMPLE_ROWS]),
+                last_records=records(rows[-_TAIL_ROWS:]),
+            )
 
 
-def _text_files(source: Source) -> dict[int, range]:
-    """The rows of each text file or workbook. 0.2.0 kept all the rows of the others."""
-    files = enumerate(zip(source.parts, part_slices(source), strict=True))
-    return {
-        file: range(run.start, run.stop)
-        for file, (part, run) in files
-        if part.rows and not part.name.endswith(_NOT_TEXT)
-    }
-
-
-def _rows_of_words(source: Source) -> Iterator[int]:
+def _rows_of_words(source: Source, files: Sequence[_TextFile]) -> Iterator[int]:
     """0.2.0 skipped up to two first rows of each file, such as `no data, no data`, as units."""
     # Below names that are numbers, it even took such a row for the header.
     has_years = any(note.kind == "numeric header" for note in source.notes)
-    for rows in _text_files(source).values():
-        top = _top(_records(source, rows[:_SAMPLE_ROWS]))
+    for file in files:
+        top = _top(file.first_records)
         for place, row in enumerate(top.rows[:2]):
             is_telling = len(top.words(row)) > 1 or describes_values(top, row)
             is_new = {cell for cells in top.columns for cell in cells}.isdisjoint(row.filled)
             is_header = has_years and not place and top.words(row) and not top.is_data(row)
             if not is_header and (row.values or not is_telling or not is_new):
                 break
-            yield rows[place]
+            yield file.rows[place]
 
 
-def _old_totals(possible: Sequence[PossibleTotal], source: Source, literal: bool) -> Iterator[int]:
-    for file, rows in _text_files(source).items():
-        candidates = {one.row: one for one in possible if one.file == file}
-        end = _old_end(source, rows, candidates)
+def _old_totals(
+    possible: Sequence[PossibleTotal], files: Sequence[_TextFile], literal: bool
+) -> Iterator[int]:
+    for file in files:
+        rows = file.rows
+        candidates = {one.row: one for one in possible if one.file == file.number}
+        end = _old_end(file, candidates)
         yield from range(end, rows.stop)
         subtotals = [x for x in candidates.values() if x.row < end and _SUBTOTAL.search(x.label)]
         add_up = all(x.agreeing for x in subtotals) and any(x.covers > 1 for x in subtotals)
@@ -176,10 +194,11 @@ def _old_totals(possible: Sequence[PossibleTotal], source: Source, literal: bool
             yield from (one.row for one in subtotals)
 
 
-def _old_end(source: Source, rows: range, candidates: Mapping[int, PossibleTotal]) -> int:
+def _old_end(file: _TextFile, candidates: Mapping[int, PossibleTotal]) -> int:
     """The first of a file's last rows that 0.2.0 left out."""
-    top = _top(_records(source, rows[:_SAMPLE_ROWS]))
-    tail = list(_top(_records(source, rows[-_TAIL_ROWS:])).rows)
+    rows = file.rows
+    top = _top(file.first_records)
+    tail = list(_top(file.last_records).rows)
     first = rows.stop - len(tail)
     # Below a blank line and a total, all rows went if they had words where numbers belong.
     for place in takewhile(lambda place: top.words(tail[place]), range(len(tail) - 1, 0, -1)):
