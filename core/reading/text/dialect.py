@@ -163,8 +163,6 @@ def tabbed(line: str, separator: str) -> str:
     """A line that is aligned with spaces, with one tab between its cells."""
     if line.startswith("# "):
         return line.replace("\t", " ")
-    if separator == SPACE and line.isascii() and '"' not in line:
-        return "\t".join(line.split())  # the same cells, five times as fast
     return "\t".join(ALIGNED_CELLS[separator].findall(line))
 
 

@@ -128,7 +128,9 @@ class Scan:
 def scan(data: bytes, separator: str) -> Scan:
     r"""With each \" turned into "", if that is what makes sense of the quotes. No byte moves."""
     found = Scan(data, separator)
-    if (found.strict and not found.left_open) or b"\\" not in data:
+    if found.strict and not found.left_open:
+        return found
+    if b"\\" not in data or b'\\"' not in data:  # one byte is far quicker to search for
         return found
     doubled = re.sub(rb'\\[\\"]', lambda match: b'""' if b'"' in match[0] else match[0], data)
     unescaped = Scan(doubled, separator)
