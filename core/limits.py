@@ -19,12 +19,18 @@ NESTING = 50
 DEGREE = 25
 
 
-def memory_budget() -> int:
-    """Bytes to fill: the least that the machine, the cgroup, `ulimit -v` and `--memory` allow."""
+def address_limit() -> int | None:
+    """The bytes that `ulimit -v` allows."""
     import resource
 
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return None if limit == resource.RLIM_INFINITY else limit
+
+
+def memory_budget() -> int:
+    """Bytes to fill: the least that the machine, the cgroup, `ulimit -v` and `--memory` allow."""
     bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), current().memory]
-    bounds.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    bounds.append(address_limit())
     bounds += [int(text) for path in _cgroup_files() if (text := _read(path).strip()).isdigit()]
     bounds += [
         int(line.split()[1]) * 1024

@@ -6,19 +6,12 @@ import threading
 from contextlib import suppress
 
 from ..core.errors import FitbenchError
+from ..core.limits import address_limit
 
 M_ARENA_MAX = -8  # of glibc's mallopt
 STACK_BYTES = 2 << 20
 # What the loader and the threading module say when no more can be reserved.
 _SIGNS = ("failed to map segment", "cannot allocate memory", "can't start new thread")
-
-
-def address_limit() -> int | None:
-    """In bytes."""
-    import resource
-
-    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return None if limit == resource.RLIM_INFINITY else limit
 
 
 def reserve_less() -> None:
